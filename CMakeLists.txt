@@ -1,0 +1,81 @@
+cmake_minimum_required(VERSION 3.18)
+project(hetmap VERSION 0.1.0 LANGUAGES C)
+
+option(HETMAP_TESTS "Build the unit tests, which need cmocka" OFF)
+set(HETMAP_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS ON)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+include_directories(src)
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options(-O2 -g -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes
+                    -Wmissing-prototypes -Wformat=2 -Wundef -Wvla -Werror)
+if(HETMAP_SANITIZE)
+  add_compile_options(-fsanitize=${HETMAP_SANITIZE} -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${HETMAP_SANITIZE})
+endif()
+
+find_package(Threads REQUIRED)
+find_path(CLANG_INCLUDE clang-c/Index.h PATHS /usr/lib/llvm-19/include REQUIRED)
+find_library(CLANG_LIBRARY NAMES clang-19 clang PATHS /usr/lib/llvm-19/lib REQUIRED)
+find_library(ISL_LIBRARY isl REQUIRED)
+
+function(sources_of folder result)
+  file(GLOB found CONFIGURE_DEPENDS src/${folder}/*.c)
+  set(${result} ${found} PARENT_SCOPE)
+endfunction()
+
+function(add_layer name)
+  sources_of(${name} sources)
+  add_library(${name} STATIC ${sources})
+  target_link_libraries(${name} PUBLIC ${ARGN})
+endfunction()
+
+# The build tree is laid out as an installation is, so the tools find each other in both.
+function(add_tool target folder name place)
+  sources_of(${folder} sources)
+  add_executable(${target} ${sources})
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name}
+                        RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/${place})
+  target_link_libraries(${target} PRIVATE ${ARGN})
+  install(TARGETS ${target} DESTINATION ${place})
+endfunction()
+
+add_layer(base)
+add_layer(model base)
+add_layer(plan model)
+add_layer(device base Threads::Threads ${CMAKE_DL_LIBS})
+
+sources_of(runtime runtime_sources)
+add_library(runtime SHARED ${runtime_sources})
+set_target_properties(runtime PROPERTIES OUTPUT_NAME hetmap SUFFIX .so.1
+                      LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib)
+# It defines libc's functions, so it takes none of the headers' or the compiler's versions of them.
+target_compile_options(runtime PRIVATE -U_FORTIFY_SOURCE -fno-builtin-malloc -fno-builtin-calloc
+                       -fno-builtin-free -fno-delete-null-pointer-checks)
+target_link_options(runtime PRIVATE LINKER:-z,nodelete LINKER:-z,defs)
+target_link_libraries(runtime PRIVATE plan device m)
+install(TARGETS runtime DESTINATION lib)
+
+add_tool(hetmap cli hetmap bin device)
+target_sources(hetmap PRIVATE src/runtime/settings.c)
+target_compile_definitions(hetmap PRIVATE HETMAP_VERSION="${PROJECT_VERSION}")
+
+add_tool(translate compiler translate libexec/hetmap base ${CLANG_LIBRARY} ${ISL_LIBRARY} m)
+target_include_directories(translate SYSTEM PRIVATE ${CLANG_INCLUDE})
+set_target_properties(translate PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+set(abi_header ${CMAKE_SOURCE_DIR}/src/runtime/abi.h)
+set_source_files_properties(src/compiler/rewrite.c PROPERTIES OBJECT_DEPENDS ${abi_header}
+                            COMPILE_DEFINITIONS ABI_HEADER="${abi_header}")
+
+foreach(stage cc1 collect2)
+  add_tool(${stage} driver ${stage} libexec/hetmap/gcc base)
+  target_compile_definitions(${stage} PRIVATE RUNTIME_NAME="libhetmap.so.1")
+endforeach()
+
+if(HETMAP_TESTS)
+  add_subdirectory(tests/unit)
+endif()

@@ -1,0 +1,130 @@
+/* Reading and writing whole files; finding hetmap's folders. */
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static int open_path(const char *path, int flags, int standard)
+{
+    return same(path, "-") ? dup(standard) : open(path, flags | O_CLOEXEC, 0666);
+}
+
+bool file_read(const char *path, struct text *text, struct error *error)
+{
+    int fd = open_path(path, O_RDONLY, STDIN_FILENO);
+    ssize_t got = -1;
+    if (fd >= 0) {
+        char piece[1 << 14];
+        while ((got = TEMP_FAILURE_RETRY(read(fd, piece, sizeof piece))) > 0)
+            text_append(text, piece, (size_t)got);
+    }
+    if (got < 0)
+        fail(error, "cannot read %s: %s", path, strerror(errno));
+    if (fd >= 0)
+        close(fd);
+    return got == 0;
+}
+
+static bool write_and_close(int fd, const char *data, size_t bytes)
+{
+    while (bytes > 0) {
+        ssize_t put = TEMP_FAILURE_RETRY(write(fd, data, bytes));
+        if (put < 0)
+            break;
+        data += put;
+        bytes -= (size_t)put;
+    }
+    return close(fd) == 0 && bytes == 0;
+}
+
+bool file_write(const char *path, const void *data, size_t bytes, struct error *error)
+{
+    int fd = open_path(path, O_WRONLY | O_CREAT | O_TRUNC, STDOUT_FILENO);
+    if (fd >= 0 && write_and_close(fd, data, bytes))
+        return true;
+    return fail(error, "cannot write %s: %s", path, strerror(errno));
+}
+
+bool file_replace(const char *path, const void *data, size_t bytes, struct error *error)
+{
+    char draft[PATH_MAX];
+    snprintf(draft, sizeof draft, "%s.XXXXXX", path);
+    int fd = mkostemp(draft, O_CLOEXEC);
+    if (fd >= 0 && write_and_close(fd, data, bytes) && rename(draft, path) == 0)
+        return true;
+    fail(error, "cannot write %s: %s", path, strerror(errno));
+    if (fd >= 0)
+        unlink(draft);
+    return false;
+}
+
+bool file_is_regular(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+bool file_is_folder(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+const char *scratch_file(struct arena *arena)
+{
+    int fd = memfd_create("hetmap", 0);
+    if (fd >= 0 && fd <= STDERR_FILENO) /* a standard stream was closed */
+        fd = fcntl(fd, F_DUPFD, STDERR_FILENO + 1);
+    return arena_format(arena, "/proc/self/fd/%d", fd);
+}
+
+const char *path_absolute(struct arena *arena, const char *path)
+{
+    char here[PATH_MAX];
+    if (path[0] == '/' || !getcwd(here, sizeof here))
+        return arena_format(arena, "%s", path);
+    return arena_format(arena, "%s/%s", here, path);
+}
+
+const char *path_installed(struct arena *arena, int depth, const char *relative)
+{
+    char self[PATH_MAX] = "";
+    if (readlink("/proc/self/exe", self, sizeof self - 1) < 0)
+        return relative;
+    for (int level = 0; level <= depth; level++) {
+        char *slash = strrchr(self, '/');
+        if (slash)
+            *slash = '\0';
+    }
+    return arena_format(arena, "%s/%s", self, relative);
+}
+
+const char *path_cache(struct arena *arena, const char *name)
+{
+    const char *own = getenv("HETMAP_HOME"), *xdg = getenv("XDG_CACHE_HOME");
+    const char *home = getenv("HOME");
+    char *path;
+    if (own && *own)
+        path = arena_format(arena, "%s/%s/", own, name);
+    else if (xdg && *xdg == '/')
+        path = arena_format(arena, "%s/hetmap/%s/", xdg, name);
+    else if (home && *home)
+        path = arena_format(arena, "%s/.cache/hetmap/%s/", home, name);
+    else
+        return NULL;
+    for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        mkdir(path, 0700);
+        *slash = slash[1] ? '/' : '\0';
+    }
+    struct stat status;
+    bool trusted = stat(path, &status) == 0 && status.st_uid == geteuid() &&
+                   !(status.st_mode & (S_IWGRP | S_IWOTH));
+    return trusted ? path : NULL;
+}

@@ -1,0 +1,77 @@
+/* Starting and awaiting child processes. */
+#include "base/process.h"
+
+#include "base/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { CANNOT_EXECUTE = 126, NOT_FOUND = 127, SIGNALLED = 128 };
+
+static char **argument_vector(struct arena *arena, strings command)
+{
+    size_t bytes = (size_t)command.count * sizeof(char *);
+    return memcpy(arena_allocate(arena, bytes + sizeof(char *)), command.items, bytes);
+}
+
+pid_t process_start(struct arena *arena, strings command, struct streams streams,
+                    struct error *error)
+{
+    const char *paths[] = { streams.in, streams.out, streams.err };
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    for (int fd = 0; fd < 3; fd++)
+        if (paths[fd])
+            posix_spawn_file_actions_addopen(&actions, fd, paths[fd],
+                                             fd ? O_WRONLY | O_CREAT | O_TRUNC : O_RDONLY, 0600);
+    pid_t child;
+    char **arguments = argument_vector(arena, command);
+    int code = posix_spawnp(&child, arguments[0], &actions, NULL, arguments, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    if (code == 0)
+        return child;
+    fail(error, "cannot run %s: %s", arguments[0], strerror(code));
+    return -1;
+}
+
+int process_wait(pid_t child)
+{
+    int status;
+    if (child < 0 || TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0)
+        return NOT_FOUND;
+    return WIFSIGNALED(status) ? SIGNALLED + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+int process_pass_on(int status)
+{
+    if (status > SIGNALLED)
+        raise(status - SIGNALLED);
+    return status;
+}
+
+int process_become(struct arena *arena, strings command)
+{
+    char **arguments = argument_vector(arena, command);
+    execvp(arguments[0], arguments);
+    int cause = errno;
+    complain("cannot run %s: %s", arguments[0], strerror(cause));
+    return cause == ENOENT ? NOT_FOUND : CANNOT_EXECUTE;
+}
+
+strings host_compiler(struct arena *arena)
+{
+    strings words = { 0 };
+    const char *setting = getenv("HETMAP_CC");
+    char *rest = arena_format(arena, "%s", setting ? setting : "");
+    for (const char *word; (word = strsep(&rest, " \t"));)
+        if (*word)
+            vec_push(arena, &words, word);
+    if (words.count == 0)
+        vec_push(arena, &words, "gcc");
+    return words;
+}

@@ -1,0 +1,23 @@
+/* Running other programs, never through a shell. */
+#pragma once
+#include "base/error.h"
+
+#include <sys/types.h>
+
+/* Files for a child's standard streams; NULL keeps the parent's. */
+struct streams {
+    const char *in, *out, *err;
+};
+
+/* Returns the child, or -1 with a message. */
+pid_t process_start(struct arena *arena, strings command, struct streams streams,
+                    struct error *error);
+/* The exit status as a shell gives it: 128 + N after signal N, 127 for a child of -1. */
+int process_wait(pid_t child);
+/* Returns a status from process_wait, or dies of its signal, so that the parent sees the same. */
+int process_pass_on(int status);
+/* Becomes `command`. Returns only on failure, having said why, with a shell's status for it. */
+int process_become(struct arena *arena, strings command);
+
+/* The words of HETMAP_CC, or "gcc". */
+strings host_compiler(struct arena *arena);

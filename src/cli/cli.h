@@ -1,0 +1,23 @@
+/* The commands of `hetmap`, and reading their options. */
+#pragma once
+#include "base/file.h"
+#include "base/process.h"
+
+enum { CLI_DEPTH = 1 }; /* bin/hetmap, below the prefix */
+
+struct command {
+    const char *name, *summary;
+    const char *help; /* NULL if --help is not hetmap's to answer */
+    /* Returns the exit status. */
+    int (*run)(struct arena *arena, strings arguments);
+};
+
+extern const struct command cc_command, devices_command, explain_command, run_command;
+
+/* If the argument at `*at` is `--name VALUE` or `--name=VALUE`, sets `value` and moves to its last
+ * word. A missing value is "". */
+bool option_with_value(strings arguments, int *at, const char *name, const char **value);
+/* Says what is wrong and where to find help. Returns the exit status for bad usage. */
+int usage_error(const struct command *command, const char *format, ...) PRINTF_LIKE(2);
+/* Says what went wrong. Returns the exit status for a failure. */
+int report(const struct error *error);

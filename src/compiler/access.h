@@ -1,0 +1,59 @@
+/* A kernel as a nest of loops and the shared bytes that they touch, in polynomials. */
+#pragma once
+#include "compiler/poly.h"
+
+struct loop {
+    struct stmt *stmt;   /* NULL for the worksharing loop */
+    struct loop *parent; /* NULL for the worksharing loop */
+    int depth;
+    bool in_callee;
+    double operations; /* in one iteration, without inner loops */
+
+    /* Set if it counts from one known bound to another. It may still end early. */
+    const struct symbol *counter;
+    const struct poly *low, *high; /* inclusive */
+    const struct poly *stride;     /* positive */
+    bool downward;
+    struct var *var;
+    struct expr *bound; /* if the test is just `var test bound` */
+    enum op test;
+};
+
+struct access {
+    struct var *root;
+    const struct poly *offset; /* in bytes */
+    long bytes;
+    bool writes;
+    bool conditional; /* some iterations of its loops may skip it */
+    struct loop *loop;
+    struct place place;
+};
+
+/* The polynomials match C's arithmetic only while `value` stays within these limits. */
+struct assumption {
+    const struct poly *value;
+    long low, high;
+    struct loop *loop;
+};
+
+typedef VEC(struct loop *) loops;
+typedef VEC(const struct assumption *) assumptions;
+
+struct nest {
+    struct arena *arena;
+    VEC(struct symbol *) symbols; /* each after those that it is made of */
+    const struct symbol *first, *last;
+    loops loops; /* parents first */
+    VEC(struct access) accesses;
+    assumptions assumptions;
+    VEC(const struct poly *) must_vanish; /* or the launch stays on the host */
+};
+
+/* Needs pointers_analyse. Marks the roots with unknown subscripts as HM_RT_ANYWHERE. */
+struct nest *nest_build(struct kernel *kernel, struct refusal *refusal);
+/* Refuses a loop whose iterations plainly depend on each other. */
+bool nest_check_races(const struct nest *nest, struct refusal *refusal);
+
+bool loop_within(const struct loop *inner, const struct loop *outer);
+/* One less than the trip count, times the stride. */
+const struct poly *loop_length(struct arena *arena, const struct loop *loop);

@@ -1,0 +1,8 @@
+/* Telling the user what became of each loop. */
+#pragma once
+#include "compiler/unit.h"
+
+void explain_text(const struct unit *unit, struct text *out);
+void explain_json(const struct unit *unit, struct text *out);
+/* The spread kernel of each loop that has one, in HM_RT_CUDA or HM_RT_OPENCL. */
+void explain_code(const struct unit *unit, int dialect, struct text *out);

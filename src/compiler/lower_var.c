@@ -1,0 +1,275 @@
+/* Lowering variables: locals, private copies, and captures of the host's. */
+#include "compiler/lowering.h"
+
+static struct var *bound(const bindings *list, CXCursor declaration)
+{
+    vec_each (binding, *list)
+        if (cursor_same_entity(binding.declaration, declaration))
+            return binding.var;
+    return NULL;
+}
+
+static struct var *bind(struct lowering *l, bindings *list, CXCursor declaration, struct var *var)
+{
+    vec_push(l->arena, list, (struct binding){ declaration, var });
+    return var;
+}
+
+static struct var *new_capture(struct lowering *l, enum var_kind kind, const char *name,
+                               struct type *type, const char *host)
+{
+    struct var *var = var_new(l->kernel, kind, name, type, l->kernel->place);
+    var->host = host;
+    vec_push(l->arena, kind == VAR_ROOT ? &l->kernel->roots : &l->kernel->values, var);
+    return var;
+}
+
+struct var *capture_value(struct lowering *l, const char *name, struct type *type, const char *host)
+{
+    return new_capture(l, VAR_VALUE, name, type, host);
+}
+
+struct var *capture_root(struct lowering *l, const char *name, struct type *type, const char *host)
+{
+    return new_capture(l, VAR_ROOT, name, type, host);
+}
+
+struct var *new_temporary(struct lowering *l, struct type *type, struct place place)
+{
+    struct var *var = var_new(l->kernel, VAR_LOCAL, "literal", type, place);
+    append_declaration(l, l->frame->temporaries, var, false);
+    return var;
+}
+
+/* libclang hides the lengths of a host variable's rows, so the stub measures them. Returns the
+ * host expression for one fixed-size element. */
+static const char *capture_rows(struct lowering *l, const char *name, struct type *pointer)
+{
+    const char *level = arena_format(l->arena, "*%s", name);
+    for (struct row *row = pointer->rows; row; row = row->next) {
+        row->length = capture_value(
+            l, arena_format(l->arena, "%s_row", name), TYPE_OF_LONG,
+            arena_format(l->arena, "sizeof(%s) / %ld", level, MAX(pointer->target->size, 1)));
+        level = arena_format(l->arena, "*%s", level);
+    }
+    return level;
+}
+
+static bool is_array(CXCursor declaration)
+{
+    return declaration.kind == CXCursor_VarDecl &&
+           clang_getArrayElementType(cursor_type(declaration)).kind != CXType_Invalid;
+}
+
+static struct var *capture(struct lowering *l, CXCursor declaration)
+{
+    const char *name = cursor_name(l->arena, declaration);
+    struct type *type = lower_var_type(l, declaration, true);
+    if (type_is_number(type))
+        return capture_value(l, name, type, name);
+
+    bool is_record = type->kind == TYPE_RECORD;
+    struct var *root = capture_root(l, name, is_record ? type_pointer(l->arena, type) : type, name);
+    root->by_address = is_record || is_array(declaration);
+    root->sized = root->by_address && !root->type->target->open_ended &&
+                  cursor_type(declaration).kind != CXType_IncompleteArray;
+    if (root->by_address && clang_Cursor_getStorageClass(declaration) == CX_SC_Register)
+        refuse(l, declaration, "'%s' is a register aggregate, which has no address", name);
+    const char *element = is_record ? name : capture_rows(l, name, type);
+    if (!l->frame->function)
+        check_layout(l, element, root->type->target);
+    return root;
+}
+
+static void require_shareable(struct lowering *l, CXCursor where, CXCursor declaration)
+{
+    const char *name = cursor_name(l->arena, declaration);
+    if (clang_isInvalidDeclaration(declaration) || parse_error_in(l->parse, declaration))
+        refuse(l, where, "uses '%s', whose declaration libclang cannot read", name);
+    if (clang_Cursor_hasVarDeclGlobalStorage(declaration) != 1)
+        return;
+    bool per_thread = clang_getCursorTLSKind(declaration) != CXTLS_None;
+    vec_each (directive, l->directives)
+        per_thread |= directive_lists(directive, "threadprivate", name) != NULL;
+    if (per_thread)
+        refuse(l, where, "uses '%s', of which each host thread has its own", name);
+}
+
+static int reduction_of(struct lowering *l, CXCursor declaration, const struct clause *clause)
+{
+    static const struct {
+        const char *symbol;
+        int operation;
+    } known[] = {
+        { "+", HM_RT_SUM },    { "-", HM_RT_SUM },    { "*", HM_RT_PRODUCT }, { "min", HM_RT_MIN },
+        { "max", HM_RT_MAX },  { "&", HM_RT_BIT_AND }, { "|", HM_RT_BIT_OR },
+        { "^", HM_RT_BIT_XOR }, { "&&", HM_RT_AND },   { "||", HM_RT_OR },
+    };
+    for (size_t i = 0; i < COUNT_OF(known); i++)
+        if (same(clause->modifier, known[i].symbol))
+            return known[i].operation;
+    refuse(l, declaration, "uses the reduction '%s', which is not built into OpenMP",
+           clause->modifier);
+}
+
+struct private_var *privatise(struct lowering *l, CXCursor declaration)
+{
+    const struct directive *directive = l->site->directive;
+    const char *name = cursor_name(l->arena, declaration);
+    struct type *type = lower_var_type(l, declaration, false);
+    const struct clause *reduction = directive_lists(directive, "reduction", name);
+    struct private_var *entry =
+        NEW(l->arena, struct private_var, .host = name,
+            .var = var_new(l->kernel, VAR_LOCAL, name, type, l->kernel->place),
+            .first = directive_lists(directive, "firstprivate", name),
+            .last = directive_lists(directive, "lastprivate", name),
+            .reduction = reduction ? reduction_of(l, declaration, reduction) : 0);
+    if (reduction && !type_is_number(type))
+        refuse(l, declaration, "reduces '%s', which is not a number", name);
+    if (type->kind == TYPE_POINTER)
+        capture_rows(l, name, type);
+    if (entry->last)
+        check_layout(l, name, type);
+    if (entry->first)
+        append_expr(l, l->kernel->prologue,
+                    make_assign(l, make_var(l, entry->var, l->kernel->place),
+                                make_var(l, capture(l, declaration), l->kernel->place)));
+    vec_push(l->arena, &l->kernel->privates, entry);
+    bind(l, &l->frame->bindings, declaration, entry->var);
+    return entry;
+}
+
+/* `linear(x: s)` gives each iteration x + index * s, and keeps the last iteration's result. */
+static struct var *privatise_linear(struct lowering *l, CXCursor declaration)
+{
+    struct private_var *entry = privatise(l, declaration);
+    long stride = 1;
+    vec_each (clause, l->site->directive->clauses)
+        if (same(clause.name, "linear") && same(clause.modifier, entry->host) &&
+            !clause_number(clause.argument, &stride))
+            refuse(l, declaration, "the linear step of '%s' is not a plain number", entry->host);
+    if (entry->var->type->kind != TYPE_INT)
+        refuse(l, declaration, "the linear variable '%s' is not an integer", entry->host);
+    struct place place = l->kernel->place;
+    struct expr *moved = make_binary(l, OP_MUL, make_var(l, l->kernel->index, place),
+                                     make_int(l, TYPE_OF_LONG, stride, place));
+    struct expr *start = convert(l, make_var(l, capture(l, declaration), place), TYPE_OF_LONG);
+    append_expr(l, l->kernel->prologue,
+                make_assign(l, make_var(l, entry->var, place), make_binary(l, OP_ADD, start, moved)));
+    entry->preset = entry->last = true;
+    l->kernel->divisible = false;
+    return entry->var;
+}
+
+static bool is_linear(const struct directive *directive, const char *name)
+{
+    vec_each (clause, directive->clauses)
+        if (same(clause.name, "linear") &&
+            (clause.modifier[0] ? same(clause.modifier, name)
+                                : strings_contain(&clause.items, name)))
+            return true;
+    return false;
+}
+
+/* The variable that a data clause makes for the loop's body, or NULL if it is shared. */
+static struct var *apply_clauses(struct lowering *l, CXCursor where, CXCursor declaration)
+{
+    const struct directive *directive = l->site->directive;
+    const char *name = cursor_name(l->arena, declaration);
+    bool first = directive_lists(directive, "firstprivate", name);
+    bool last = directive_lists(directive, "lastprivate", name);
+    if (is_linear(directive, name))
+        return privatise_linear(l, declaration);
+    if (first && (is_array(declaration) || cursor_type(declaration).kind == CXType_Record)) {
+        if (last)
+            refuse(l, where, "the aggregate '%s' is both firstprivate and lastprivate", name);
+        struct var *root = capture(l, declaration);
+        root->flags |= HM_RT_SNAPSHOT;
+        return bind(l, &l->frame->bindings, declaration, root);
+    }
+    if (first || last || directive_lists(directive, "private", name) ||
+        directive_lists(directive, "reduction", name))
+        return privatise(l, declaration)->var;
+    return NULL;
+}
+
+static struct var *capture_shared(struct lowering *l, CXCursor where, CXCursor declaration)
+{
+    struct var *var = bound(&l->captures, declaration);
+    if (var)
+        return var;
+    var = capture(l, declaration);
+    var->place = place_of(l, where);
+    /* A callee's global may be hidden at the loop, or declared below it. */
+    var->distant = l->frame->function != NULL;
+    if (var->distant && clang_getCursorLexicalParent(clang_getCanonicalCursor(declaration)).kind !=
+                            CXCursor_TranslationUnit)
+        refuse(l, where, "uses '%s', which is declared extern inside a function", var->name);
+    return bind(l, &l->captures, declaration, var);
+}
+
+struct expr *lower_reference(struct lowering *l, CXCursor reference)
+{
+    CXCursor declaration = clang_getCursorReferenced(reference);
+    if (declaration.kind != CXCursor_VarDecl && declaration.kind != CXCursor_ParmDecl)
+        refuse(l, reference, "takes the address of the function '%s'",
+               cursor_name(l->arena, reference));
+    struct var *var = bound(&l->frame->bindings, declaration);
+    if (!var) {
+        require_shareable(l, reference, declaration);
+        if (!is_array(declaration) && declaration.kind != CXCursor_ParmDecl)
+            lower_usable_type(l, reference, cursor_type(declaration));
+        var = l->frame->function ? NULL : apply_clauses(l, reference, declaration);
+    }
+    if (!var)
+        var = capture_shared(l, reference, declaration);
+    struct expr *expr = make_var(l, var, place_of(l, reference));
+    return var->by_address && !is_array(declaration) ? make_deref(l, expr) : expr;
+}
+
+/* The expressions in a declarator's brackets, outermost first. */
+static cursors written_lengths(struct lowering *l, CXCursor declaration)
+{
+    CXCursor initialiser = clang_Cursor_getVarDeclInitializer(declaration);
+    size_t end = clang_Cursor_isNull(initialiser) ? SIZE_MAX : cursor_extent(initialiser).start;
+    cursors all = cursor_operands(l->arena, declaration), lengths = { 0 };
+    for (int i = all.count - 1; i >= 0; i--) { /* libclang lists the innermost first */
+        size_t at = cursor_extent(all.items[i]).start;
+        if (at > cursor_offset(declaration) && at < end)
+            vec_push(l->arena, &lengths, all.items[i]);
+    }
+    return lengths;
+}
+
+static void compute_rows(struct lowering *l, CXCursor declaration, struct row *row, cursors lengths,
+                         int level, struct stmt *block)
+{
+    if (!row)
+        return;
+    const char *name = cursor_name(l->arena, declaration);
+    if (level >= lengths.count)
+        refuse(l, declaration, "the row length of '%s' is hidden in a typedef", name);
+    compute_rows(l, declaration, row->next, lengths, level + 1, block);
+    struct place place = place_of(l, declaration);
+    struct expr *length = convert(l, lower_expr(l, lengths.items[level]), TYPE_OF_LONG);
+    if (row->next)
+        length = make_binary(l, OP_MUL, length, make_var(l, row->next->length, place));
+    row->length =
+        var_new(l->kernel, VAR_LOCAL, arena_format(l->arena, "%s_row", name), TYPE_OF_LONG, place);
+    append_declaration(l, block, row->length, false);
+    append_expr(l, block, make_assign(l, make_var(l, row->length, place), length));
+}
+
+struct var *declare_var(struct lowering *l, CXCursor declaration, struct stmt *block)
+{
+    if (clang_isInvalidDeclaration(declaration))
+        refuse(l, declaration, "has a declaration that libclang cannot read");
+    struct type *type = lower_var_type(l, declaration, false);
+    if (type->rows) {
+        bool own_length = cursor_type(declaration).kind == CXType_VariableArray;
+        compute_rows(l, declaration, type->rows, written_lengths(l, declaration), own_length, block);
+    }
+    struct var *var = var_new(l->kernel, VAR_LOCAL, cursor_name(l->arena, declaration), type,
+                              place_of(l, declaration));
+    return bind(l, &l->frame->bindings, declaration, var);
+}

@@ -1,0 +1,58 @@
+/* Questions about a finished nest. */
+#include "compiler/access.h"
+
+/* Dependences are looked for this many iterations away; stencils reach no further. */
+enum { MOST_DISTANCE = 4 };
+
+bool loop_within(const struct loop *inner, const struct loop *outer)
+{
+    while (inner && inner != outer)
+        inner = inner->parent;
+    return inner != NULL;
+}
+
+const struct poly *loop_length(struct arena *arena, const struct loop *loop)
+{
+    return poly_add(arena, loop->high, -1, loop->low);
+}
+
+/* Whether each iteration of the worksharing loop makes the access for the same inner counters. */
+static bool is_regular(const struct access *access)
+{
+    for (const struct loop *loop = access->loop; loop->parent; loop = loop->parent)
+        if (!loop->counter || poly_has_counters(loop->low) || poly_has_counters(loop->high))
+            return false;
+    return access->offset && !access->conditional;
+}
+
+static bool meets_neighbour(const struct nest *nest, const struct access *write,
+                            const struct access *other)
+{
+    struct arena *arena = nest->arena;
+    if (other->root != write->root || other->loop != write->loop || !is_regular(other))
+        return false;
+    const struct poly *stride = poly_coefficient(arena, write->offset, nest->loops.items[0]->counter);
+    const struct poly *apart = poly_add(arena, other->offset, -1, write->offset);
+    long zero;
+    for (long distance = -MOST_DISTANCE; distance <= MOST_DISTANCE; distance++)
+        if (distance != 0 && poly_is_constant(poly_add(arena, apart, distance, stride), &zero) &&
+            zero == 0)
+            return true;
+    return false;
+}
+
+/* Such a loop is invalid OpenMP, yet a few host threads can get away with it where thousands of
+ * device threads cannot. */
+bool nest_check_races(const struct nest *nest, struct refusal *refusal)
+{
+    vec_each (write, nest->accesses) {
+        if (!write.writes || write.root->was_value || !is_regular(&write))
+            continue;
+        vec_each (other, nest->accesses)
+            if (meets_neighbour(nest, &write, &other))
+                return deny(nest->arena, refusal, write.place,
+                            "iterations race: each writes a part of '%s' that another uses",
+                            write.root->name);
+    }
+    return true;
+}

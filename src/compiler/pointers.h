@@ -1,0 +1,19 @@
+/* What each pointer may point to, and so what each expression reads and writes. */
+#pragma once
+#include "compiler/tree.h"
+
+struct effects {
+    struct objects reads, writes;
+};
+
+/* Numbers the kernel's objects, and sets `points_to`, callees' effects and roots' flags. */
+bool pointers_analyse(struct kernel *kernel, struct refusal *refusal);
+
+/* These need pointers_analyse first. */
+struct objects pointer_targets(const struct expr *pointer);
+struct objects lvalue_objects(const struct expr *lvalue);
+/* Whether the objects are a thread's own, rather than shared. */
+bool objects_private(const struct kernel *kernel, const struct objects *objects);
+struct effects expr_effects(struct expr *expr);
+struct effects stmt_effects(struct stmt *stmt);
+bool effects_write(const struct effects *effects);

@@ -1,0 +1,285 @@
+/* Printing types and expressions, in the C that CUDA and OpenCL read alike. */
+#include "compiler/builtin.h"
+#include "compiler/pointers.h"
+#include "compiler/printer.h"
+
+#include <ctype.h>
+#include <limits.h>
+#include <math.h>
+#include <stdlib.h>
+
+/* The suffix keeps a name apart from every keyword, builtin and other name. */
+static const char *renamed(struct arena *arena, const char *name, const char *kind, int id)
+{
+    char *plain = arena_format(arena, "%s_%s%d", name + strspn(name, "_"), kind, id);
+    for (char *at = plain; *at; at++)
+        if (!isalnum((unsigned char)*at))
+            *at = '_';
+    return isdigit((unsigned char)plain[0]) ? arena_format(arena, "v%s", plain) : plain;
+}
+
+const char *print_name(struct printer *p, const struct var *var)
+{
+    return renamed(p->arena, var->name, "", var->id);
+}
+
+const char *print_callee_name(struct printer *p, const struct function *function)
+{
+    return renamed(p->arena, function->name, "f", function->id);
+}
+
+static const char *field_name(struct printer *p, const struct field *field)
+{
+    return renamed(p->arena, field->name, "", field->index);
+}
+
+/* A pointer in memory keeps its host value, as a number. */
+static const char *stored_type(struct printer *p, const struct type *type)
+{
+    return type->kind == TYPE_POINTER ? "unsigned long" : print_type(p, type, NULL);
+}
+
+/* Padding is spelt out, so the layout is the host's whatever the device's rules. */
+static const char *record_definition(struct printer *p, const struct type *record)
+{
+    struct text out = { .arena = p->arena };
+    text_format(&out, "%s __attribute__((aligned(%ld))) {\n", record->is_union ? "union" : "struct",
+                record->align);
+    if (record->is_union)
+        text_format(&out, "    char bytes[%ld];\n", record->size);
+    long end = 0;
+    vec_each (field, record->fields) {
+        if (field->type->kind == TYPE_OPAQUE || field->type->size == 0)
+            continue;
+        if (field->offset > end)
+            text_format(&out, "    char gap%d[%ld];\n", field_at, field->offset - end);
+        text_format(&out, "    %s %s;\n", stored_type(p, field->type), field_name(p, field));
+        end = field->offset + field->type->size;
+    }
+    if (!record->is_union && record->size > end)
+        text_format(&out, "    char gap[%ld];\n", record->size - end);
+    text_add(&out, "}");
+    return out.data;
+}
+
+static const char *aggregate_type(struct printer *p, const struct type *type)
+{
+    const char *kind = type->kind == TYPE_ARRAY ? "array" : "record";
+    vec_each (old, p->declared)
+        if (type_equal(old, type))
+            return arena_format(p->arena, "%s%d", kind, old_at);
+    const char *base =
+        type->kind == TYPE_ARRAY ? stored_type(p, type->target) : record_definition(p, type);
+    const char *name = arena_format(p->arena, "%s%d", kind, p->declared.count);
+    vec_push(p->arena, &p->declared, type);
+    if (type->kind == TYPE_ARRAY)
+        text_format(&p->types, "typedef %s %s[%ld];\n", base, name, MAX(type->count, 1));
+    else
+        text_format(&p->types, "typedef %s %s;\n", base, name);
+    return name;
+}
+
+const char *print_type(struct printer *p, const struct type *type, const struct objects *targets)
+{
+    static const char *const integers[2][4] = {
+        { "unsigned char", "unsigned short", "unsigned", "unsigned long" },
+        { "signed char", "short", "int", "long" },
+    };
+    switch (type->kind) {
+    case TYPE_BOOL:
+    case TYPE_INT:
+        return integers[type->is_signed][__builtin_ctzl((unsigned long)type->size)];
+    case TYPE_FLOAT:
+        return type->size == 4 ? "float" : "double";
+    case TYPE_POINTER:
+        return arena_format(p->arena, "%s%s *",
+                            targets && objects_private(p->kernel, targets) ? "" : p->dialect->shared,
+                            stored_type(p, type->target));
+    case TYPE_ARRAY:
+    case TYPE_RECORD:
+        return aggregate_type(p, type);
+    default:
+        return "void";
+    }
+}
+
+const char *print_declarator(struct printer *p, const struct var *var)
+{
+    return arena_format(p->arena, var->type->kind == TYPE_POINTER ? "%s%s" : "%s %s",
+                        print_type(p, var->type, &var->points_to), print_name(p, var));
+}
+
+/* Decimal where no rounding is involved in reading it back; else hexadecimal. */
+const char *print_real(struct printer *p, const struct type *type, double value)
+{
+    const char *suffix = type->size == 4 ? "f" : "";
+    if (!isfinite(value)) {
+        uint64_t bits;
+        memcpy(&bits, &value, sizeof bits);
+        return arena_format(p->arena, "(%s)%s(0x%lxL)", print_type(p, type, NULL),
+                            p->dialect->double_from_bits, bits);
+    }
+    if (fabs(value) < 1e6 && value * 64 == floor(value * 64))
+        return arena_format(p->arena, value == floor(value) ? "%.1f%s" : "%.12g%s", value, suffix);
+    return arena_format(p->arena, "%a%s /* %g */", value, suffix, value);
+}
+
+static const char *integer_text(struct printer *p, const struct type *type, long value)
+{
+    if (type->kind == TYPE_POINTER || type->size < 4 ||
+        (type->size == 4 && type->is_signed && value != INT_MIN))
+        return arena_format(p->arena, "%ld", value);
+    if (!type->is_signed)
+        return arena_format(p->arena, type->size == 4 ? "%luu" : "%luUL", (unsigned long)value);
+    if (type->size == 4)
+        return "(-2147483647 - 1)";
+    return value == LONG_MIN ? "(-9223372036854775807L - 1)" : arena_format(p->arena, "%ldL", value);
+}
+
+/* C's levels, loosest first. The bitwise and shift operators always get brackets, for the reader. */
+enum level { COMMA, ASSIGNMENT, CHOICE, OR, AND, BITWISE, COMPARISON, SUM, PRODUCT, PREFIX, POSTFIX };
+
+struct printed {
+    const char *text;
+    enum level level;
+};
+
+static struct printed print_node(struct printer *p, const struct expr *expr);
+
+static const char *operand(struct printer *p, const struct expr *expr, enum level least)
+{
+    struct printed printed = print_node(p, expr);
+    return printed.level >= least ? printed.text : arena_format(p->arena, "(%s)", printed.text);
+}
+
+#define AT(level, ...) ((struct printed){ arena_format(p->arena, __VA_ARGS__), level })
+
+static struct printed print_binary(struct printer *p, const struct expr *expr)
+{
+    enum op op = expr->kind == EXPR_OFFSET ? OP_ADD : expr->op;
+    if (op == OP_COMMA)
+        return AT(COMMA, "%s, %s", operand(p, expr->a, COMMA), operand(p, expr->b, COMMA));
+    enum level level = op == OP_OR             ? OR
+                       : op == OP_AND          ? AND
+                       : operator_compares(op) ? COMPARISON
+                       : op <= OP_SUB          ? SUM
+                       : op <= OP_REM          ? PRODUCT
+                                               : BITWISE;
+    enum level right = level == BITWISE ? PREFIX : level + 1;
+    enum level left = level == BITWISE || level == COMPARISON ? right : level;
+    return AT(level, "%s %s %s", operand(p, expr->a, left), operator_text(op),
+              operand(p, expr->b, right));
+}
+
+static struct printed print_assignment(struct printer *p, const struct expr *expr)
+{
+    const char *op = operator_text(expr->op);
+    if (expr->postfix)
+        return AT(POSTFIX, "%s%s%s", operand(p, expr->a, POSTFIX), op, op);
+    return AT(ASSIGNMENT, "%s %s= %s", operand(p, expr->a, PREFIX), op,
+              operand(p, expr->b, ASSIGNMENT));
+}
+
+static bool collect_captures(struct expr *expr, void *context);
+
+struct capture_list {
+    struct arena *arena;
+    vars vars;
+    VEC(const struct function *) seen;
+};
+
+static void collect_from(struct capture_list *list, const struct function *function)
+{
+    vec_each (seen, list->seen)
+        if (seen == function)
+            return;
+    vec_push(list->arena, &list->seen, function);
+    walk_exprs(function->body, collect_captures, list);
+}
+
+static bool collect_captures(struct expr *expr, void *context)
+{
+    struct capture_list *list = context;
+    if (expr->kind == EXPR_VAR && expr->var->kind != VAR_LOCAL)
+        vars_add(list->arena, &list->vars, expr->var);
+    if (expr->kind == EXPR_CALL)
+        collect_from(list, expr->callee);
+    return true;
+}
+
+vars captures_of(struct arena *arena, const struct function *function)
+{
+    struct capture_list list = { .arena = arena };
+    collect_from(&list, function);
+    return list.vars;
+}
+
+static struct printed print_call(struct printer *p, const struct expr *expr)
+{
+    struct text arguments = { .arena = p->arena };
+    vec_each (argument, expr->arguments) {
+        const char *text = operand(p, argument, ASSIGNMENT);
+        /* A builtin is overloaded, so a comparison must not reach it as a bool. */
+        if (expr->kind == EXPR_BUILTIN && argument->type->kind == TYPE_INT)
+            text = arena_format(p->arena, "(%s)(%s)", print_type(p, argument->type, NULL), text);
+        text_join(&arguments, ", ", text);
+    }
+    if (expr->kind == EXPR_CALL) {
+        vars captures = captures_of(p->arena, expr->callee);
+        vec_each (capture, captures)
+            text_join(&arguments, ", ", print_name(p, capture));
+        return AT(POSTFIX, "%s(%s)", print_callee_name(p, expr->callee), text_string(&arguments));
+    }
+    const char *name = expr->builtin->spelling[p->dialect_index];
+    if (expr->type->kind == TYPE_INT)
+        return AT(PREFIX, "(%s)%s(%s)", print_type(p, expr->type, NULL), name, arguments.data);
+    return AT(POSTFIX, "%s(%s)", name, arguments.data);
+}
+
+static struct printed print_node(struct printer *p, const struct expr *expr)
+{
+    const struct expr *a = expr->a;
+    switch (expr->kind) {
+    case EXPR_INT:
+        return AT(PREFIX, "%s", integer_text(p, expr->type, expr->integer));
+    case EXPR_FLOAT:
+        return AT(PREFIX, "%s", print_real(p, expr->type, expr->real));
+    case EXPR_VAR:
+        return AT(POSTFIX, "%s", print_name(p, expr->var));
+    case EXPR_DEREF:
+        if (a->kind == EXPR_OFFSET)
+            return AT(POSTFIX, "%s[%s]", operand(p, a->a, POSTFIX), operand(p, a->b, ASSIGNMENT));
+        return AT(PREFIX, "*%s", operand(p, a, PREFIX));
+    case EXPR_MEMBER:
+        if (a->kind == EXPR_DEREF && a->a->kind != EXPR_OFFSET)
+            return AT(POSTFIX, "%s->%s", operand(p, a->a, POSTFIX), field_name(p, expr->field));
+        return AT(POSTFIX, "%s.%s", operand(p, a, POSTFIX), field_name(p, expr->field));
+    case EXPR_ADDRESS:
+        if (!type_equal(expr->type->target, a->type))
+            return print_node(p, a);
+        return AT(PREFIX, "&%s", operand(p, a, POSTFIX));
+    case EXPR_UNARY: { /* two minus signs must not meet */
+        const char *text = operand(p, a, PREFIX);
+        return AT(PREFIX, text[0] == '-' ? "%s(%s)" : "%s%s", operator_text(expr->op), text);
+    }
+    case EXPR_OFFSET:
+    case EXPR_BINARY:
+        return print_binary(p, expr);
+    case EXPR_ASSIGN:
+        return print_assignment(p, expr);
+    case EXPR_CHOICE:
+        return AT(CHOICE, "%s ? %s : %s", operand(p, a, OR), operand(p, expr->b, CHOICE),
+                  operand(p, expr->c, CHOICE));
+    case EXPR_CAST: {
+        struct objects targets = pointer_targets(expr);
+        return AT(PREFIX, "(%s)%s", print_type(p, expr->type, &targets), operand(p, a, PREFIX));
+    }
+    default:
+        return print_call(p, expr);
+    }
+}
+
+const char *print_expr(struct printer *p, const struct expr *expr)
+{
+    return expr ? print_node(p, expr).text : "";
+}

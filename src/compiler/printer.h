@@ -1,0 +1,51 @@
+/* What the print_*.c files for device code share. */
+#pragma once
+#include "compiler/print.h"
+
+struct dialect {
+    const char *function;    /* before a callee */
+    const char *entry;       /* before the entry point */
+    const char *shared;      /* address space of the host's data */
+    const char *group_local; /* ... of a group's scratch */
+    const char *restricted;
+    const char *barrier;
+    const char *double_from_bits;
+    /* By place; each is a `long`. */
+    const char *thread[HM_RT_AXES], *threads[HM_RT_AXES];
+    const char *member, *members, *group; /* all places flattened */
+};
+
+struct printer {
+    struct arena *arena;
+    const struct kernel *kernel;
+    const struct spread *spread;
+    const struct dialect *dialect;
+    int dialect_index;
+    struct text types, code;
+    VEC(const struct type *) declared;
+    int indent;
+    struct place place; /* that the device's compiler gives the next line */
+    int last_line;      /* of the source */
+};
+
+void print_line(struct printer *p, const char *format, ...) PRINTF_LIKE(2);
+/* Prints "HEADING {" and indents; print_close undoes both. */
+void print_open(struct printer *p, const char *format, ...) PRINTF_LIKE(2);
+void print_close(struct printer *p);
+
+/* Declares the type first if need be. A pointer's address space follows from its `targets`. */
+const char *print_type(struct printer *p, const struct type *type, const struct objects *targets);
+const char *print_name(struct printer *p, const struct var *var);
+/* "TYPE NAME" */
+const char *print_declarator(struct printer *p, const struct var *var);
+const char *print_real(struct printer *p, const struct type *type, double value);
+const char *print_expr(struct printer *p, const struct expr *expr);
+const char *print_callee_name(struct printer *p, const struct function *function);
+/* The values and roots that a callee uses, which it takes as extra parameters. */
+vars captures_of(struct arena *arena, const struct function *function);
+
+/* A statement, without the braces if it is a block. */
+void print_body(struct printer *p, struct stmt *stmt);
+/* The same, such that `continue` ends it. */
+void print_iteration(struct printer *p, struct stmt *stmt);
+void print_function(struct printer *p, const struct function *function);

@@ -1,0 +1,58 @@
+/* Choosing the shape of a launch. */
+#include "device/device.h"
+
+enum {
+    WARP = 32,
+    /* Leaves a group several rows, which then share what they read through the cache. */
+    WIDEST_ROW = 64,
+    MOST_DEPTH = 64,         /* CUDA's limit on members along the third axis */
+    MOST_GROUPS_ALONG = 65535, /* ... and on groups along the second and third */
+    /* Enough to even out groups of unequal length; beyond it, starting groups is what costs. */
+    GROUPS_PER_UNIT = 256,
+    FEW_GROUPS_PER_UNIT = 16,
+};
+
+static size_t power_of_two_for(long length, size_t most)
+{
+    size_t power = 1;
+    while (power * 2 <= most && power < (size_t)length)
+        power *= 2;
+    return power;
+}
+
+static void choose_members(const struct device *device, const long *lengths, size_t size,
+                           size_t *members)
+{
+    members[1] = members[2] = 1;
+    if (device->is_cpu) { /* PoCL compiles again for every shape of group */
+        members[0] = MIN(size, (size_t)WARP);
+        return;
+    }
+    double threads = (double)lengths[0] * (double)lengths[1] * (double)lengths[2];
+    while (size > WARP && threads < (double)size * device->units)
+        size /= 2;
+    members[0] = power_of_two_for(lengths[0], MIN(size, (size_t)WIDEST_ROW));
+    members[1] = power_of_two_for(lengths[1], size / members[0]);
+    members[2] = power_of_two_for(lengths[2], MIN(size / members[0] / members[1], (size_t)MOST_DEPTH));
+    members[0] = power_of_two_for(lengths[0], size / members[1] / members[2]);
+}
+
+struct grid grid_choose(const struct device *device, const long lengths[HM_RT_AXES], int most_members,
+                        bool few_groups)
+{
+    struct grid grid;
+    choose_members(device, lengths, power_of_two_for(HM_RT_MAX_GROUP, (size_t)most_members), grid.members);
+    size_t room = (size_t)device->units *
+                  (few_groups || device->is_cpu ? FEW_GROUPS_PER_UNIT : GROUPS_PER_UNIT);
+    for (int axis = 0; axis < HM_RT_AXES; axis++) {
+        size_t wanted = (size_t)MAX(lengths[axis] - 1, 0) / grid.members[axis] + 1;
+        grid.groups[axis] = MIN(wanted, MIN(room, (size_t)MOST_GROUPS_ALONG));
+        room /= grid.groups[axis];
+    }
+    return grid;
+}
+
+size_t grid_group_count(const struct grid *grid)
+{
+    return grid->groups[0] * grid->groups[1] * grid->groups[2];
+}

@@ -1,0 +1,12 @@
+/* Loading a driver's library when it is first needed. */
+#pragma once
+#include "base/error.h"
+
+struct import {
+    const char *name;
+    void *slot; /* the address of a function pointer */
+};
+
+/* Opens the first of `paths` (which ends in NULL) that loads, and fills every slot. */
+bool library_load(const char *const *paths, const struct import *imports, size_t count,
+                  struct error *error);

@@ -1,0 +1,111 @@
+/* Naming and finding devices across back ends. */
+#include "base/text.h"
+#include "device/device.h"
+
+#include <dirent.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+const struct backend *const backends[BACKEND_COUNT] = { &cuda_backend, &opencl_backend };
+
+static bool is_listed(const struct device_list *list, const struct device *device)
+{
+    for (int i = 0; device->has_uuid && i < list->count; i++)
+        if (list->items[i].has_uuid && memcmp(list->items[i].uuid, device->uuid, UUID_BYTES) == 0)
+            return true;
+    return false;
+}
+
+static void add_backend(struct device_list *list, const struct backend *backend, struct error *missing)
+{
+    struct device_list *found = must_allocate(sizeof *found);
+    int added = 0;
+    if (backend->list(found, missing))
+        fail(missing, "its devices are listed under another back end");
+    for (int i = 0; i < found->count && list->count < MOST_DEVICES; i++) {
+        struct device *device = &found->items[i];
+        if (is_listed(list, device))
+            continue;
+        device->backend = backend;
+        snprintf(device->name, sizeof device->name, "%s%d", backend->kind, added++);
+        list->items[list->count++] = *device;
+        missing->message[0] = '\0';
+    }
+    free(found);
+}
+
+void devices_list(struct device_list *list, struct error missing[BACKEND_COUNT])
+{
+    list->count = 0;
+    for (int i = 0; i < BACKEND_COUNT; i++)
+        add_backend(list, backends[i], &missing[i]);
+}
+
+static const struct device *pick(const struct device_list *list, const char *name)
+{
+    const struct device *best = NULL;
+    for (int i = 0; i < list->count; i++) {
+        const struct device *device = &list->items[i];
+        if (same(name, device->name) || same(name, device->backend->kind))
+            return device;
+        if (same(name, "auto") && !device->is_cpu && (!best || device->units > best->units))
+            best = device;
+    }
+    return best;
+}
+
+static void explain_absence(const char *name, const struct device_list *list,
+                            const struct error *missing, struct error *error)
+{
+    fail(error, "there is no device '%s'", name);
+    for (int i = 0; i < BACKEND_COUNT; i++)
+        if (starts_with(name, backends[i]->kind) && missing[i].message[0])
+            fail(error, "%s (%s)", error->message, missing[i].message);
+    fail(error, "%s; this machine has cpu", error->message);
+    for (int i = 0; i < list->count; i++)
+        fail(error, "%s, %s", error->message, list->items[i].name);
+}
+
+bool device_find(const char *name, struct device *device, struct error *error)
+{
+    struct device_list *list = must_allocate(sizeof *list);
+    struct error missing[BACKEND_COUNT];
+    const struct device *found = NULL;
+    for (int i = 0; i < BACKEND_COUNT && !found; i++) {
+        add_backend(list, backends[i], &missing[i]);
+        found = pick(list, name);
+    }
+    if (found)
+        *device = *found;
+    else
+        explain_absence(name, list, missing, error);
+    free(list);
+    return found != NULL;
+}
+
+bool gpu_may_exist(void)
+{
+    /* NVIDIA, before and after its first use; Tegra; AMD; Windows's Linux subsystem; Mali. */
+    static const char *const signs[] = { "/dev/nvidiactl", "/proc/driver/nvidia", "/dev/nvhost-gpu",
+                                         "/dev/kfd",       "/dev/dxg",            "/dev/mali0" };
+    for (size_t i = 0; i < COUNT_OF(signs); i++)
+        if (access(signs[i], F_OK) == 0)
+            return true;
+    bool found = false;
+    DIR *folder = opendir("/dev/dri");
+    for (const struct dirent *entry; folder && !found && (entry = readdir(folder));)
+        found = starts_with(entry->d_name, "renderD");
+    if (folder)
+        closedir(folder);
+    return found;
+}
+
+int host_cores(void)
+{
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
+        return CPU_COUNT(&allowed);
+    return (int)sysconf(_SC_NPROCESSORS_ONLN);
+}

@@ -1,0 +1,135 @@
+/* The online policy. */
+#include "plan/policy.h"
+
+#include "base/memory.h"
+
+/* Trying a losing place again may cost this share of a kernel's time... */
+static const double TRIAL_SHARE = 0.02;
+/* ...and is not worth the bother more often than this. */
+static const double LEAST_TRIAL_INTERVAL_S = 0.1;
+
+static double clamp(double value, double low, double high)
+{
+    return MAX(low, MIN(value, high));
+}
+
+/* The host is likely to want the results in a buffer that nothing is known about. */
+static double lean_of(const struct policy_use *use, int place)
+{
+    return use->buffer->seen ? use->buffer->lean_s[place] : -use->down_s[place];
+}
+
+/* The lean counts only as far as this launch decides where the buffer will be valid. */
+static double stake(const struct policy_use *use, int place)
+{
+    double most = use->writes ? MAX(use->up_s[place], use->fetch_s[place]) : use->fetch_s[place];
+    double least = use->writes ? use->down_s[place] : use->fetch_s[HOST];
+    return clamp(lean_of(use, place), -least, most);
+}
+
+static double cost_now(const struct policy_launch *launch, int place)
+{
+    double cost_s = launch->options[place].run_s;
+    for (int i = 0; i < launch->use_count; i++)
+        cost_s += launch->uses[i].fetch_s[place];
+    return cost_s;
+}
+
+static double score(const struct policy_launch *launch, int place)
+{
+    double score_s = cost_now(launch, place);
+    for (int i = 0; place != HOST && i < launch->use_count; i++)
+        score_s -= stake(&launch->uses[i], place);
+    return score_s;
+}
+
+/* Running once in `place` instead of `usual`, and bringing back what it writes. */
+static double trial_cost(const struct policy_launch *launch, int place, int usual)
+{
+    double cost_s = cost_now(launch, place) + launch->options[place].wait_s - cost_now(launch, usual);
+    for (int i = 0; i < launch->use_count; i++)
+        if (launch->uses[i].writes)
+            cost_s += launch->uses[i].down_s[place] + launch->uses[i].up_s[usual];
+    return cost_s;
+}
+
+struct policy_choice policy_choose(const struct policy_run *run, const struct policy_launch *launch)
+{
+    const struct policy_option *options = launch->options;
+    struct policy_choice choice = { .place = HOST, .wanted = HOST };
+    double scores[MOST_PLACES];
+    for (int place = 0; place < MOST_PLACES; place++) {
+        scores[place] = options[place].possible ? score(launch, place) : __builtin_inf();
+        if (scores[place] < scores[choice.wanted])
+            choice.wanted = place;
+    }
+    choice.saving_s = scores[HOST] - scores[choice.wanted];
+    double startup_s = options[choice.wanted].startup_s;
+    choice.start = startup_s > 0 &&
+                   run->forgone_s[choice.wanted] + (launch->measured ? choice.saving_s : 0) >= startup_s;
+
+    for (int place = 0; place < MOST_PLACES; place++) {
+        bool started = options[place].startup_s == 0 || (choice.start && place == choice.wanted);
+        if (started && scores[place] + options[place].wait_s <
+                           scores[choice.place] + options[choice.place].wait_s)
+            choice.place = place;
+    }
+    for (int place = 0; place < MOST_PLACES && choice.place == choice.wanted; place++) {
+        double untried_s = launch->kernel->untried_s[place];
+        if (place != choice.place && options[place].possible && options[place].startup_s == 0 &&
+            untried_s >= LEAST_TRIAL_INTERVAL_S &&
+            untried_s * TRIAL_SHARE >= trial_cost(launch, place, choice.place)) {
+            choice.place = place;
+            choice.trial = true;
+        }
+    }
+    return choice;
+}
+
+/* How far a lean can still move towards the device, or away from it. */
+static double headroom(const struct policy_use *use, int place, bool towards)
+{
+    double most = MAX(use->up_s[place], use->fetch_s[place]), lean_s = lean_of(use, place);
+    return MAX(0, towards ? most - lean_s : lean_s + use->down_s[place]) +
+           (towards ? use->touched_s[place] : 0);
+}
+
+static void shift_leans(const struct policy_launch *launch, int place, double times)
+{
+    double gain_s = times * (launch->options[HOST].run_s - launch->options[place].run_s);
+    double room_s = 0;
+    for (int i = 0; i < launch->use_count; i++)
+        room_s += headroom(&launch->uses[i], place, gain_s > 0);
+    for (int i = 0; i < launch->use_count; i++) {
+        const struct policy_use *use = &launch->uses[i];
+        double share = room_s > 0 ? headroom(use, place, gain_s > 0) / room_s : 0;
+        /* However great the savings, the touches after each launch would still have to be paid. */
+        double most = MAX(use->up_s[place], use->fetch_s[place]) - use->touched_s[place] / MAX(times, 1);
+        use->buffer->lean_s[place] =
+            clamp(lean_of(use, place) + share * gain_s - use->touched_s[place], -use->down_s[place], most);
+    }
+}
+
+void policy_learn(struct policy_run *run, const struct policy_launch *launch, int place, double times)
+{
+    for (int other = 0; other < MOST_PLACES; other++)
+        if (other != HOST && launch->options[other].possible)
+            shift_leans(launch, other, times);
+    for (int i = 0; i < launch->use_count; i++)
+        launch->uses[i].buffer->seen = true;
+
+    for (int other = 0; other < MOST_PLACES; other++) {
+        const struct policy_option *option = &launch->options[other];
+        if (!option->possible)
+            continue;
+        if (option->startup_s > 0)
+            run->forgone_s[other] += times * MAX(0, score(launch, place) - score(launch, other));
+        double *untried_s = &launch->kernel->untried_s[other];
+        *untried_s = other == place && times > 0 ? 0 : *untried_s + times * launch->options[place].run_s;
+    }
+}
+
+void policy_touch(struct policy_buffer *buffer, int place, double seconds)
+{
+    buffer->lean_s[place] -= seconds;
+}

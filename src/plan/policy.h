@@ -1,0 +1,57 @@
+/* The online policy: where to run a launch, knowing only the past. It has no devices and no clock.
+ *
+ * A greedy choice never pays for the first copy. So each buffer has a lean towards each device: the
+ * seconds that living there would lately have saved, less what the host's touches would have cost.
+ * The lean is set against the cost of moving the buffer, and is bounded by that cost, so data moves
+ * once the savings forgone have paid for it. Starting a device is paid for in the same way. */
+#pragma once
+#include "plan/coherence.h"
+
+/* The state that the policy keeps. All of it starts zeroed. */
+struct policy_buffer {
+    double lean_s[MOST_PLACES];
+    bool seen;
+};
+struct policy_kernel {
+    double untried_s[MOST_PLACES]; /* its time elsewhere since it last ran in each place */
+};
+struct policy_run {
+    double forgone_s[MOST_PLACES]; /* for want of each device that has not started */
+};
+
+struct policy_use {
+    struct policy_buffer *buffer;
+    bool writes;
+    double fetch_s[MOST_PLACES];                   /* to make it valid in each place, as things are */
+    double up_s[MOST_PLACES], down_s[MOST_PLACES]; /* to copy all of it from and to the host */
+    double touched_s[MOST_PLACES]; /* what unobserved host touches would have cost since its last use */
+};
+
+struct policy_option {
+    bool possible;
+    double run_s;     /* with its data in place */
+    double startup_s; /* 0 once the device has been told to start */
+    double wait_s;    /* until it could begin, for starting and compiling */
+};
+
+struct policy_launch {
+    struct policy_kernel *kernel;
+    struct policy_option options[MOST_PLACES]; /* the host is always possible */
+    const struct policy_use *uses;
+    int use_count;
+    bool measured; /* the times rest on more than a model */
+};
+
+struct policy_choice {
+    int place;  /* run it here */
+    int wanted; /* would be best if it were ready */
+    bool start; /* `wanted` has earned its start */
+    bool trial; /* `place` is expected to lose, and is being timed again */
+    double saving_s; /* of `wanted` over the host */
+};
+
+struct policy_choice policy_choose(const struct policy_run *run, const struct policy_launch *launch);
+/* Accounts for `times` launches like this one, which may be a fraction, having run in `place`. */
+void policy_learn(struct policy_run *run, const struct policy_launch *launch, int place, double times);
+/* Accounts for a touch by the host that cost `seconds` because the buffer was on `place`. */
+void policy_touch(struct policy_buffer *buffer, int place, double seconds);

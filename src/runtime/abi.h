@@ -1,0 +1,126 @@
+/* What translated code and the runtime agree on.
+ *
+ * This text is pasted into users' preprocessed source, so it is GNU C89 without directives or
+ * headers. Objects outlive releases: add members at the end, and raise HM_RT_VERSION when you do. */
+#pragma once
+
+enum { HM_RT_VERSION = 1, HM_RT_AXES = 3, HM_RT_MAX_ROOTS = 64, HM_RT_MAX_VALUES = 192 };
+enum { HM_RT_MAX_GROUP = 256 }; /* device threads that share one partial result */
+
+/* A layout spells the scalars of a type in order, each after an optional repeat count:
+ * b h i l are signed integers of 1 2 4 8 bytes, B H I L unsigned, ? is _Bool, f is float,
+ * d is double, and x is a byte of padding. */
+
+/* A root is a pointer, array or structure through which a loop reaches shared memory. */
+enum {
+    HM_RT_READS = 1,
+    HM_RT_WRITES = 2,
+    HM_RT_ANYWHERE = 4, /* its subscripts are not known at launch */
+    HM_RT_SNAPSHOT = 8  /* firstprivate: no root may write to it meanwhile */
+};
+struct hm_rt_root {
+    const char *name, *layout;
+    int flags, alignment;
+};
+
+/* A variable that a loop hands back. */
+enum {
+    HM_RT_LAST, HM_RT_SUM, HM_RT_PRODUCT, HM_RT_MIN, HM_RT_MAX,
+    HM_RT_BIT_AND, HM_RT_BIT_OR, HM_RT_BIT_XOR, HM_RT_AND, HM_RT_OR
+};
+/* A kernel's result buffer holds the HM_RT_LAST values, then a row of partials for each group of
+ * threads. `offset` counts from the start of the buffer or of the row. */
+struct hm_rt_result {
+    const char *name, *layout;
+    int operation, bytes, offset;
+};
+
+union hm_rt_value {
+    long i;
+    double d;
+    float f;
+};
+
+struct hm_rt_span {
+    long low, high; /* inclusive; empty when low > high */
+};
+
+/* What a range of iterations will do, worked out from the launch's values. */
+struct hm_rt_shape {
+    double work;                        /* in simple operations */
+    struct hm_rt_span axes[HM_RT_AXES]; /* of the spread kernel; threads are adjacent along 0 */
+    int allowed;                        /* these values let the loop leave the host */
+    int exact;                          /* no subscript wraps around, so `touched` holds */
+    int independent;                    /* the spread kernel is safe, unless roots overlap */
+    struct hm_rt_span *touched;         /* byte offsets from each root; null skips all but work */
+};
+
+enum { HM_RT_CUDA, HM_RT_OPENCL, HM_RT_DIALECTS };
+/* The plain kernel has a thread per iteration. The spread one also has threads for inner loops,
+ * and assumes that no root overlaps a written one. */
+enum { HM_RT_PLAIN, HM_RT_SPREAD, HM_RT_VARIANTS };
+enum {
+    HM_RT_DIVISIBLE = 1,   /* may run as several ranges */
+    HM_RT_WORK_GUESSED = 2, /* has loops whose length is not known at launch */
+    HM_RT_FUSES = 4,        /* the host code fuses multiply and add */
+    HM_RT_COLLAPSED = 8     /* the host, too, has threads for inner loops */
+};
+
+struct hm_rt_kernel {
+    void *state; /* the runtime's */
+    const char *name;
+    /* The rest is zero for a loop that stays on the host. */
+    void (*shape)(const union hm_rt_value *, long from, long to, struct hm_rt_shape *);
+    const char *source[HM_RT_DIALECTS][HM_RT_VARIANTS];
+    const char *value_layout; /* a letter for each value */
+    const struct hm_rt_root *roots;
+    const struct hm_rt_result *results;
+    int root_count, result_count, last_bytes, row_bytes, flags;
+};
+
+/* A large static object, page-aligned, in a section of its kind. `after` is a spacer that follows
+ * it there, which shows that its last page holds nothing else. */
+struct hm_rt_static {
+    void *start;
+    unsigned long bytes;
+    void *after;
+};
+
+/* One translated source file. The statics are those of its whole executable or library. */
+struct hm_rt_unit {
+    int version, kernel_count;
+    struct hm_rt_kernel *const *kernels;
+    const struct hm_rt_static *statics, *statics_end;
+};
+
+struct hm_rt_pointer {
+    const volatile void *address;
+    unsigned long bytes; /* of the named object at the address, or 0 */
+};
+
+/* One execution of a loop. The stub sets the first part and zeroes the rest. */
+struct hm_rt_launch {
+    struct hm_rt_kernel *kernel;
+    const union hm_rt_value *values;
+    const struct hm_rt_pointer *pointers;
+    void *const *results; /* current before each step */
+    long count;           /* iterations */
+    int threads;          /* from num_threads, or 0 */
+    int serial;           /* its `if` clause is false */
+
+    long from, to; /* the iterations that the host is to run */
+    int finished;  /* no further step is needed after them */
+    int stage; /* the rest is the runtime's */
+    double began_s, work;
+    void *check;
+};
+
+enum { HM_RT_DONE, HM_RT_RUN_HOST, HM_RT_TAKE_RESULTS };
+
+/* Weak, so that an object linked without the runtime runs its loops on the host. */
+__attribute__((weak, visibility("default"))) void hm_rt_unit_add(const struct hm_rt_unit *);
+__attribute__((weak, visibility("default"))) void hm_rt_unit_remove(const struct hm_rt_unit *);
+/* Says what the stub does next. The launch ends with any answer but HM_RT_RUN_HOST. */
+__attribute__((weak, visibility("default"))) int hm_rt_step(struct hm_rt_launch *);
+/* Counts a loop that stays on the host. All threads of a team call it if `by_team`. */
+__attribute__((weak, visibility("default"))) void hm_rt_count(struct hm_rt_kernel *, int by_team);

@@ -1,0 +1,221 @@
+/* The steps of a launch, as the stub asks for them. */
+#include "runtime/decide.h"
+#include "runtime/offload.h"
+#include "runtime/residence.h"
+#include "runtime/stats.h"
+#include "runtime/verify.h"
+
+#include <stdlib.h>
+
+__attribute__((weak)) int omp_get_max_threads(void);
+__attribute__((weak)) int omp_get_thread_num(void);
+__attribute__((weak)) int omp_in_parallel(void);
+
+/* Asking the policy takes about a microsecond, so a loop that has settled on the host asks again
+ * only after this much time in it, or when its work has doubled. */
+static const double SETTLED_S = 4e-3, SETTLED_GROWTH = 2;
+
+enum stage {
+    STAGE_NEW,
+    STAGE_TIMING,
+    STAGE_VERIFYING, /* plus the place */
+};
+
+static void count(struct loop *loop, int place)
+{
+    if (runtime.settings.stats)
+        stats_count_launch(loop, place);
+}
+
+/* Naming a device that is absent is an error even if no loop could have used it. */
+static void require_named_devices(void)
+{
+    for (int place = HOST + 1; place < place_count; place++) {
+        struct place *named = &places[place];
+        if (named->found || same(named->request, "auto"))
+            continue;
+        runtime_lock();
+        place_start(place);
+        runtime_unlock();
+        progress_await(&named->progress);
+        if (!named->found && !places_stopping())
+            runtime_die("%s", named->failure.message);
+    }
+}
+
+static int run_whole_on_host(struct hm_rt_launch *launch)
+{
+    count(launch->kernel->state, HOST);
+    launch->to = launch->count;
+    launch->finished = true;
+    return HM_RT_RUN_HOST;
+}
+
+static int time_on_host(struct hm_rt_launch *launch, long iterations, double work)
+{
+    launch->to = launch->from + iterations;
+    launch->work = work;
+    launch->finished = false;
+    launch->stage = STAGE_TIMING;
+    launch->began_s = clock_seconds();
+    return HM_RT_RUN_HOST;
+}
+
+static double work_of(const struct hm_rt_launch *launch, long iterations)
+{
+    struct hm_rt_shape shape;
+    shape.touched = NULL;
+    launch->kernel->shape(launch->values, launch->from, launch->from + iterations, &shape);
+    return shape.work;
+}
+
+/* In one copy each, rather than fault by fault from every thread. */
+static void fetch_for_host(const struct survey *survey, int root_count)
+{
+    for (const struct region *region = survey->regions; region < survey->regions + root_count; region++)
+        if (region->block)
+            residence_fetch(region->block, region_start(region), region_end(region), region->writes);
+}
+
+static int host_threads(const struct hm_rt_launch *launch)
+{
+    int threads = launch->threads > 0 ? launch->threads : omp_get_max_threads ? omp_get_max_threads() : 1;
+    return MIN(threads, runtime.cores);
+}
+
+/* What came of placing the rest of a launch. */
+struct placement {
+    struct decision decision;
+    struct build *awaited; /* nothing has been done yet, for want of this */
+    struct outcome outcome;
+};
+
+static struct placement place_locked(struct hm_rt_launch *launch, struct loop *loop)
+{
+    static struct survey survey;
+    struct placement placed = { .decision = { .place = HOST + 1 } };
+    struct decision *decision = &placed.decision;
+    struct error error;
+    bool automatic = !runtime.settings.forced, surveyed = survey_take(launch, &survey, &error);
+    if (surveyed && automatic)
+        *decision = decide(loop, launch, &survey, host_threads(launch));
+    if (surveyed && decision->place != HOST) {
+        struct build *build = loop_build(loop, decision->place, survey.variant);
+        enum progress progress = build->progress;
+        if (progress == PENDING)
+            return (struct placement){ .awaited = build };
+        if (progress == READY && offload(launch, &survey, build, decision->timed, &placed.outcome, &error)) {
+            if (automatic)
+                decide_observe(loop, &survey, *decision, placed.outcome.seconds);
+            return placed;
+        }
+        loop_hindered(loop, progress == READY ? &error : &build->failure);
+        *decision = (struct decision){ .place = HOST, .settled = true };
+    }
+    if (surveyed) {
+        fetch_for_host(&survey, launch->kernel->root_count);
+    } else {
+        loop_hindered(loop, &error);
+        *decision = (struct decision){ .place = HOST, .settled = true };
+        tally_clear(&loop->tally);
+    }
+    POKE(loop->quick_work, automatic && decision->settled ? SETTLED_GROWTH * survey.host.work : 0);
+    POKE(loop->quick_epoch, PEEK(runtime.epoch));
+    return placed;
+}
+
+static int take_outcome(struct hm_rt_launch *launch, const struct outcome *outcome, int place)
+{
+    count(launch->kernel->state, place);
+    if (!runtime.settings.verify) {
+        for (int i = 0; i < launch->kernel->result_count; i++)
+            outcome_apply(outcome, launch->kernel, i, launch->results[i]);
+        return HM_RT_TAKE_RESULTS;
+    }
+    verify_expect_results(launch, outcome);
+    launch->to = launch->count;
+    launch->finished = false;
+    launch->stage = STAGE_VERIFYING + place;
+    return HM_RT_RUN_HOST;
+}
+
+static int place_rest(struct hm_rt_launch *launch, struct loop *loop)
+{
+    double began_s = clock_seconds();
+    struct placement placed;
+    do {
+        runtime_lock();
+        placed = place_locked(launch, loop);
+        runtime_unlock();
+        if (placed.awaited)
+            progress_await(&placed.awaited->progress);
+    } while (placed.awaited);
+    if (placed.decision.place == HOST || !runtime.settings.forced)
+        require_named_devices();
+    POKE(busy_s, PEEK(busy_s) + clock_seconds() - began_s);
+
+    if (placed.decision.place != HOST) {
+        int next = take_outcome(launch, &placed.outcome, placed.decision.place);
+        free(placed.outcome.results);
+        return next;
+    }
+    if (runtime.settings.forced)
+        return run_whole_on_host(launch);
+    long iterations = placed.decision.slice ? placed.decision.slice : launch->count - launch->from;
+    return time_on_host(launch, iterations, work_of(launch, iterations));
+}
+
+static int begin(struct hm_rt_launch *launch, struct loop *loop)
+{
+    if (!runtime.offloads || in_runtime)
+        return run_whole_on_host(launch);
+    /* Within a team, each thread's launch would claim the savings of a whole device. */
+    bool nested = !runtime.settings.forced && omp_in_parallel && omp_in_parallel();
+    if (launch->count <= 0 || launch->serial || launch->threads == 1 || nested) {
+        require_named_devices();
+        return run_whole_on_host(launch);
+    }
+    double work = work_of(launch, launch->count);
+    if (work < PEEK(loop->quick_work) && PEEK(loop->quick_epoch) == PEEK(runtime.epoch) &&
+        PEEK(loop->tally.seconds) < SETTLED_S)
+        return time_on_host(launch, launch->count, work);
+    return place_rest(launch, loop);
+}
+
+static int resume(struct hm_rt_launch *launch, struct loop *loop)
+{
+    double seconds = clock_seconds() - launch->began_s;
+    POKE(loop->tally.seconds, PEEK(loop->tally.seconds) + seconds);
+    POKE(loop->tally.work, PEEK(loop->tally.work) + launch->work);
+    POKE(loop->tally.launches, PEEK(loop->tally.launches) + 1);
+    POKE(busy_s, PEEK(busy_s) + seconds);
+    if (launch->to == launch->count) {
+        count(loop, HOST);
+        return HM_RT_DONE;
+    }
+    launch->from = launch->to;
+    return place_rest(launch, loop);
+}
+
+EXPORT int hm_rt_step(struct hm_rt_launch *launch)
+{
+    struct loop *loop = launch->kernel->state;
+    if (!loop)
+        return HM_RT_RUN_HOST;
+    if (launch->stage == STAGE_NEW)
+        return begin(launch, loop);
+    if (launch->stage == STAGE_TIMING)
+        return resume(launch, loop);
+    verify_compare(launch, launch->stage - STAGE_VERIFYING);
+    return HM_RT_DONE;
+}
+
+EXPORT void hm_rt_count(struct hm_rt_kernel *kernel, int by_team)
+{
+    if (!kernel->state)
+        return;
+    if (runtime.offloads && runtime.settings.forced)
+        require_named_devices();
+    if (runtime.settings.stats && (!by_team || !omp_get_thread_num || omp_get_thread_num() == 0))
+        stats_count_launch(kernel->state, HOST);
+}

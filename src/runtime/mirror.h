@@ -1,0 +1,27 @@
+/* Copying around a launch the memory that cannot be protected: stacks, small objects and mappings.
+ *
+ * A mirror keeps a snapshot of what the device has. So unchanged input is not sent again, and only
+ * the bytes that a kernel changed are written back, which leaves their neighbours alone. All of
+ * this needs the lock. */
+#pragma once
+#include "device/device.h"
+#include "runtime/survey.h"
+
+struct mirror {
+    char *low, *high; /* on the host */
+    int place;
+    struct buffer *buffer;
+    size_t offset; /* of `low` in the buffer */
+    size_t capacity;
+    char *snapshot;
+    bool current; /* the snapshot is what the device has */
+    unsigned long launch;
+};
+
+/* Sets a mirror for each region without a block; regions that overlap share one. */
+bool mirrors_send(const struct region *regions, int count, int place, struct mirror **mirrors,
+                  struct error *error);
+/* After a launch: what the device has for a written region. The caller frees it. */
+char *mirror_fetch(const struct mirror *mirror, const struct region *region);
+/* Takes `fetched` as the device's state, and if `to_host` writes what changed to the host. */
+void mirror_accept(struct mirror *mirror, const struct region *region, const char *fetched, bool to_host);

@@ -1,0 +1,38 @@
+/* Searching the loader's list of modules. */
+#include "runtime/module.h"
+
+#include "base/memory.h"
+
+#include <link.h>
+
+struct search {
+    uintptr_t address;
+    struct segment *segment;
+    int visited;
+};
+
+static int search_module(struct dl_phdr_info *module, size_t size, void *data)
+{
+    (void)size;
+    struct search *search = data;
+    struct segment found = { .module_start = UINTPTR_MAX, .in_program = search->visited++ == 0 };
+    for (int i = 0; i < module->dlpi_phnum; i++) {
+        const ElfW(Phdr) *header = &module->dlpi_phdr[i];
+        uintptr_t start = module->dlpi_addr + header->p_vaddr, end = start + header->p_memsz;
+        if (header->p_type != PT_LOAD)
+            continue;
+        found.module_start = MIN(found.module_start, start);
+        found.module_end = MAX(found.module_end, end);
+        if (search->address >= start && search->address <= end) {
+            found.start = (char *)start;
+            found.end = (char *)end;
+        }
+    }
+    *search->segment = found;
+    return found.start != NULL;
+}
+
+bool segment_find(const void *address, struct segment *segment)
+{
+    return dl_iterate_phdr(search_module, &(struct search){ (uintptr_t)address, segment, 0 }) != 0;
+}

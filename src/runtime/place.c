@@ -1,0 +1,97 @@
+/* Calls on a ready device: counted, timed, and fatal when data is lost. */
+#include "runtime/place.h"
+
+#include "runtime/stats.h"
+
+static _Noreturn void lose(const struct place *place, const struct error *error)
+{
+    runtime_die("%s failed while it held the program's data: %s. A loop may have gone outside its "
+                "arrays; HETMAP_DEVICE=cpu runs without devices",
+                place->device.name, error->message);
+}
+
+struct buffer *place_allocate(int place, size_t bytes)
+{
+    struct device *device = &places[place].device;
+    return device->backend->allocate(device, bytes);
+}
+
+void place_release(int place, struct buffer *buffer)
+{
+    struct device *device = &places[place].device;
+    device->backend->release(device, buffer);
+}
+
+bool place_upload(int place, struct buffer *to, size_t offset, const void *from, size_t bytes, bool pinned,
+                  struct error *error)
+{
+    struct place *p = &places[place];
+    double began_s = clock_seconds();
+    if (!p->device.backend->upload(&p->device, to, offset, from, bytes, pinned, error))
+        return false;
+    if (!p->queued) /* else the time includes a kernel's */
+        link_observe(&p->up, (double)bytes, clock_seconds() - began_s);
+    stats_count_transfer(bytes);
+    return true;
+}
+
+static void note_idle(struct place *idle)
+{
+    bool any = false;
+    idle->queued = false;
+    for (int place = HOST + 1; place < place_count; place++)
+        any |= places[place].queued;
+    atomic_store(&runtime.queued, any);
+}
+
+void place_download(int place, void *to, struct buffer *from, size_t offset, size_t bytes)
+{
+    struct place *p = &places[place];
+    struct error error;
+    double began_s = clock_seconds();
+    if (!p->device.backend->download(&p->device, to, from, offset, bytes, &error))
+        lose(p, &error);
+    if (!p->queued)
+        link_observe(&p->down, (double)bytes, clock_seconds() - began_s);
+    note_idle(p);
+    stats_count_transfer(bytes);
+}
+
+bool place_pin(int place, void *start, size_t bytes)
+{
+    struct device *device = &places[place].device;
+    return device->backend->pin && device->backend->pin(device, start, bytes);
+}
+
+void place_unpin(int place, void *start)
+{
+    struct device *device = &places[place].device;
+    device->backend->unpin(device, start);
+}
+
+bool place_launch(const struct build *build, const struct grid *grid, const struct argument *arguments,
+                  int count, struct error *error)
+{
+    struct place *p = &places[build->place];
+    if (!p->device.backend->launch(&p->device, build->program, grid, arguments, count, error))
+        return false;
+    p->queued = true;
+    atomic_store(&runtime.queued, true);
+    atomic_fetch_add(&runtime.epoch, 1);
+    return true;
+}
+
+void place_finish(int place)
+{
+    struct place *p = &places[place];
+    struct error error;
+    if (p->queued && !p->device.backend->finish(&p->device, &error))
+        lose(p, &error);
+    note_idle(p);
+}
+
+void places_finish(void)
+{
+    for (int place = HOST + 1; place < place_count; place++)
+        place_finish(place);
+}

@@ -1,0 +1,58 @@
+/* The places that this process may use: the host, and devices, which start in the background. */
+#pragma once
+#include "device/device.h"
+#include "model/estimate.h"
+#include "runtime/runtime.h"
+
+enum progress { NOT_BEGUN, PENDING, READY, FAILED };
+
+struct place {
+    const char *request; /* the name that the settings give */
+    _Atomic enum progress progress;
+    atomic_bool found; /* `device` is set, which is enough to compile for it */
+    struct device device;
+    struct error failure;
+    struct link up, down;
+    bool queued;
+    double started_s, ready_s; /* since the program began */
+};
+
+extern struct place places[MOST_PLACES];
+extern int place_count;
+
+void places_configure(void);
+/* Whether any driver has been loaded. */
+bool places_started(void);
+/* Lets background work end, since the process is about to. */
+void places_stop(void);
+bool places_stopping(void);
+
+/* One kernel compiled for one place. */
+struct build {
+    _Atomic enum progress progress;
+    int place;
+    char *sources[HM_RT_DIALECTS];
+    bool fuses;
+    struct program *program;
+    int most_members;
+    struct error failure;
+};
+
+/* These two return at once and need the lock. A build starts its place if need be. */
+void place_start(int place);
+struct build *build_start(int place, const struct hm_rt_kernel *kernel, int variant);
+/* Waits while `progress` is pending. The caller must not hold the lock. */
+void progress_await(_Atomic enum progress *progress);
+
+/* The rest needs the lock and a ready place. What cannot be recovered from stops the program. */
+struct buffer *place_allocate(int place, size_t bytes);
+void place_release(int place, struct buffer *buffer);
+bool place_upload(int place, struct buffer *to, size_t offset, const void *from, size_t bytes, bool pinned,
+                  struct error *error);
+void place_download(int place, void *to, struct buffer *from, size_t offset, size_t bytes);
+bool place_pin(int place, void *start, size_t bytes);
+void place_unpin(int place, void *start);
+bool place_launch(const struct build *build, const struct grid *grid, const struct argument *arguments,
+                  int count, struct error *error);
+void place_finish(int place);
+void places_finish(void);

@@ -1,0 +1,308 @@
+/* The coherence of blocks between the host and devices. */
+#include "runtime/residence.h"
+
+#include "runtime/fault.h"
+#include "runtime/pages.h"
+#include "runtime/place.h"
+#include "runtime/runs.h"
+
+#include <stdlib.h>
+
+enum {
+    /* Each run is a mapping, of which a process may have 65530 (vm.max_map_count). */
+    MOST_RUNS = 16384,
+    /* A lone touch fetches little; each further one twice as much, until latency is negligible. */
+    FIRST_CHUNK_BYTES = 32 << 10,
+    LAST_CHUNK_BYTES = 32 << 20,
+    /* Registering costs less than it saves on the first copy, from about this size. */
+    PINNED_BYTES = 256 << 10,
+};
+/* A fault, two thread switches, a copy's latency and two changes of protection. */
+static const double TOUCH_S = 60e-6;
+
+struct residence {
+    struct block *block;
+    struct residence *newer, *older;
+    struct buffer *buffers[MOST_PLACES];
+    struct runs runs;
+    int pinned_by; /* HOST if by none */
+    size_t chunk_bytes;
+    unsigned long launch;
+};
+
+static struct residence *newest, *oldest;
+static unsigned long current_launch;
+static int run_total;
+
+static size_t paged_bytes(const struct block *block)
+{
+    return round_up(block->bytes, PAGE_BYTES);
+}
+
+static void unlist(struct residence *r)
+{
+    *(r->newer ? &r->newer->older : &newest) = r->older;
+    *(r->older ? &r->older->newer : &oldest) = r->newer;
+}
+
+static void list_first(struct residence *r)
+{
+    r->newer = NULL;
+    r->older = newest;
+    *(newest ? &newest->newer : &oldest) = r;
+    newest = r;
+}
+
+static enum access access_for(copies valid)
+{
+    return !copies_has(valid, HOST) ? ACCESS_NONE : valid == copies_only(HOST) ? ACCESS_WRITE : ACCESS_READ;
+}
+
+static void record(struct residence *r, struct run stretch)
+{
+    run_total -= r->runs.count;
+    runs_set(&r->runs, stretch);
+    run_total += r->runs.count;
+}
+
+static void change(struct residence *r, struct run piece, copies valid)
+{
+    if (access_for(valid) != access_for(piece.valid))
+        pages_allow(r->block->start + piece.start, piece.end - piece.start, access_for(valid));
+    if (valid != piece.valid)
+        record(r, (struct run){ piece.start, piece.end, valid });
+}
+
+/* No thread may see a half-filled page, so they are filled out of sight. */
+static void bring_home(struct residence *r, struct run piece, copies valid)
+{
+    int from = copies_source(piece.valid);
+    char *pages = r->block->start + piece.start;
+    size_t bytes = piece.end - piece.start;
+    char *hidden = r->pinned_by == from ? pages : pages_withdraw(pages, bytes);
+    place_download(from, hidden, r->buffers[from], MARGIN_BYTES + piece.start, bytes);
+    pages_publish(hidden, pages, bytes, access_for(valid));
+    record(r, (struct run){ piece.start, piece.end, valid });
+}
+
+static void unpin(struct residence *r)
+{
+    if (r->pinned_by != HOST)
+        place_unpin(r->pinned_by, r->block->start);
+    r->pinned_by = HOST;
+}
+
+void residence_fetch(struct block *block, size_t start, size_t end, bool writes)
+{
+    struct residence *r = block->residence;
+    end = MIN(round_up(end, PAGE_BYTES), paged_bytes(block));
+    for (size_t at = round_down(start, PAGE_BYTES); r && at < end;) {
+        struct run piece = runs_piece(&r->runs, at, end);
+        copies valid = copies_after(piece.valid, HOST, writes);
+        if (copies_has(piece.valid, HOST)) {
+            change(r, piece, valid);
+        } else {
+            if (r->pinned_by != copies_source(piece.valid))
+                unpin(r); /* its pages are about to be replaced */
+            bring_home(r, piece, valid);
+        }
+        at = piece.end;
+    }
+}
+
+/* What the policy should know: the copy back, and the copy out again if the host writes. */
+static void charge_touch(struct residence *r, size_t start, size_t end, bool writes)
+{
+    for (size_t at = start; at < end;) {
+        struct run piece = runs_piece(&r->runs, at, end);
+        double bytes = (double)(piece.end - piece.start);
+        for (int place = HOST + 1; place < place_count; place++) {
+            bool fetched = !copies_has(piece.valid, HOST);
+            if (copies_has(piece.valid, place) && (fetched || writes))
+                policy_touch(&r->block->policy, place,
+                             TOUCH_S + link_seconds(&places[place].down, fetched ? bytes : 0) +
+                                 link_seconds(&places[place].up, writes ? bytes : 0));
+        }
+        at = piece.end;
+    }
+}
+
+static bool is_open(const struct residence *r, size_t start, size_t end, bool writes)
+{
+    for (size_t at = start; at < end; at = runs_at(&r->runs, at).end)
+        if (access_for(runs_at(&r->runs, at).valid) < (writes ? ACCESS_WRITE : ACCESS_READ))
+            return false;
+    return true;
+}
+
+void residence_touch(struct block *block, size_t start, size_t end, bool writes)
+{
+    struct residence *r = block->residence;
+    end = MIN(end, paged_bytes(block));
+    if (!r || start >= end)
+        return;
+    if (!is_open(r, start, end, writes)) { /* else another thread's touch has served this one */
+        uintptr_t base = (uintptr_t)block->start;
+        size_t low = MAX(round_down(base + start, r->chunk_bytes), base) - base;
+        size_t high = MIN(round_up(base + end, r->chunk_bytes) - base, paged_bytes(block));
+        r->chunk_bytes = MIN(2 * r->chunk_bytes, (size_t)LAST_CHUNK_BYTES);
+        charge_touch(r, low, high, writes);
+        residence_fetch(block, low, high, writes);
+    }
+    struct run open = runs_at(&r->runs, start);
+    atomic_store(writes ? &block->writable_pages : &block->readable_pages,
+                 open.start / PAGE_BYTES << 32 | open.end / PAGE_BYTES);
+    if (run_total > MOST_RUNS)
+        residence_evict(block);
+}
+
+void residence_discard(struct block *block)
+{
+    struct residence *r = block->residence;
+    if (!r)
+        return;
+    for (int place = HOST + 1; place < place_count; place++)
+        if (r->buffers[place])
+            place_release(place, r->buffers[place]);
+    pages_allow(block->start, paged_bytes(block), ACCESS_WRITE);
+    unpin(r);
+    unlist(r);
+    run_total -= r->runs.count;
+    runs_free(&r->runs);
+    block->residence = NULL;
+    free(r);
+}
+
+void residence_evict(struct block *block)
+{
+    residence_fetch(block, 0, block->bytes, true);
+    residence_discard(block);
+}
+
+void residences_evict_all(void)
+{
+    while (oldest)
+        residence_evict(oldest->block);
+}
+
+void residences_begin_launch(void)
+{
+    current_launch++;
+    while (run_total > MOST_RUNS && oldest)
+        residence_evict(oldest->block);
+}
+
+struct buffer *residences_allocate(int place, size_t bytes, struct error *error)
+{
+    struct buffer *buffer = place_allocate(place, bytes);
+    bool could_fit = bytes <= places[place].device.largest_buffer_bytes;
+    for (struct residence *r = oldest, *next; !buffer && could_fit && r; r = next) {
+        next = r->newer;
+        if (r->buffers[place] && r->launch != current_launch) {
+            residence_evict(r->block);
+            buffer = place_allocate(place, bytes);
+        }
+    }
+    if (!buffer)
+        fail(error, "%s has no room for %zu bytes", places[place].device.name, bytes);
+    return buffer;
+}
+
+/* A system call on a page that becomes protected fails with EFAULT. It announces itself and then
+ * looks at the block; this does the reverse, so one of the two sees the other. */
+static struct residence *claim(struct block *block, struct error *error)
+{
+    struct residence *r = block->residence;
+    if (r) {
+        unlist(r);
+    } else {
+        r = must_allocate(sizeof *r);
+        r->block = block;
+        runs_start(&r->runs, paged_bytes(block), copies_only(HOST));
+        run_total++;
+        block->guarded = true;
+        block->residence = r;
+    }
+    list_first(r);
+    r->launch = current_launch;
+    r->chunk_bytes = FIRST_CHUNK_BYTES;
+    block->readable_pages = block->writable_pages = 0;
+    if (block->system_calls == 0)
+        return r;
+    fail(error, "another thread is in a system call on its data");
+    return NULL;
+}
+
+static bool provide_buffer(struct residence *r, size_t needed_bytes, int place, struct error *error)
+{
+    size_t bytes = paged_bytes(r->block);
+    if (r->buffers[place])
+        return true;
+    r->buffers[place] = residences_allocate(place, bytes + 2 * (size_t)MARGIN_BYTES, error);
+    /* Registering needs writable pages, and makes all of them real. */
+    bool unprotected = r->runs.count == 1 && r->runs.items[0].valid == copies_only(HOST);
+    if (r->buffers[place] && unprotected && r->pinned_by == HOST && bytes >= PINNED_BYTES &&
+        needed_bytes >= bytes / 2 && place_pin(place, r->block->start, bytes))
+        r->pinned_by = place;
+    return r->buffers[place] != NULL;
+}
+
+static bool send_piece(struct residence *r, struct run piece, int place, struct error *error)
+{
+    if (!copies_has(piece.valid, HOST))
+        residence_fetch(r->block, piece.start, piece.end, false);
+    piece = runs_piece(&r->runs, piece.start, piece.end);
+    /* Read-only first, so that a write by another thread is not lost on the way. */
+    struct run shared = { piece.start, piece.end, copies_after(piece.valid, place, false) };
+    change(r, piece, shared.valid);
+    if (place_upload(place, r->buffers[place], MARGIN_BYTES + piece.start, r->block->start + piece.start,
+                     piece.end - piece.start, r->pinned_by != HOST, error))
+        return true;
+    change(r, shared, piece.valid);
+    return false;
+}
+
+struct buffer *residence_send(struct block *block, size_t start, size_t end, int place,
+                              struct error *error)
+{
+    struct residence *r = faults_start(error) ? claim(block, error) : NULL;
+    if (!r || !provide_buffer(r, end - start, place, error))
+        return NULL;
+    end = round_up(end, PAGE_BYTES);
+    for (size_t at = round_down(start, PAGE_BYTES); at < end;) {
+        struct run piece = runs_piece(&r->runs, at, end);
+        if (!copies_has(piece.valid, place) && !send_piece(r, piece, place, error))
+            return NULL;
+        at = piece.end;
+    }
+    return r->buffers[place];
+}
+
+void residence_written(struct block *block, size_t start, size_t end, int place)
+{
+    struct residence *r = block->residence;
+    end = round_up(end, PAGE_BYTES);
+    for (size_t at = round_down(start, PAGE_BYTES); at < end;) {
+        struct run piece = runs_piece(&r->runs, at, end);
+        change(r, piece, copies_after(piece.valid, place, true));
+        at = piece.end;
+    }
+}
+
+void residence_missing(const struct block *block, size_t start, size_t end, int place,
+                       size_t bytes_from[MOST_PLACES])
+{
+    const struct residence *r = block->residence;
+    for (size_t at = start; at < end;) {
+        struct run piece = r ? runs_piece(&r->runs, at, end) : (struct run){ at, end, copies_only(HOST) };
+        if (!copies_has(piece.valid, place))
+            bytes_from[copies_source(piece.valid)] += piece.end - piece.start;
+        at = piece.end;
+    }
+}
+
+bool residence_has_buffer(const struct block *block, int place)
+{
+    const struct residence *r = block->residence;
+    return r && r->buffers[place];
+}

@@ -1,0 +1,36 @@
+/* Keeping blocks on devices. A page that only devices hold is inaccessible, and one that the host
+ * shares with them is read-only, so the host's next touch faults. All of this needs the lock.
+ *
+ * Ranges are byte offsets into the block, and are widened to whole pages. */
+#pragma once
+#include "device/device.h"
+#include "runtime/block.h"
+
+/* Room on either side of data on a device. On the host, reading just outside an array goes
+ * unpunished, and programs do it. */
+enum { MARGIN_BYTES = PAGE_BYTES };
+
+/* Makes a range valid on a device and returns the block's buffer there, in which it follows the
+ * margin; or NULL, with nothing lost. The block then stays until the next launch is prepared. */
+struct buffer *residence_send(struct block *block, size_t start, size_t end, int place, struct error *error);
+/* After a launch that may write the range has been queued. */
+void residence_written(struct block *block, size_t start, size_t end, int place);
+/* Makes a range readable, or writable, on the host. */
+void residence_fetch(struct block *block, size_t start, size_t end, bool writes);
+/* The same, for a touch that the policy did not plan; it fetches more the more often it is called. */
+void residence_touch(struct block *block, size_t start, size_t end, bool writes);
+
+/* How many bytes of a range are not valid in `place`, by the place that they would come from. */
+void residence_missing(const struct block *block, size_t start, size_t end, int place,
+                       size_t bytes_from[MOST_PLACES]);
+bool residence_has_buffer(const struct block *block, int place);
+
+/* Takes a block off all devices, with its contents or without. */
+void residence_evict(struct block *block);
+void residence_discard(struct block *block);
+void residences_evict_all(void);
+
+/* Begins preparing a launch: blocks sent from now on are safe from eviction. */
+void residences_begin_launch(void);
+/* Device memory, if need be at the expense of the blocks that were used longest ago. */
+struct buffer *residences_allocate(int place, size_t bytes, struct error *error);

@@ -1,0 +1,47 @@
+/* Reading the settings from the environment. An empty variable is an unset one. */
+#include "runtime/settings.h"
+
+#include "base/file.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+/* In lower case and without spaces. */
+static char *word(struct arena *arena, const char *variable, const char *otherwise)
+{
+    const char *value = secure_getenv(variable);
+    struct text plain = { .arena = arena };
+    for (; value && *value; value++)
+        if (!isspace((unsigned char)*value))
+            text_format(&plain, "%c", tolower((unsigned char)*value));
+    return plain.length ? plain.data : arena_format(arena, "%s", otherwise);
+}
+
+static bool read_switch(struct arena *arena, const char *variable, const char *otherwise, bool *on,
+                        struct error *error)
+{
+    const char *value = word(arena, variable, otherwise);
+    *on = among(value, "1 yes on true");
+    return *on || among(value, "0 no off false") ||
+           fail(error, "%s must be 0 or 1, not '%s'", variable, value);
+}
+
+static bool read_devices(struct arena *arena, struct settings *settings, struct error *error)
+{
+    char *list = word(arena, "HETMAP_DEVICE", "auto");
+    settings->forced = !strchr(list, ',') && !same(list, "auto");
+    for (const char *name; (name = strsep(&list, ","));)
+        if (*name && !same(name, "cpu") && !strings_contain(&settings->devices, name))
+            vec_push(arena, &settings->devices, name);
+    return settings->devices.count < MOST_PLACES ||
+           fail(error, "HETMAP_DEVICE names more than %d devices", MOST_PLACES - 1);
+}
+
+bool settings_read(struct arena *arena, struct settings *settings, struct error *error)
+{
+    const char *stats = secure_getenv("HETMAP_STATS");
+    *settings = (struct settings){ .stats = stats && *stats ? path_absolute(arena, stats) : NULL };
+    return read_devices(arena, settings, error) &&
+           read_switch(arena, "HETMAP_VERIFY", "0", &settings->verify, error) &&
+           read_switch(arena, "HETMAP_PROTECT", "1", &settings->protect, error);
+}

@@ -1,0 +1,134 @@
+/* Starting devices and compiling kernels in background threads, while the host keeps working. */
+#include "runtime/place.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+/* More would take too many cores from the program's own loops. */
+enum { MOST_COMPILERS = 3 };
+
+struct place places[MOST_PLACES];
+int place_count = 1;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
+static int jobs, compilers;
+static bool started;
+static atomic_bool stopping;
+
+void places_configure(void)
+{
+    vec_each (name, runtime.settings.devices)
+        places[place_count++] = (struct place){ .request = name, .up = link_default(), .down = link_default() };
+}
+
+bool places_started(void)
+{
+    return started;
+}
+
+bool places_stopping(void)
+{
+    return stopping;
+}
+
+static void announce(int job_change, int compiler_change)
+{
+    pthread_mutex_lock(&lock);
+    jobs += job_change;
+    compilers += compiler_change;
+    pthread_cond_broadcast(&changed);
+    pthread_mutex_unlock(&lock);
+}
+
+static void begin_job(void *(*run)(void *), void *argument, _Atomic enum progress *progress, struct error *failure)
+{
+    started = true;
+    *progress = PENDING;
+    announce(1, 0);
+    if (!stopping && runtime_spawn(run, argument))
+        return;
+    fail(failure, "cannot start a thread for a device");
+    *progress = FAILED;
+    announce(-1, 0);
+}
+
+static void *run_start(void *argument)
+{
+    struct place *place = argument;
+    struct device *device = &place->device;
+    place->started_s = clock_seconds() - runtime.began_s;
+    place->found = device_find(place->request, device, &place->failure);
+    announce(0, 0);
+    bool open = place->found && !stopping && device->backend->open(device, &place->failure);
+    place->ready_s = clock_seconds() - runtime.began_s;
+    place->progress = open ? READY : FAILED;
+    announce(-1, 0);
+    return NULL;
+}
+
+void place_start(int place)
+{
+    if (places[place].progress == NOT_BEGUN)
+        begin_job(run_start, &places[place], &places[place].progress, &places[place].failure);
+}
+
+static void *run_build(void *argument)
+{
+    struct build *build = argument;
+    struct place *place = &places[build->place];
+    pthread_mutex_lock(&lock);
+    while ((!place->found && place->progress == PENDING) || compilers == MOST_COMPILERS)
+        pthread_cond_wait(&changed, &lock);
+    compilers++;
+    pthread_mutex_unlock(&lock);
+
+    struct device *device = &place->device;
+    if (place->found && !stopping)
+        build->program = device->backend->build(device, build->sources[device->backend->dialect],
+                                                build->fuses, &build->most_members, &build->failure);
+    for (int dialect = 0; dialect < HM_RT_DIALECTS; dialect++)
+        free(build->sources[dialect]);
+    progress_await(&place->progress);
+    if (place->progress == FAILED)
+        build->failure = place->failure;
+    build->progress = build->program && place->progress == READY ? READY : FAILED;
+    announce(-1, -1);
+    return NULL;
+}
+
+struct build *build_start(int place, const struct hm_rt_kernel *kernel, int variant)
+{
+    struct build *build = must_allocate(sizeof *build);
+    build->place = place;
+    build->fuses = kernel->flags & HM_RT_FUSES;
+    for (int dialect = 0; dialect < HM_RT_DIALECTS; dialect++) /* its library may be unloaded meanwhile */
+        build->sources[dialect] = must_copy(kernel->source[dialect][variant]);
+    place_start(place);
+    begin_job(run_build, build, &build->progress, &build->failure);
+    return build;
+}
+
+void progress_await(_Atomic enum progress *progress)
+{
+    int cancellable;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellable);
+    pthread_mutex_lock(&lock);
+    while (*progress == PENDING)
+        pthread_cond_wait(&changed, &lock);
+    pthread_mutex_unlock(&lock);
+    pthread_setcancelstate(cancellable, NULL);
+}
+
+/* A driver's destructors must not run while one of its calls is in progress. */
+void places_stop(void)
+{
+    stopping = true;
+    pthread_mutex_lock(&lock);
+    while (jobs > 0)
+        pthread_cond_wait(&changed, &lock);
+    pthread_mutex_unlock(&lock);
+    runtime_lock();
+    places_finish();
+    runtime_unlock();
+}

@@ -1,0 +1,180 @@
+/* From a root's pointer and subscripts to a range of addresses.
+ *
+ * Footprints ignore conditions, so they may overshoot. They are cut to the object that the pointer
+ * belongs to. A root without a footprint gets all of its object. */
+#include "runtime/survey.h"
+
+#include "runtime/heap.h"
+#include "runtime/module.h"
+
+#include <fenv.h>
+#include <limits.h>
+#include <pthread.h>
+
+struct range {
+    char *low, *high;
+};
+
+static bool overlap(struct range a, struct range b)
+{
+    return a.low < b.high && b.low < a.high;
+}
+
+/* The part of this thread's stack that is in use by the program. */
+static struct range live_stack(void)
+{
+    static PER_THREAD struct range stack;
+    pthread_attr_t attributes;
+    if (!stack.high && pthread_getattr_np(pthread_self(), &attributes) == 0) {
+        void *low;
+        size_t bytes;
+        if (pthread_attr_getstack(&attributes, &low, &bytes) == 0)
+            stack = (struct range){ low, (char *)low + bytes };
+        pthread_attr_destroy(&attributes);
+    }
+    char *here = __builtin_frame_address(0);
+    return here > stack.low && here < stack.high ? (struct range){ here, stack.high } : (struct range){ 0 };
+}
+
+static bool holds(struct range outer, struct range inner)
+{
+    return inner.low >= outer.low && inner.high <= outer.high;
+}
+
+static struct range range_of(struct object object)
+{
+    return (struct range){ object.start, object.end };
+}
+
+/* A pointer may have been shifted far out of its object, as in `a - first_index`. */
+static bool find_object(const struct hm_rt_pointer *given, const struct range *wanted, struct object *object)
+{
+    char *pointer = (char *)given->address;
+    if (given->bytes) {
+        struct block *block = block_at(pointer);
+        *object = (struct object){ pointer, pointer + given->bytes, block };
+        return true;
+    }
+    if (object_at(pointer, object) && (!wanted || overlap(*wanted, range_of(*object))))
+        return true;
+    return wanted && object_at(wanted->low, object) && holds(range_of(*object), *wanted);
+}
+
+/* The stretch of a stack or segment around a pointer to an object of unknown size. */
+static bool find_surroundings(char *pointer, const struct range *wanted, struct range *around)
+{
+    struct segment segment;
+    *around = live_stack();
+    if (pointer >= around->low && pointer < around->high)
+        return true;
+    if (!segment_find(pointer, &segment))
+        return false;
+    *around = (struct range){ segment.start, segment.end };
+    statics_exclude(pointer, &around->low, &around->high);
+    /* Just below a large static, it may be that array's `a - 1`. */
+    bool crosses = !wanted || wanted->high > around->high;
+    if (crosses && around->high != segment.end && around->high - pointer <= PAGE_BYTES)
+        *around = (struct range){ 0 };
+    return true;
+}
+
+static bool locate(const struct hm_rt_pointer *given, const struct range *wanted, struct region *region)
+{
+    char *pointer = (char *)given->address;
+    struct object object;
+    struct range bounds;
+    if (find_object(given, wanted, &object)) {
+        bounds = range_of(object);
+        bool protectable = object.block && runtime.protects && !object.block->host_only;
+        region->block = protectable ? object.block : NULL;
+        if (object.block && object.block->host_only && !wanted)
+            return false;
+        region->foreign = object.block && object.block->host_only;
+    } else if (heap_owns(pointer)) {
+        return false;
+    } else if (find_surroundings(pointer, wanted, &bounds)) {
+        region->guessed = !wanted;
+    } else if (wanted && !heap_owns(wanted->low) && !heap_owns(wanted->high - 1) &&
+               !block_at(wanted->low) && !block_at(wanted->high - 1)) {
+        bounds = *wanted;
+        region->foreign = true;
+    } else {
+        return false;
+    }
+    region->low = wanted ? MAX(wanted->low, bounds.low) : bounds.low;
+    region->high = wanted ? MIN(wanted->high, bounds.high) : bounds.high;
+    return region->low < region->high;
+}
+
+static bool survey_root(const struct hm_rt_root *root, const struct hm_rt_pointer *given,
+                        const struct hm_rt_span *touched, struct region *region, struct error *error)
+{
+    uintptr_t pointer = (uintptr_t)given->address;
+    *region = (struct region){ .writes = root->flags & HM_RT_WRITES };
+    if (!pointer || !(root->flags & (HM_RT_READS | HM_RT_WRITES)) || (touched && touched->low > touched->high))
+        return true;
+    if (pointer % (uintptr_t)root->alignment != 0)
+        return fail(error, "'%s' is not aligned for its type", root->name);
+    struct range wanted = { 0 };
+    if (touched)
+        wanted = (struct range){ (char *)(pointer + (uintptr_t)touched->low),
+                                 (char *)(pointer + (uintptr_t)touched->high + 1) };
+    return locate(given, wanted.low < wanted.high ? &wanted : NULL, region) ||
+           fail(error, "cannot tell which memory '%s' reaches", root->name);
+}
+
+/* Whether a root with all of `flags` overlaps another that is written. */
+static bool aliases_written(const struct hm_rt_kernel *kernel, const struct region *regions, int flags)
+{
+    for (int i = 0; i < kernel->root_count; i++)
+        for (int j = 0; regions[i].writes && j < kernel->root_count; j++)
+            if (j != i && (kernel->roots[j].flags & flags) == flags &&
+                overlap((struct range){ regions[i].low, regions[i].high },
+                        (struct range){ regions[j].low, regions[j].high }))
+                return true;
+    return false;
+}
+
+static void choose_variant(const struct hm_rt_launch *launch, const struct hm_rt_shape *shape,
+                           struct survey *survey)
+{
+    bool spreads = shape->independent && !aliases_written(launch->kernel, survey->regions, 0);
+    survey->variant = spreads ? HM_RT_SPREAD : HM_RT_PLAIN;
+    survey->device = (struct demand){ shape->work, 1 };
+    for (int axis = 0; axis < HM_RT_AXES; axis++) {
+        struct hm_rt_span span = spreads      ? shape->axes[axis]
+                                 : axis == 0 ? (struct hm_rt_span){ launch->from, launch->count - 1 }
+                                             : (struct hm_rt_span){ 0, 0 };
+        survey->firsts[axis] = span.low;
+        survey->lengths[axis] = span.high - span.low + 1;
+        survey->device.width *= (double)survey->lengths[axis];
+    }
+    if (launch->kernel->flags & HM_RT_COLLAPSED)
+        survey->host.width = survey->device.width;
+}
+
+bool survey_take(const struct hm_rt_launch *launch, struct survey *survey, struct error *error)
+{
+    const struct hm_rt_kernel *kernel = launch->kernel;
+    struct hm_rt_span touched[HM_RT_MAX_ROOTS];
+    for (int i = 0; i < kernel->root_count; i++)
+        touched[i] = (struct hm_rt_span){ LONG_MAX, LONG_MIN };
+    struct hm_rt_shape shape = { .touched = touched };
+    kernel->shape(launch->values, launch->from, launch->count, &shape);
+    survey->host = (struct demand){ shape.work, (double)(launch->count - launch->from) };
+    if (!shape.allowed)
+        return fail(error, "an iteration other than the last changes a firstprivate variable");
+    if (fegetround() != FE_TONEAREST)
+        return fail(error, "the program has changed the rounding mode");
+
+    for (int i = 0; i < kernel->root_count; i++) {
+        bool known = shape.exact && !(kernel->roots[i].flags & HM_RT_ANYWHERE);
+        if (!survey_root(&kernel->roots[i], &launch->pointers[i], known ? &touched[i] : NULL,
+                         &survey->regions[i], error))
+            return false;
+    }
+    if (aliases_written(kernel, survey->regions, HM_RT_SNAPSHOT))
+        return fail(error, "it writes to the original of a firstprivate variable");
+    choose_variant(launch, &shape, survey);
+    return true;
+}
