@@ -176,7 +176,9 @@ def main() -> None:
     add("--sizes", nargs="+", choices=SIZES, default=SIZES)
     add("--modes", nargs="+", choices=MODES, default=MODES)
     add("--repeats", nargs=3, type=int, default=[9, 3, 1], help="at each of the three sizes")
-    add("--once-above", type=float, default=0.3, help="seconds; a slower forced run is not repeated")
+    add(
+        "--once-above", type=float, default=0.3, help="seconds; a slower forced run is not repeated"
+    )
     add("--device", help="to force; default: the first")
     add("--cflags", default="-O3 -march=native")
     add("--arch", default="native" if has_gpu else "", help="for the twins, such as sm_90")

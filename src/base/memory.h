@@ -31,7 +31,8 @@ struct arena {
 };
 
 void *arena_allocate(struct arena *arena, size_t bytes) __attribute__((returns_nonnull));
-void *arena_duplicate(struct arena *arena, const void *object, size_t bytes) __attribute__((returns_nonnull));
+void *arena_duplicate(struct arena *arena, const void *object, size_t bytes)
+    __attribute__((returns_nonnull));
 /* With a zero byte after it. */
 char *arena_copy(struct arena *arena, const char *start, size_t length);
 char *arena_format(struct arena *arena, const char *format, ...) PRINTF_LIKE(2);

@@ -8,12 +8,17 @@
 
 static struct device describe_host(struct arena *arena)
 {
-    struct device host = { .name = "cpu", .model = "unnamed", .units = host_cores(), .is_cpu = true,
-                           .memory_bytes = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE) };
+    struct device host = { .name = "cpu",
+                           .model = "unnamed",
+                           .units = host_cores(),
+                           .is_cpu = true,
+                           .memory_bytes =
+                               (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE) };
     struct text info = { .arena = arena };
     struct error ignored;
     file_read("/proc/cpuinfo", &info, &ignored);
-    const char *line = strstr(text_string(&info), "model name"), *model = line ? strstr(line, ": ") : NULL;
+    const char *line = strstr(text_string(&info), "model name"),
+               *model = line ? strstr(line, ": ") : NULL;
     if (model)
         snprintf(host.model, sizeof host.model, "%.*s", (int)strcspn(model + 2, "\n"), model + 2);
     return host;
@@ -21,16 +26,18 @@ static struct device describe_host(struct arena *arena)
 
 static void print_row(const struct device *device, bool automatic)
 {
-    printf("%-9s %5d  %7.1f GiB  %-9s  %s\n", device->name, device->units, (double)device->memory_bytes / (1 << 30),
-           automatic ? "yes" : "no", device->model);
+    printf("%-9s %5d  %7.1f GiB  %-9s  %s\n", device->name, device->units,
+           (double)device->memory_bytes / (1 << 30), automatic ? "yes" : "no", device->model);
 }
 
 static void print_object(struct arena *arena, const struct device *device, bool automatic)
 {
-    printf("%s\n  {\"name\": \"%s\", \"kind\": \"%s\", \"model\": %s, \"units\": %d, \"memory_bytes\": %zu, "
+    printf("%s\n  {\"name\": \"%s\", \"kind\": \"%s\", \"model\": %s, \"units\": %d, "
+           "\"memory_bytes\": %zu, "
            "\"automatic\": %s}",
-           device->backend ? "," : "", device->name, device->backend ? device->backend->kind : "cpu",
-           quote_json(arena, device->model), device->units, device->memory_bytes, automatic ? "true" : "false");
+           device->backend ? "," : "", device->name,
+           device->backend ? device->backend->kind : "cpu", quote_json(arena, device->model),
+           device->units, device->memory_bytes, automatic ? "true" : "false");
 }
 
 static int run(struct arena *arena, strings arguments)
@@ -45,7 +52,9 @@ static int run(struct arena *arena, strings arguments)
     devices_list(list, missing);
     device_find("auto", &chosen, &ignored);
 
-    fputs(json ? "{\"version\": 1, \"devices\": [" : "name      units       memory  automatic  model\n", stdout);
+    fputs(json ? "{\"version\": 1, \"devices\": ["
+               : "name      units       memory  automatic  model\n",
+          stdout);
     for (int i = -1; i < list->count; i++) {
         const struct device *device = i < 0 ? &host : &list->items[i];
         bool automatic = i < 0 || same(device->name, chosen.name);
@@ -58,7 +67,8 @@ static int run(struct arena *arena, strings arguments)
     for (int i = 0; i < BACKEND_COUNT; i++) {
         const char *kind = backends[i]->kind, *reason = missing[i].message;
         if (*reason && json)
-            text_join(&absent, ", ", arena_format(arena, "\"%s\": %s", kind, quote_json(arena, reason)));
+            text_join(&absent, ", ",
+                      arena_format(arena, "\"%s\": %s", kind, quote_json(arena, reason)));
         else if (*reason)
             text_format(&absent, "\nNo %s device: %s\n", kind, reason);
     }

@@ -19,15 +19,19 @@ static int read_request(struct arena *arena, strings arguments, struct request *
             request->mode = "json";
         } else if (option_with_value(arguments, &at, "--code", &request->mode)) {
             if (!among(request->mode, "cuda opencl host"))
-                return usage_error(&explain_command, "--code takes cuda, opencl or host, not '%s'", request->mode);
-        } else if (among(word, "-o -MF -MT -MQ")) { /* so that a pasted compile command writes nothing */
+                return usage_error(&explain_command, "--code takes cuda, opencl or host, not '%s'",
+                                   request->mode);
+        } else if (among(word,
+                         "-o -MF -MT -MQ")) { /* so that a pasted compile command writes nothing */
             at++;
-        } else if (among(word, "-I -D -U -include -imacros -isystem -iquote -idirafter -x") && at + 1 < arguments.count) {
+        } else if (among(word, "-I -D -U -include -imacros -isystem -iquote -idirafter -x") &&
+                   at + 1 < arguments.count) {
             vec_push(arena, &request->flags, word);
             vec_push(arena, &request->flags, arguments.items[++at]);
         } else if (word[0] != '-' && word[0] != '@') {
             if (request->file)
-                return usage_error(&explain_command, "it takes one file, not '%s' and '%s'", request->file, word);
+                return usage_error(&explain_command, "it takes one file, not '%s' and '%s'",
+                                   request->file, word);
             request->file = word;
         } else if (!starts_with(word, "-M") && !among(word, "-c -S -P -C -CC")) {
             vec_push(arena, &request->flags, word);
@@ -36,7 +40,8 @@ static int read_request(struct arena *arena, strings arguments, struct request *
     return request->file ? EXIT_SUCCESS : usage_error(&explain_command, "name a C file");
 }
 
-static int run_gcc(struct arena *arena, const struct request *request, const char *const *words, const char *out)
+static int run_gcc(struct arena *arena, const struct request *request, const char *const *words,
+                   const char *out)
 {
     strings command = host_compiler(arena);
     vec_each (flag, request->flags)
@@ -56,14 +61,18 @@ static int run(struct arena *arena, strings arguments)
         return status;
     const char *file = request.file, *preprocessed = scratch_file(arena);
     if (access(file, R_OK) != 0 || !file_is_regular(file)) {
-        complain("cannot read %s: %s", file, access(file, R_OK) ? strerror(errno) : "it is not a plain file");
+        complain("cannot read %s: %s", file,
+                 access(file, R_OK) ? strerror(errno) : "it is not a plain file");
         return EXIT_FAILURE;
     }
-    if (run_gcc(arena, &request, (const char *[]){ "-fsyntax-only", "-w", "-fopenmp", "-xc", file, NULL }, NULL) ||
-        run_gcc(arena, &request, (const char *[]){ TRANSLATE_PREPROCESSOR_FLAGS, "-xc", file, NULL }, preprocessed))
+    if (run_gcc(arena, &request,
+                (const char *[]){ "-fsyntax-only", "-w", "-fopenmp", "-xc", file, NULL }, NULL) ||
+        run_gcc(arena, &request,
+                (const char *[]){ TRANSLATE_PREPROCESSOR_FLAGS, "-xc", file, NULL }, preprocessed))
         return EXIT_FAILURE;
 
-    const char *const words[] = { path_installed(arena, CLI_DEPTH, TRANSLATE_PROGRAM), request.mode, file, preprocessed, "-" };
+    const char *const words[] = { path_installed(arena, CLI_DEPTH, TRANSLATE_PROGRAM), request.mode,
+                                  file, preprocessed, "-" };
     strings command = { 0 };
     for (size_t i = 0; i < COUNT_OF(words); i++)
         vec_push(arena, &command, words[i]);

@@ -5,7 +5,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static const struct command *const commands[] = { &cc_command, &explain_command, &devices_command, &run_command };
+static const struct command *const commands[] = { &cc_command, &explain_command, &devices_command,
+                                                  &run_command };
 
 bool option_with_value(strings arguments, int *at, const char *name, const char **value)
 {

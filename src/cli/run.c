@@ -34,7 +34,9 @@ static bool prepare_stats(const char *path, struct error *error)
 static int run(struct arena *arena, strings arguments)
 {
     int at = 0;
-    for (; at < arguments.count && arguments.items[at][0] == '-' && !same(arguments.items[at], "--"); at++) {
+    for (;
+         at < arguments.count && arguments.items[at][0] == '-' && !same(arguments.items[at], "--");
+         at++) {
         const char *word = arguments.items[at], *value = "1", *variable;
         if (option_with_value(arguments, &at, "--device", &value))
             variable = "HETMAP_DEVICE";
@@ -66,14 +68,15 @@ static int run(struct arena *arena, strings arguments)
 const struct command run_command = {
     .name = "run",
     .summary = "run a program on a chosen device, count its launches, or verify them",
-    .help = "usage: hetmap run [OPTIONS] -- PROGRAM [ARGUMENTS]\n\n"
-            "  --device NAME  run every loop that can on cpu, cuda0, opencl0..., whatever it costs;\n"
-            "                 a bare kind means its first. A list (cpu,cuda1) chooses among those\n"
-            "                 devices, and auto (the default) between the cpu and the largest GPU\n"
-            "  --stats FILE   at exit, write where each loop ran and how much data moved, as JSON\n"
-            "  --verify       run each offloaded launch on the host too, and report differences\n\n"
-            "A program built by 'hetmap cc' also reads these from HETMAP_DEVICE, HETMAP_STATS and\n"
-            "HETMAP_VERIFY.\n\n"
-            "example: hetmap run --device cuda --verify -- ./solver input.dat\n",
+    .help =
+        "usage: hetmap run [OPTIONS] -- PROGRAM [ARGUMENTS]\n\n"
+        "  --device NAME  run every loop that can on cpu, cuda0, opencl0..., whatever it costs;\n"
+        "                 a bare kind means its first. A list (cpu,cuda1) chooses among those\n"
+        "                 devices, and auto (the default) between the cpu and the largest GPU\n"
+        "  --stats FILE   at exit, write where each loop ran and how much data moved, as JSON\n"
+        "  --verify       run each offloaded launch on the host too, and report differences\n\n"
+        "A program built by 'hetmap cc' also reads these from HETMAP_DEVICE, HETMAP_STATS and\n"
+        "HETMAP_VERIFY.\n\n"
+        "example: hetmap run --device cuda --verify -- ./solver input.dat\n",
     .run = run,
 };

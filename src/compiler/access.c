@@ -172,8 +172,11 @@ static void record(struct walk *w, const struct expr *lvalue, struct value at, b
     vec_each (root, w->kernel->roots) {
         if (!objects_has(&objects, root->object) || (at.root && at.root != root))
             continue;
-        struct access access = { .root = root, .offset = at.root ? at.poly : NULL,
-                                 .bytes = lvalue->type->size, .writes = writes, .loop = w->loop,
+        struct access access = { .root = root,
+                                 .offset = at.root ? at.poly : NULL,
+                                 .bytes = lvalue->type->size,
+                                 .writes = writes,
+                                 .loop = w->loop,
                                  .conditional = w->jumped || w->likelihood < 1,
                                  .place = lvalue->place };
         if (access.offset)
@@ -229,7 +232,8 @@ static struct value evaluate_assignment(struct walk *w, struct expr *expr)
     struct value old = w->vars[expr->a->var->id];
     const struct type *type = expr->type;
     if (expr->op != OP_NONE && type->kind == TYPE_POINTER)
-        value = advanced(w, old, expr->op == OP_ADD ? type->target->size : -type->target->size, value);
+        value =
+            advanced(w, old, expr->op == OP_ADD ? type->target->size : -type->target->size, value);
     else if (expr->op != OP_NONE)
         value = expr->b->type == type && type->size >= 4 ? arithmetic(w, expr->op, type, old, value)
                                                          : unknown;
@@ -311,7 +315,8 @@ static struct value evaluate(struct walk *w, struct expr *expr)
     w->loop->operations += w->quiet ? 0 : w->likelihood * operations_of(expr);
     switch (expr->kind) {
     case EXPR_INT:
-        return expr->type->kind == TYPE_INT ? known(poly_constant(w->arena, expr->integer)) : unknown;
+        return expr->type->kind == TYPE_INT ? known(poly_constant(w->arena, expr->integer))
+                                            : unknown;
     case EXPR_VAR:
         return w->vars[expr->var->id];
     case EXPR_DEREF:
@@ -355,8 +360,9 @@ static struct value evaluate_quietly(struct walk *w, struct expr *expr)
 static struct var *compared_var(struct expr *side)
 {
     struct expr *inner = side->kind == EXPR_CAST ? side->a : side;
-    bool plain = inner->kind == EXPR_VAR && inner->type->kind == TYPE_INT && inner->type->size >= 4 &&
-                 side->type->kind == TYPE_INT && side->type->size >= inner->type->size;
+    bool plain = inner->kind == EXPR_VAR && inner->type->kind == TYPE_INT &&
+                 inner->type->size >= 4 && side->type->kind == TYPE_INT &&
+                 side->type->size >= inner->type->size;
     return plain && inner->var->kind == VAR_LOCAL && inner->var->object < 0 ? inner->var : NULL;
 }
 
@@ -386,7 +392,8 @@ static bool read_count(struct walk *w, struct loop *loop, struct expr *side, enu
 {
     struct var *var = compared_var(side);
     bool subtracts = false, down = test == OP_GT || test == OP_GE;
-    struct expr *step = var && loop->stmt->step ? stride_of(w, loop->stmt->step, var, &subtracts) : NULL;
+    struct expr *step =
+        var && loop->stmt->step ? stride_of(w, loop->stmt->step, var, &subtracts) : NULL;
     vars changed = { 0 };
     stmt_assigned(w->arena, loop->stmt->body, &changed);
     expr_assigned(w->arena, loop->stmt->expr, &changed);
@@ -394,7 +401,8 @@ static bool read_count(struct walk *w, struct loop *loop, struct expr *side, enu
         return false;
 
     struct value stride = evaluate_quietly(w, step);
-    stride.poly = poly_add(w->arena, poly_constant(w->arena, 0), subtracts == down ? 1 : -1, stride.poly);
+    stride.poly =
+        poly_add(w->arena, poly_constant(w->arena, 0), subtracts == down ? 1 : -1, stride.poly);
     stride = assuming(w, stride, 1, MOST_STRIDE);
     struct value start = ordered(w, entry[var->id], side->type);
     struct value end = ordered(w, evaluate_quietly(w, bound), side->type);
@@ -421,7 +429,8 @@ static bool read_count(struct walk *w, struct loop *loop, struct expr *side, enu
     return true;
 }
 
-static bool read_test(struct walk *w, struct loop *loop, struct expr *test, const struct value *entry)
+static bool read_test(struct walk *w, struct loop *loop, struct expr *test,
+                      const struct value *entry)
 {
     if (test->kind != EXPR_BINARY)
         return false;
@@ -430,7 +439,9 @@ static bool read_test(struct walk *w, struct loop *loop, struct expr *test, cons
         loop->bound = NULL;
         return counted;
     }
-    static const enum op mirrored[] = { [OP_LT] = OP_GT, [OP_LE] = OP_GE, [OP_GT] = OP_LT, [OP_GE] = OP_LE };
+    static const enum op mirrored[] = {
+        [OP_LT] = OP_GT, [OP_LE] = OP_GE, [OP_GT] = OP_LT, [OP_GE] = OP_LE
+    };
     return test->op >= OP_LT && test->op <= OP_GE &&
            (read_count(w, loop, test->a, test->op, test->b, entry) ||
             read_count(w, loop, test->b, mirrored[test->op], test->a, entry));
@@ -535,12 +546,11 @@ static void enter_kernel(struct walk *w)
     vec_each (root, w->kernel->roots)
         w->vars[root->id] = (struct value){ .poly = poly_constant(arena, 0), .root = root };
 
-    struct loop *loop = w->loop =
-        NEW(arena, struct loop, .low = poly_symbol(arena, nest->first),
-            .high = poly_symbol(arena, nest->last), .stride = poly_constant(arena, 1),
-            .var = w->kernel->counter);
-    loop->counter =
-        new_symbol(w, (struct symbol){ .kind = SYMBOL_COUNTER, .name = loop->var->name, .loop = loop });
+    struct loop *loop = w->loop = NEW(arena, struct loop, .low = poly_symbol(arena, nest->first),
+                                      .high = poly_symbol(arena, nest->last),
+                                      .stride = poly_constant(arena, 1), .var = w->kernel->counter);
+    loop->counter = new_symbol(
+        w, (struct symbol){ .kind = SYMBOL_COUNTER, .name = loop->var->name, .loop = loop });
     vec_push(arena, &nest->loops, loop);
     w->vars[w->kernel->index->id] = known(poly_symbol(arena, loop->counter));
     run(w, w->kernel->prologue);
@@ -551,7 +561,10 @@ struct nest *nest_build(struct kernel *kernel, struct refusal *refusal)
 {
     struct arena *arena = kernel->arena;
     struct nest *nest = NEW(arena, struct nest, .arena = arena);
-    struct walk w = { .arena = arena, .kernel = kernel, .nest = nest, .likelihood = 1,
+    struct walk w = { .arena = arena,
+                      .kernel = kernel,
+                      .nest = nest,
+                      .likelihood = 1,
                       .vars = arena_allocate(arena, (size_t)kernel->var_count * sizeof *w.vars) };
     enter_kernel(&w);
     const struct poly *counter = w.vars[kernel->counter->id].poly;

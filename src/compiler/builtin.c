@@ -6,14 +6,20 @@ enum { CHEAP = 1, ROOT = 8, SERIES = 40 };
 
 /* OpenCL overloads one name where C and CUDA add an `f`. */
 #define MATH_AS(name, wide, narrow, opencl, cost)                                                  \
-    { #name, wide, { #name, opencl }, cost }, { #name "f", narrow, { #name "f", opencl }, cost }
+    { #name, wide, { #name, opencl }, cost },                                                      \
+    {                                                                                              \
+        #name "f", narrow, { #name "f", opencl }, cost                                             \
+    }
 #define MATH1(name, cost) MATH_AS(name, "dd", "ff", #name, cost)
 #define MATH2(name, cost) MATH_AS(name, "ddd", "fff", #name, cost)
 #define BITS(name, cuda, opencl)                                                                   \
     { #name, "iI", { "__" cuda, opencl }, CHEAP },                                                 \
         { #name "l", "iL", { "__" cuda "ll", opencl }, CHEAP },                                    \
-        { #name "ll", "iL", { "__" cuda "ll", opencl }, CHEAP }
+    {                                                                                              \
+        #name "ll", "iL", { "__" cuda "ll", opencl }, CHEAP                                        \
+    }
 
+/* clang-format off */
 static const struct builtin builtins[] = {
     MATH1(fabs, CHEAP), MATH1(floor, CHEAP), MATH1(ceil, CHEAP), MATH1(trunc, CHEAP),
     MATH1(round, CHEAP), MATH1(rint, CHEAP), MATH1(logb, CHEAP),
@@ -44,6 +50,7 @@ static const struct builtin builtins[] = {
     BITS(popcount, "popc", "popcount"),
     BITS(clz, "clz", "clz"),
 };
+/* clang-format on */
 
 const struct builtin *builtin_find(const char *name)
 {

@@ -123,7 +123,8 @@ static void add_domain(struct pair *pair, struct text *out, struct side side, in
         if (!loop->counter)
             continue;
         const char *counter = counter_name(pair, side.tag, loop->counter);
-        const char *low = affine(pair, side.tag, loop->low), *high = affine(pair, side.tag, loop->high);
+        const char *low = affine(pair, side.tag, loop->low),
+                   *high = affine(pair, side.tag, loop->high);
         long length, stride;
         bool fixed = poly_is_constant(loop_length(arena, loop), &length);
         if (low)
@@ -254,10 +255,10 @@ static const char *overlap(struct pair *pair)
         text_format(&out, " and 0%s = 0", text_string(&levels[i].sum));
     text_add(&out, ")");
     for (int i = 0; i + 1 < count; i++) {
-        const char *ratio = parameter(
-            pair->problem, arena_format(arena, "hm_rt_ratio(%s, %s)",
-                                        factors_text(arena, levels[i + 1].length),
-                                        factors_text(arena, levels[i].length)));
+        const char *ratio =
+            parameter(pair->problem, arena_format(arena, "hm_rt_ratio(%s, %s)",
+                                                  factors_text(arena, levels[i + 1].length),
+                                                  factors_text(arena, levels[i].length)));
         const char *sum = text_string(&levels[i].sum);
         long next = levels[i + 1].divisor;
         text_format(&out, " or 0%s + %ld > %ld*%s or %ld - (0%s) > %ld*%s", sum,
@@ -307,7 +308,8 @@ static isl_set *read_set(isl_ctx *ctx, const struct problem *p, const char *body
     struct text names = { .arena = p->arena };
     for (int i = 0; i < p->parameters.count; i++)
         text_join(&names, ", ", arena_format(p->arena, "q%d", p->first_parameter + i));
-    return isl_set_read_from_str(ctx, arena_format(p->arena, "[%s] -> %s", text_string(&names), body));
+    return isl_set_read_from_str(ctx,
+                                 arena_format(p->arena, "[%s] -> %s", text_string(&names), body));
 }
 
 /* Takes `set`. NULL if isl gave up. */
@@ -353,7 +355,9 @@ static const char *solve(const struct problem *p, strings conflicts, strings usu
 
 bool lanes_independent(const struct nest *nest, struct spread *spread, loops lanes)
 {
-    struct problem p = { .arena = nest->arena, .spread = spread, .lanes = lanes,
+    struct problem p = { .arena = nest->arena,
+                         .spread = spread,
+                         .lanes = lanes,
                          .first_parameter = spread->guard.definitions.count };
     strings conflicts = { 0 }, usual = { 0 };
     vec_each (write, nest->accesses)
@@ -370,8 +374,9 @@ bool lanes_independent(const struct nest *nest, struct spread *spread, loops lan
     if (!guard || same(guard, "1"))
         return guard != NULL;
     vec_each (definition, p.parameters)
-        vec_push(p.arena, &spread->guard.definitions,
-                 arena_format(p.arena, "long q%d = %s;", p.first_parameter + definition_at, definition));
+        vec_push(
+            p.arena, &spread->guard.definitions,
+            arena_format(p.arena, "long q%d = %s;", p.first_parameter + definition_at, definition));
     vec_push(p.arena, &spread->guard.conditions, guard);
     return true;
 }

@@ -35,7 +35,8 @@ static void read_argument(const struct source *source, struct clause *clause, co
         start = colon + 1;
     }
     clause->argument = trimmed(arena, start, end);
-    clause->extent = (struct extent){ (size_t)(start - source->text), (size_t)(end - source->text) };
+    clause->extent =
+        (struct extent){ (size_t)(start - source->text), (size_t)(end - source->text) };
     for (const char *comma; start < end; start = comma + 1) {
         comma = find_outside(start, end, ',');
         vec_push(arena, &clause->items, trimmed(arena, start, comma));

@@ -25,7 +25,8 @@ static const char *cost_of(const struct nest *nest, const struct loop *outer)
     vec_each (loop, nest->loops) {
         if (loop->parent != outer)
             continue;
-        const struct poly *span = loop->counter ? poly_plus(arena, loop_length(arena, loop), 1) : NULL;
+        const struct poly *span =
+            loop->counter ? poly_plus(arena, loop_length(arena, loop), 1) : NULL;
         const char *trips = span ? poly_text(arena, span, true) : "?", *inner = cost_of(nest, loop);
         const char *stride = span ? poly_text(arena, loop->stride, true) : "1";
         text_format(&cost, strchr(trips, ' ') ? " + (%s)" : " + %s", trips);
@@ -122,7 +123,8 @@ void explain_text(const struct unit *unit, struct text *out)
         movable += loop->kernel != NULL;
     }
     if (unit->loops.count)
-        text_format(out, "%d of %d worksharing loops can leave the host.\n", movable, unit->loops.count);
+        text_format(out, "%d of %d worksharing loops can leave the host.\n", movable,
+                    unit->loops.count);
     else
         text_add(out, "No worksharing loops.\n");
 }

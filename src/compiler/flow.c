@@ -157,9 +157,9 @@ static bool surely_runs(const struct stmt *loop)
     struct expr *start = loop->start, *test = loop->expr;
     if (!test || loop->kind == STMT_DO || loop->collapsed)
         return true;
-    if (!start || start->kind != EXPR_ASSIGN || start->a->kind != EXPR_VAR || start->op != OP_NONE ||
-        start->b->kind != EXPR_INT || !operator_compares(test->op) || test->b->kind != EXPR_INT ||
-        !expr_is_var(without_casts(test->a), start->a->var))
+    if (!start || start->kind != EXPR_ASSIGN || start->a->kind != EXPR_VAR ||
+        start->op != OP_NONE || start->b->kind != EXPR_INT || !operator_compares(test->op) ||
+        test->b->kind != EXPR_INT || !expr_is_var(without_casts(test->a), start->a->var))
         return false;
     long first = start->b->integer, bound = test->b->integer;
     if (first < 0 || bound < 0) /* the comparison may be unsigned */

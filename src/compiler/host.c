@@ -47,10 +47,20 @@ static bool fuses(const struct source *source, strings flags)
 static const char *obstacle(const struct source *source, strings flags)
 {
     static const char *const changes_meaning[] = {
-        "wrapv",         "trapv",         "single-precision-constant", "rounding-math",
-        "pack-struct",   "sso-struct",    "ms-extensions",             "plan9-extensions",
-        "exec-charset",  "profile-arcs",  "test-coverage",             "profile-generate",
-        "profile-use",   "instrument-functions",
+        "wrapv",
+        "trapv",
+        "single-precision-constant",
+        "rounding-math",
+        "pack-struct",
+        "sso-struct",
+        "ms-extensions",
+        "plan9-extensions",
+        "exec-charset",
+        "profile-arcs",
+        "test-coverage",
+        "profile-generate",
+        "profile-use",
+        "instrument-functions",
     };
     for (size_t i = 0; i < COUNT_OF(changes_meaning); i++)
         if (switched_on(flags, changes_meaning[i]))

@@ -16,9 +16,9 @@ static struct expr *lower_builtin(struct lowering *l, CXCursor call, const struc
     int count = clang_Cursor_getNumArguments(call);
     if (count + 1 != (int)strlen(builtin->signature))
         refuse(l, call, "calls %s() with %d arguments", builtin->name, count);
-    struct expr *expr = NEW(l->arena, struct expr, .kind = EXPR_BUILTIN, .builtin = builtin,
-                            .type = type_of_letter(builtin->signature[0], NULL),
-                            .place = place_of(l, call));
+    struct expr *expr =
+        NEW(l->arena, struct expr, .kind = EXPR_BUILTIN, .builtin = builtin,
+            .type = type_of_letter(builtin->signature[0], NULL), .place = place_of(l, call));
     for (int i = 0; i < count; i++) {
         struct expr *argument = lower_expr(l, clang_Cursor_getArgument(call, (unsigned)i));
         struct type *type = type_of_letter(builtin->signature[i + 1], argument->type);
@@ -72,7 +72,9 @@ static struct function *lower_function(struct lowering *l, CXCursor call, CXCurs
     struct function *function =
         NEW(l->arena, struct function, .name = name, .body = make_block(l, place_of(l, definition)),
             .returns = lower_usable_type(l, definition, clang_getCursorResultType(definition)));
-    struct frame frame = { .caller = l->frame, .definition = definition, .function = function,
+    struct frame frame = { .caller = l->frame,
+                           .definition = definition,
+                           .function = function,
                            .temporaries = function->body };
     l->frame = &frame;
     bool has_pointers = function->returns->kind == TYPE_POINTER;
@@ -128,8 +130,8 @@ struct expr *lower_call(struct lowering *l, CXCursor call)
     bool from_library = starts_with(name, "__builtin_") ||
                         source_in_system_header(source, cursor_offset(declaration));
     if (from_library && (!defined || source_in_system_header(source, cursor_offset(definition)))) {
-        CXCursor helper = cursor_offset(call) < source->length ? find_helper(l, name)
-                                                               : clang_getNullCursor();
+        CXCursor helper =
+            cursor_offset(call) < source->length ? find_helper(l, name) : clang_getNullCursor();
         const struct builtin *builtin = builtin_find(name);
         if (!clang_Cursor_isNull(helper))
             return call_function(l, call, helper);

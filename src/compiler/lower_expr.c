@@ -26,14 +26,18 @@ struct expr *make_var(struct lowering *l, struct var *var, struct place place)
 static struct expr *make(struct lowering *l, enum expr_kind kind, struct type *type, struct expr *a,
                          struct expr *b)
 {
-    return NEW(l->arena, struct expr, .kind = kind, .type = type, .a = a, .b = b, .place = a->place);
+    return NEW(l->arena, struct expr, .kind = kind, .type = type, .a = a, .b = b,
+               .place = a->place);
 }
 
 struct expr *make_binary(struct lowering *l, enum op op, struct expr *a, struct expr *b)
 {
     bool logical = operator_compares(op) || op == OP_AND || op == OP_OR;
-    struct expr *expr =
-        make(l, EXPR_BINARY, logical ? TYPE_OF_INT : op == OP_COMMA ? b->type : a->type, a, b);
+    struct expr *expr = make(l, EXPR_BINARY,
+                             logical          ? TYPE_OF_INT
+                             : op == OP_COMMA ? b->type
+                                              : a->type,
+                             a, b);
     expr->op = op;
     return expr;
 }
@@ -227,7 +231,8 @@ static struct expr *lower_increment(struct lowering *l, CXCursor cursor, CXCurso
 
 static struct expr *make_unary(struct lowering *l, enum op op, struct expr *operand)
 {
-    struct expr *expr = make(l, EXPR_UNARY, op == OP_NOT ? TYPE_OF_INT : operand->type, operand, NULL);
+    struct expr *expr =
+        make(l, EXPR_UNARY, op == OP_NOT ? TYPE_OF_INT : operand->type, operand, NULL);
     expr->op = op;
     return expr;
 }

@@ -104,7 +104,8 @@ static void initialise(struct lowering *l, struct expr *target, CXCursor initial
             continue;
         }
         list.next++;
-        bool is_last = list.next == list.items.count || is_designation(l, list.items.items[list.next]);
+        bool is_last =
+            list.next == list.items.count || is_designation(l, list.items.items[list.next]);
         part = designate(l, target, item, is_last, out);
     }
 }

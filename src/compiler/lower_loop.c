@@ -130,7 +130,8 @@ static void lower_counter(struct lowering *l)
     bool is_pointer = type->kind == TYPE_POINTER;
     struct type *bound = lower_type(l, cursor_type(header->bound));
     if (is_pointer ? type->rows != NULL : type->kind != TYPE_INT || bound->kind != TYPE_INT)
-        refuse(l, header->counter, "its counter or bound is neither an integer nor a plain pointer");
+        refuse(l, header->counter,
+               "its counter or bound is neither an integer nor a plain pointer");
 
     long constant;
     struct expr *first;
@@ -223,11 +224,10 @@ struct kernel *lower_loop(const struct parse *parse, directives all, struct site
                           struct refusal *refusal)
 {
     struct arena *arena = parse->arena;
-    struct lowering *l =
-        NEW(arena, struct lowering, .arena = arena, .parse = parse, .directives = all, .site = site,
-            .refusal = refusal,
-            .kernel = NEW(arena, struct kernel, .arena = arena, .place = site->directive->place,
-                          .divisible = true));
+    struct lowering *l = NEW(arena, struct lowering, .arena = arena, .parse = parse,
+                             .directives = all, .site = site, .refusal = refusal,
+                             .kernel = NEW(arena, struct kernel, .arena = arena,
+                                           .place = site->directive->place, .divisible = true));
     if (setjmp(l->escape))
         return NULL;
     lower_whole(l);

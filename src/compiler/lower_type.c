@@ -164,7 +164,8 @@ struct field *record_field(struct lowering *l, CXCursor where, struct type *reco
     refuse(l, where, "uses a member that hetmap cannot place");
 }
 
-static void check_members(struct lowering *l, const char *lvalue, const struct type *type, long base)
+static void check_members(struct lowering *l, const char *lvalue, const struct type *type,
+                          long base)
 {
     vec_each (field, type->fields) {
         if (field->type->kind == TYPE_OPAQUE || field->type->size == 0)

@@ -101,9 +101,10 @@ static int reduction_of(struct lowering *l, CXCursor declaration, const struct c
         const char *symbol;
         int operation;
     } known[] = {
-        { "+", HM_RT_SUM },    { "-", HM_RT_SUM },    { "*", HM_RT_PRODUCT }, { "min", HM_RT_MIN },
-        { "max", HM_RT_MAX },  { "&", HM_RT_BIT_AND }, { "|", HM_RT_BIT_OR },
-        { "^", HM_RT_BIT_XOR }, { "&&", HM_RT_AND },   { "||", HM_RT_OR },
+        { "+", HM_RT_SUM },    { "-", HM_RT_SUM },     { "*", HM_RT_PRODUCT },
+        { "min", HM_RT_MIN },  { "max", HM_RT_MAX },   { "&", HM_RT_BIT_AND },
+        { "|", HM_RT_BIT_OR }, { "^", HM_RT_BIT_XOR }, { "&&", HM_RT_AND },
+        { "||", HM_RT_OR },
     };
     for (size_t i = 0; i < COUNT_OF(known); i++)
         if (same(clause->modifier, known[i].symbol))
@@ -154,8 +155,9 @@ static struct var *privatise_linear(struct lowering *l, CXCursor declaration)
     struct expr *moved = make_binary(l, OP_MUL, make_var(l, l->kernel->index, place),
                                      make_int(l, TYPE_OF_LONG, stride, place));
     struct expr *start = convert(l, make_var(l, capture(l, declaration), place), TYPE_OF_LONG);
-    append_expr(l, l->kernel->prologue,
-                make_assign(l, make_var(l, entry->var, place), make_binary(l, OP_ADD, start, moved)));
+    append_expr(
+        l, l->kernel->prologue,
+        make_assign(l, make_var(l, entry->var, place), make_binary(l, OP_ADD, start, moved)));
     entry->preset = entry->last = true;
     l->kernel->divisible = false;
     return entry->var;
@@ -267,7 +269,8 @@ struct var *declare_var(struct lowering *l, CXCursor declaration, struct stmt *b
     struct type *type = lower_var_type(l, declaration, false);
     if (type->rows) {
         bool own_length = cursor_type(declaration).kind == CXType_VariableArray;
-        compute_rows(l, declaration, type->rows, written_lengths(l, declaration), own_length, block);
+        compute_rows(l, declaration, type->rows, written_lengths(l, declaration), own_length,
+                     block);
     }
     struct var *var = var_new(l->kernel, VAR_LOCAL, cursor_name(l->arena, declaration), type,
                               place_of(l, declaration));

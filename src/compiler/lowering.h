@@ -68,7 +68,8 @@ struct expr *lower_reference(struct lowering *l, CXCursor reference);
 struct var *declare_var(struct lowering *l, CXCursor declaration, struct stmt *block);
 /* The private copy of a variable declared outside the loop. */
 struct private_var *privatise(struct lowering *l, CXCursor declaration);
-struct var *capture_value(struct lowering *l, const char *name, struct type *type, const char *host);
+struct var *capture_value(struct lowering *l, const char *name, struct type *type,
+                          const char *host);
 struct var *capture_root(struct lowering *l, const char *name, struct type *type, const char *host);
 struct var *new_temporary(struct lowering *l, struct type *type, struct place place);
 

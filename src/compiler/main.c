@@ -29,7 +29,8 @@ static int translate(struct arena *arena, char **arguments, strings flags)
         complain("%s", error.message);
         return EXIT_FAILURE;
     }
-    struct source *source = source_scan(arena, arguments[2], &input, strings_contain(&flags, "-dD"));
+    struct source *source =
+        source_scan(arena, arguments[2], &input, strings_contain(&flags, "-dD"));
     struct unit *unit = unit_analyse(source, flags);
     int status = produce(unit, arguments[1], &output);
     unit_close(unit);

@@ -31,7 +31,8 @@ static bool meets_neighbour(const struct nest *nest, const struct access *write,
     struct arena *arena = nest->arena;
     if (other->root != write->root || other->loop != write->loop || !is_regular(other))
         return false;
-    const struct poly *stride = poly_coefficient(arena, write->offset, nest->loops.items[0]->counter);
+    const struct poly *stride =
+        poly_coefficient(arena, write->offset, nest->loops.items[0]->counter);
     const struct poly *apart = poly_add(arena, other->offset, -1, write->offset);
     long zero;
     for (long distance = -MOST_DISTANCE; distance <= MOST_DISTANCE; distance++)

@@ -62,8 +62,8 @@ struct parse *parse_open(struct source *source, const struct host *host, struct 
 
     const char *text = arena_format(arena, "%s\n%s", source->plain, builtin_helper_source);
     struct CXUnsavedFile file = { .Filename = "unit.c", .Contents = text, .Length = strlen(text) };
-    struct parse *parse =
-        NEW(arena, struct parse, .arena = arena, .source = source, .index = clang_createIndex(0, 0));
+    struct parse *parse = NEW(arena, struct parse, .arena = arena, .source = source,
+                              .index = clang_createIndex(0, 0));
     if (clang_parseTranslationUnit2(parse->index, file.Filename, flags.items, flags.count, &file, 1,
                                     CXTranslationUnit_KeepGoing, &parse->unit) != CXError_Success) {
         clang_disposeIndex(parse->index);
@@ -190,8 +190,9 @@ static bool may_be_constant(struct arena *arena, CXCursor cursor)
                 clang_isConstQualifiedType(cursor_type(declaration)));
     }
     case CXCursor_CallExpr:
-        return among(cursor_name(arena, cursor), "__builtin_inf __builtin_inff __builtin_huge_val "
-                                                 "__builtin_huge_valf __builtin_nan __builtin_nanf");
+        return among(cursor_name(arena, cursor),
+                     "__builtin_inf __builtin_inff __builtin_huge_val "
+                     "__builtin_huge_valf __builtin_nan __builtin_nanf");
     case CXCursor_StmtExpr:
     case CXCursor_CompoundAssignOperator:
     case CXCursor_CompoundLiteralExpr:

@@ -1,4 +1,5 @@
-/* A flow-insensitive points-to analysis. Callees are cloned per call, which makes it exact enough. */
+/* A flow-insensitive points-to analysis. Callees are cloned per call, which makes it exact enough.
+ */
 #include "compiler/pointers.h"
 
 #include "runtime/abi.h"
@@ -206,7 +207,8 @@ static bool check_pointer_use(struct expr *expr, void *context)
             root->alignment = MAX(root->alignment, expr->type->target->align);
         if (objects_private(kernel, &targets))
             return deny(kernel->arena, a->refusal, expr->place,
-                        "has a pointer that may point to '%s' or to a private variable", root->name);
+                        "has a pointer that may point to '%s' or to a private variable",
+                        root->name);
     }
     return true;
 }

@@ -47,7 +47,8 @@ const struct poly *poly_symbol(struct arena *arena, const struct symbol *symbol)
 {
     if (symbol->kind == SYMBOL_COUNTER)
         return poly_of_term(arena, (struct term){ .coefficient = 1, .counter = symbol });
-    return poly_of_term(arena, (struct term){ .coefficient = 1, .degree = 1, .factors = { symbol } });
+    return poly_of_term(arena,
+                        (struct term){ .coefficient = 1, .degree = 1, .factors = { symbol } });
 }
 
 const struct poly *poly_add(struct arena *arena, const struct poly *a, long scale,

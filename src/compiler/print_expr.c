@@ -93,7 +93,8 @@ const char *print_type(struct printer *p, const struct type *type, const struct 
         return type->size == 4 ? "float" : "double";
     case TYPE_POINTER:
         return arena_format(p->arena, "%s%s *",
-                            targets && objects_private(p->kernel, targets) ? "" : p->dialect->shared,
+                            targets && objects_private(p->kernel, targets) ? ""
+                                                                           : p->dialect->shared,
                             stored_type(p, type->target));
     case TYPE_ARRAY:
     case TYPE_RECORD:
@@ -133,11 +134,25 @@ static const char *integer_text(struct printer *p, const struct type *type, long
         return arena_format(p->arena, type->size == 4 ? "%luu" : "%luUL", (unsigned long)value);
     if (type->size == 4)
         return "(-2147483647 - 1)";
-    return value == LONG_MIN ? "(-9223372036854775807L - 1)" : arena_format(p->arena, "%ldL", value);
+    return value == LONG_MIN ? "(-9223372036854775807L - 1)"
+                             : arena_format(p->arena, "%ldL", value);
 }
 
-/* C's levels, loosest first. The bitwise and shift operators always get brackets, for the reader. */
-enum level { COMMA, ASSIGNMENT, CHOICE, OR, AND, BITWISE, COMPARISON, SUM, PRODUCT, PREFIX, POSTFIX };
+/* C's levels, loosest first. The bitwise and shift operators always get brackets, for the reader.
+ */
+enum level {
+    COMMA,
+    ASSIGNMENT,
+    CHOICE,
+    OR,
+    AND,
+    BITWISE,
+    COMPARISON,
+    SUM,
+    PRODUCT,
+    PREFIX,
+    POSTFIX
+};
 
 struct printed {
     const char *text;

@@ -72,9 +72,11 @@ static void print_signature(struct printer *p)
         print_line(p, "%s,", print_declarator(p, value));
     vec_each (root, p->kernel->roots) {
         if (buffers)
-            print_line(p, "__global char *%shm_buffer%d, long hm_offset%d,", restricted, root_at, root_at);
+            print_line(p, "__global char *%shm_buffer%d, long hm_offset%d,", restricted, root_at,
+                       root_at);
         else
-            print_line(p, "%s%s%s,", print_type(p, root->type, NULL), restricted, print_name(p, root));
+            print_line(p, "%s%s%s,", print_type(p, root->type, NULL), restricted,
+                       print_name(p, root));
     }
     print_line(p, "%schar *hm_results)", p->dialect->shared);
     p->indent--;
@@ -109,9 +111,9 @@ static const char *combined(struct printer *p, const struct private_var *entry, 
                             const char *b)
 {
     static const char *const operators[] = {
-        [HM_RT_SUM] = "+",     [HM_RT_PRODUCT] = "*", [HM_RT_MIN] = "<",     [HM_RT_MAX] = ">",
-        [HM_RT_BIT_AND] = "&", [HM_RT_BIT_OR] = "|",  [HM_RT_BIT_XOR] = "^", [HM_RT_AND] = "&&",
-        [HM_RT_OR] = "||",
+        [HM_RT_SUM] = "+",     [HM_RT_PRODUCT] = "*", [HM_RT_MIN] = "<",
+        [HM_RT_MAX] = ">",     [HM_RT_BIT_AND] = "&", [HM_RT_BIT_OR] = "|",
+        [HM_RT_BIT_XOR] = "^", [HM_RT_AND] = "&&",    [HM_RT_OR] = "||",
     };
     int operation = entry->reduction;
     if (operation == HM_RT_MIN || operation == HM_RT_MAX)
@@ -147,15 +149,18 @@ static void print_reductions(struct printer *p, const struct results *results)
         print_line(p, "%s%s *%s = (%s%s *)hm_scratch;", space, type, part, space, type);
         print_line(p, "%s[hm_member] = %s;", part, name);
         print_line(p, "%s;", p->dialect->barrier);
-        print_open(p, "for (unsigned hm_half = %s / 2; hm_half > 0; hm_half /= 2)", p->dialect->members);
+        print_open(p, "for (unsigned hm_half = %s / 2; hm_half > 0; hm_half /= 2)",
+                   p->dialect->members);
         print_line(p, "if (hm_member < hm_half)");
         print_line(p, "    %s[hm_member] = %s = %s;", part, name,
-                   combined(p, result.entry, name, arena_format(p->arena, "%s[hm_member + hm_half]", part)));
+                   combined(p, result.entry, name,
+                            arena_format(p->arena, "%s[hm_member + hm_half]", part)));
         print_line(p, "%s;", p->dialect->barrier);
         print_close(p);
         print_line(p, "if (hm_member == 0)");
         print_line(p, "    *%s = %s;",
-                   result_slot(p, var->type, arena_format(p->arena, "hm_row + %ld", result.offset)), name);
+                   result_slot(p, var->type, arena_format(p->arena, "hm_row + %ld", result.offset)),
+                   name);
     }
 }
 
@@ -169,11 +174,13 @@ static void print_last_values(struct printer *p, const struct results *results, 
             continue;
         if (var->type->kind != TYPE_ARRAY) {
             print_line(p, "*%s = %s;",
-                       result_slot(p, var->type, arena_format(p->arena, "%ld", result.offset)), name);
+                       result_slot(p, var->type, arena_format(p->arena, "%ld", result.offset)),
+                       name);
             continue;
         }
         print_line(p, "for (int hm_byte = 0; hm_byte < %ld; hm_byte++)", var->type->size);
-        print_line(p, "    hm_results[%ld + hm_byte] = ((char *)%s)[hm_byte];", result.offset, name);
+        print_line(p, "    hm_results[%ld + hm_byte] = ((char *)%s)[hm_byte];", result.offset,
+                   name);
     }
     print_close(p);
 }
@@ -188,8 +195,9 @@ static void print_entry(struct printer *p)
         if (entry->reduction)
             print_line(p, "%s = %s;", print_declarator(p, entry->var), identity(p, entry));
     for (int place = axes - 1; place >= 0; place--)
-        print_open(p, "for (long hm_index%d = %s; hm_index%d < hm_count%d; hm_index%d += %s)", place,
-                   p->dialect->thread[place], place, place, place, p->dialect->threads[place]);
+        print_open(p, "for (long hm_index%d = %s; hm_index%d < hm_count%d; hm_index%d += %s)",
+                   place, p->dialect->thread[place], place, place, place,
+                   p->dialect->threads[place]);
     print_line(p, "%s = hm_first%d + hm_index%d;", print_declarator(p, kernel->index), own, own);
     vec_each (entry, kernel->privates)
         if (!entry->reduction)
@@ -209,15 +217,21 @@ const char *print_kernel(const struct kernel *kernel, const struct spread *sprea
                          bool fuses)
 {
     struct arena *arena = kernel->arena;
-    struct printer p = { .arena = arena, .kernel = kernel, .spread = spread,
-                         .dialect = &dialects[dialect], .dialect_index = dialect,
-                         .types = { .arena = arena }, .code = { .arena = arena } };
+    struct printer p = { .arena = arena,
+                         .kernel = kernel,
+                         .spread = spread,
+                         .dialect = &dialects[dialect],
+                         .dialect_index = dialect,
+                         .types = { .arena = arena },
+                         .code = { .arena = arena } };
     if (dialect == HM_RT_OPENCL)
-        text_format(&p.types,
-                    "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n#pragma OPENCL FP_CONTRACT %s\n",
-                    fuses ? "ON" : "OFF");
+        text_format(
+            &p.types,
+            "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n#pragma OPENCL FP_CONTRACT %s\n",
+            fuses ? "ON" : "OFF");
     vec_each (function, kernel->functions)
         print_function(&p, function);
     print_entry(&p);
-    return arena_format(arena, "%s%s%s", text_string(&p.types), p.types.length ? "\n" : "", p.code.data);
+    return arena_format(arena, "%s%s%s", text_string(&p.types), p.types.length ? "\n" : "",
+                        p.code.data);
 }

@@ -8,7 +8,8 @@
 const char shape_helper_source[] =
     "static __inline__ long hm_rt_min(long a, long b) { return a < b ? a : b; }\n"
     "static __inline__ long hm_rt_max(long a, long b) { return a > b ? a : b; }\n"
-    "static __inline__ long hm_rt_div(long a, long b) { return b == 0 ? 0 : b == -1 ? -a : a / b; }\n"
+    "static __inline__ long hm_rt_div(long a, long b) { return b == 0 ? 0 : b == -1 ? -a : a / b; "
+    "}\n"
     "static __inline__ long hm_rt_rem(long a, long b) { return b == 0 || b == -1 ? 0 : a % b; }\n"
     "static __inline__ long hm_rt_shl(long a, long b) { return (unsigned long)a << (b & 63); }\n"
     "static __inline__ long hm_rt_shr(long a, long b) { return a >> (b & 63); }\n"
@@ -39,7 +40,8 @@ static const char *extreme(const struct shape_printer *p, const struct poly *pol
         int id = loop->counter->id;
         long constant;
         if (poly_is_constant(factor, &constant))
-            text = arena_format(arena, "%s * s%d_%s", text, id, (constant > 0) == greatest ? "high" : "low");
+            text = arena_format(arena, "%s * s%d_%s", text, id,
+                                (constant > 0) == greatest ? "high" : "low");
         else
             text = arena_format(arena, "hm_rt_%s((%s) * s%d_low, (%s) * s%d_high)",
                                 greatest ? "max" : "min", text, id, text, id);
@@ -50,8 +52,9 @@ static const char *extreme(const struct shape_printer *p, const struct poly *pol
 
 static void print_symbol(struct shape_printer *p, const struct symbol *symbol)
 {
-    static const char *const helpers[] = { [OP_DIV] = "div", [OP_REM] = "rem", [OP_SHL] = "shl",
-                                           [OP_SHR] = "shr" };
+    static const char *const helpers[] = {
+        [OP_DIV] = "div", [OP_REM] = "rem", [OP_SHL] = "shl", [OP_SHR] = "shr"
+    };
     struct arena *arena = p->arena;
     const char *value;
     if (symbol->kind == SYMBOL_COUNTER) {
@@ -67,8 +70,9 @@ static void print_symbol(struct shape_printer *p, const struct symbol *symbol)
     else if (symbol->op == OP_NONE)
         value = poly_text(arena, symbol->a, false);
     else
-        value = arena_format(arena, "hm_rt_%s(%s, %s)", helpers[symbol->op],
-                             poly_text(arena, symbol->a, false), poly_text(arena, symbol->b, false));
+        value =
+            arena_format(arena, "hm_rt_%s(%s, %s)", helpers[symbol->op],
+                         poly_text(arena, symbol->a, false), poly_text(arena, symbol->b, false));
     text_format(&p->out, "    long s%d = %s;\n", symbol->id, value);
 }
 
@@ -101,7 +105,8 @@ static void print_work(struct shape_printer *p)
         }
         text_format(&p->out, "    double runs%d = %s;\n    int live%d = %s;\n", loop_at, trips,
                     loop_at, live);
-        text_join(&work, " + ", arena_format(arena, "%ld * runs%d", (long)loop->operations + 1, loop_at));
+        text_join(&work, " + ",
+                  arena_format(arena, "%ld * runs%d", (long)loop->operations + 1, loop_at));
     }
     text_format(&p->out, "    shape->work = %s;\n", work.data);
 }
@@ -122,9 +127,11 @@ static void print_footprints(struct shape_printer *p)
                 high = MAX(high, apart + other.bytes - 1);
                 done[other_at] = true;
             }
-        text_format(&p->out, "    if (live%d) hm_rt_cover(&shape->touched[%d], %s + %ldL, %s + %ldL); /* %s */\n",
-                    index_of(p->nest, access.loop), access.root->slot, extreme(p, access.offset, false),
-                    low, extreme(p, access.offset, true), high, access.root->name);
+        text_format(
+            &p->out,
+            "    if (live%d) hm_rt_cover(&shape->touched[%d], %s + %ldL, %s + %ldL); /* %s */\n",
+            index_of(p->nest, access.loop), access.root->slot, extreme(p, access.offset, false),
+            low, extreme(p, access.offset, true), high, access.root->name);
     }
 }
 
@@ -135,7 +142,8 @@ static void print_conditions(struct shape_printer *p, const struct spread *sprea
         text_format(&p->out, "    if (live%d && (%s < %ldL", index_of(p->nest, assumption->loop),
                     extreme(p, assumption->value, false), assumption->low);
         if (assumption->high < LONG_MAX)
-            text_format(&p->out, " || %s > %ldL", extreme(p, assumption->value, true), assumption->high);
+            text_format(&p->out, " || %s > %ldL", extreme(p, assumption->value, true),
+                        assumption->high);
         text_add(&p->out, ")) shape->exact = 0;\n");
     }
     text_add(&p->out, "    shape->allowed = 1");
@@ -152,11 +160,14 @@ static void print_conditions(struct shape_printer *p, const struct spread *sprea
 
 static void print_axes(struct shape_printer *p, const struct spread *spread)
 {
-    text_format(&p->out, "    shape->axes[%d] = (struct hm_rt_span){ from, to - 1 };\n", spread->place[0]);
+    text_format(&p->out, "    shape->axes[%d] = (struct hm_rt_span){ from, to - 1 };\n",
+                spread->place[0]);
     for (int axis = 1; axis < spread->count; axis++) {
-        text_format(&p->out, "    shape->axes[%d] = (struct hm_rt_span){ 0, -1 };\n", spread->place[axis]);
+        text_format(&p->out, "    shape->axes[%d] = (struct hm_rt_span){ 0, -1 };\n",
+                    spread->place[axis]);
         vec_each (lane, spread->axes[axis])
-            text_format(&p->out, "    hm_rt_cover(&shape->axes[%d], 0, hm_rt_floor(%s, %s)); /* %s */\n",
+            text_format(&p->out,
+                        "    hm_rt_cover(&shape->axes[%d], 0, hm_rt_floor(%s, %s)); /* %s */\n",
                         spread->place[axis], extreme(p, loop_length(p->arena, lane), true),
                         poly_text(p->arena, lane->stride, false), lane->var->name);
     }
@@ -165,12 +176,15 @@ static void print_axes(struct shape_printer *p, const struct spread *spread)
 const char *print_shape(const struct kernel *kernel, const struct nest *nest,
                         const struct spread *spread, const char *name)
 {
-    struct shape_printer p = { .arena = kernel->arena, .nest = nest, .out = { .arena = kernel->arena } };
+    struct shape_printer p = { .arena = kernel->arena,
+                               .nest = nest,
+                               .out = { .arena = kernel->arena } };
     /* A value that the loop never gets to use may be garbage, and overflow here. */
-    text_format(&p.out,
-                "__attribute__((no_sanitize_undefined)) static void %s(const union hm_rt_value *values, "
-                "long from, long to, struct hm_rt_shape *shape)\n{\n",
-                name);
+    text_format(
+        &p.out,
+        "__attribute__((no_sanitize_undefined)) static void %s(const union hm_rt_value *values, "
+        "long from, long to, struct hm_rt_shape *shape)\n{\n",
+        name);
     vec_each (symbol, nest->symbols)
         print_symbol(&p, symbol);
     print_work(&p);

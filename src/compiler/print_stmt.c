@@ -7,7 +7,8 @@ static void print_vline(struct printer *p, const char *format, va_list arguments
 static void print_vline(struct printer *p, const char *format, va_list arguments, const char *end)
 {
     const char *line = arena_vformat(p->arena, format, arguments);
-    text_format(&p->code, "%*s%s%s\n", *line || *end ? 4 * p->indent : 0, "", line, *line ? end : end + !!*end);
+    text_format(&p->code, "%*s%s%s\n", *line || *end ? 4 * p->indent : 0, "", line,
+                *line ? end : end + !!*end);
     p->place.line++;
 }
 
@@ -49,7 +50,8 @@ static void print_place(struct printer *p, struct place place)
     p->last_line = place.line;
 }
 
-/* The assignment that `stmt` starts with, if it is the first value of the variable just declared. */
+/* The assignment that `stmt` starts with, if it is the first value of the variable just declared.
+ */
 static const struct expr *initialiser_of(const struct stmt *declaration, const struct stmt *stmt)
 {
     struct expr *expr = stmt->kind == STMT_EXPR ? stmt->expr : NULL;
@@ -69,8 +71,9 @@ void print_body(struct printer *p, struct stmt *stmt)
     }
     for (int i = 0; i < stmt->children.count; i++) {
         struct stmt *child = stmt->children.items[i];
-        const struct expr *value =
-            i + 1 < stmt->children.count ? initialiser_of(child, stmt->children.items[i + 1]) : NULL;
+        const struct expr *value = i + 1 < stmt->children.count
+                                       ? initialiser_of(child, stmt->children.items[i + 1])
+                                       : NULL;
         if (!value) {
             print_stmt(p, child);
             continue;
@@ -99,14 +102,17 @@ static void print_lane(struct printer *p, const struct loop *lane, int axis)
 {
     long stride = 1;
     poly_is_constant(lane->stride, &stride);
-    const char *at = arena_format(p->arena, "(long)(%s) %c hm_index%d%s", print_expr(p, lane->stmt->start->b),
-                                  lane->downward ? '-' : '+', p->spread->place[axis],
-                                  stride == 1 ? "" : arena_format(p->arena, " * %ld", stride));
+    const char *at =
+        arena_format(p->arena, "(long)(%s) %c hm_index%d%s", print_expr(p, lane->stmt->start->b),
+                     lane->downward ? '-' : '+', p->spread->place[axis],
+                     stride == 1 ? "" : arena_format(p->arena, " * %ld", stride));
     /* Without a test around them, a device's compiler can keep a thread's sums in registers. */
     bool tested = !p->spread->uniform[axis];
     if (tested)
-        print_open(p, "if (%s %s (long)(%s))", at, operator_text(lane->test), print_expr(p, lane->bound));
-    print_line(p, "%s = (%s)(%s);", print_name(p, lane->var), print_type(p, lane->var->type, NULL), at);
+        print_open(p, "if (%s %s (long)(%s))", at, operator_text(lane->test),
+                   print_expr(p, lane->bound));
+    print_line(p, "%s = (%s)(%s);", print_name(p, lane->var), print_type(p, lane->var->type, NULL),
+               at);
     print_iteration(p, lane->stmt->body);
     if (tested)
         print_close(p);
@@ -181,7 +187,9 @@ static void print_stmt(struct printer *p, struct stmt *stmt)
         break;
     case STMT_DECLARE:
         print_line(p, "%s%s;", print_declarator(p, stmt->var),
-                   !stmt->zeroed ? "" : type_is_aggregate(stmt->var->type) ? " = { 0 }" : " = 0");
+                   !stmt->zeroed                        ? ""
+                   : type_is_aggregate(stmt->var->type) ? " = { 0 }"
+                                                        : " = 0");
         break;
     case STMT_EXPR:
         print_line(p, "%s;", print_expr(p, stmt->expr));

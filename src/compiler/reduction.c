@@ -64,8 +64,8 @@ static bool function_picks(int operation, const struct function *function)
         yes = returned(first->body);
         no = returned(first->other || body.count < 2 ? first->other : body.items[1]);
     }
-    return yes && no && without_casts(yes)->kind == EXPR_VAR && without_casts(no)->kind == EXPR_VAR &&
-           picks(operation, test, yes, no);
+    return yes && no && without_casts(yes)->kind == EXPR_VAR &&
+           without_casts(no)->kind == EXPR_VAR && picks(operation, test, yes, no);
 }
 
 static bool operator_folds(const struct check *c, enum op op, bool on_left)
@@ -184,7 +184,8 @@ static bool check_stmt(struct stmt *stmt, void *context)
     bool tested = stmt->kind != STMT_EXPR && expr_mentions(stmt->expr, c->var);
     if (tested && stmt->kind == STMT_IF && is_guarded_update(c, stmt))
         return false;
-    if (tested || !is_update(c, stmt->start) || !is_update(c, stmt->expr) || !is_update(c, stmt->step))
+    if (tested || !is_update(c, stmt->start) || !is_update(c, stmt->expr) ||
+        !is_update(c, stmt->step))
         return deny(c->kernel->arena, c->refusal, stmt->place,
                     "uses the reduction variable '%s' other than by its operator, so the result "
                     "depends on the schedule",
@@ -204,8 +205,9 @@ bool reductions_check(const struct kernel *kernel, struct refusal *refusal)
     vec_each (entry, kernel->privates) {
         if (!entry->reduction)
             continue;
-        struct check c = { .kernel = kernel, .refusal = refusal, .var = entry->var,
-                           .operation = entry->reduction };
+        struct check c = {
+            .kernel = kernel, .refusal = refusal, .var = entry->var, .operation = entry->reduction
+        };
         walk_exprs(kernel->body, count_assignments, &c);
         walk_stmts(kernel->body, check_stmt, &c);
     }

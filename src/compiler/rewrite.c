@@ -31,18 +31,17 @@ static void add_registration(const struct unit *unit, struct text *tail)
     for (int number = 0; number < unit->loops.count; number++)
         text_format(tail, "&hm_rt_kernel_%d, ", number);
     /* The earliest priority that is not reserved: first to start, and last to end. */
-    text_format(
-        tail,
-        "0 };\n"
-        "__attribute__((weak, visibility(\"hidden\"))) extern const struct hm_rt_static\n"
-        "    __start_hetmap_statics[], __stop_hetmap_statics[];\n"
-        "static const struct hm_rt_unit hm_rt_unit =\n"
-        "    { %d, %d, hm_rt_kernels, __start_hetmap_statics, __stop_hetmap_statics };\n"
-        "__attribute__((constructor(101))) static void hm_rt_load(void)\n"
-        "{ if (hm_rt_unit_add) hm_rt_unit_add(&hm_rt_unit); }\n"
-        "__attribute__((destructor(101))) static void hm_rt_unload(void)\n"
-        "{ if (hm_rt_unit_remove) hm_rt_unit_remove(&hm_rt_unit); }\n",
-        HM_RT_VERSION, unit->loops.count);
+    text_format(tail,
+                "0 };\n"
+                "__attribute__((weak, visibility(\"hidden\"))) extern const struct hm_rt_static\n"
+                "    __start_hetmap_statics[], __stop_hetmap_statics[];\n"
+                "static const struct hm_rt_unit hm_rt_unit =\n"
+                "    { %d, %d, hm_rt_kernels, __start_hetmap_statics, __stop_hetmap_statics };\n"
+                "__attribute__((constructor(101))) static void hm_rt_load(void)\n"
+                "{ if (hm_rt_unit_add) hm_rt_unit_add(&hm_rt_unit); }\n"
+                "__attribute__((destructor(101))) static void hm_rt_unload(void)\n"
+                "{ if (hm_rt_unit_remove) hm_rt_unit_remove(&hm_rt_unit); }\n",
+                HM_RT_VERSION, unit->loops.count);
 }
 
 bool unit_rewrite(struct unit *unit)

@@ -65,8 +65,9 @@ static bool load_from_memory(struct expr *expr, void *context)
     if (is_moved_number(expr)) {
         struct expr *root = NEW(c->kernel->arena, struct expr, .kind = EXPR_VAR, .var = expr->var,
                                 .type = expr->var->type, .place = expr->place);
-        *expr = (struct expr){ .kind = EXPR_DEREF, .type = expr->type, .a = root,
-                               .place = expr->place };
+        *expr = (struct expr){
+            .kind = EXPR_DEREF, .type = expr->type, .a = root, .place = expr->place
+        };
     }
     return true;
 }
@@ -136,8 +137,8 @@ static bool find_writes(struct stmt *stmt, void *context)
             vec_push(arena, &c->guards, guard);
         return false;
     }
-    c->written |= expr_writes(arena, stmt->start, c->var) || expr_writes(arena, stmt->expr, c->var) ||
-                  expr_writes(arena, stmt->step, c->var);
+    c->written |= expr_writes(arena, stmt->start, c->var) ||
+                  expr_writes(arena, stmt->expr, c->var) || expr_writes(arena, stmt->step, c->var);
     return true;
 }
 

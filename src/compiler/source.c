@@ -112,9 +112,9 @@ struct source *source_scan(struct arena *arena, const char *path, const struct t
                            bool keep_macros)
 {
     char *data = arena_copy(arena, text_string(text), text->length);
-    struct source *source = NEW(arena, struct source, .arena = arena, .text = data,
-                                .length = text->length, .first_code = text->length,
-                                .plain = arena_copy(arena, data, text->length));
+    struct source *source =
+        NEW(arena, struct source, .arena = arena, .text = data, .length = text->length,
+            .first_code = text->length, .plain = arena_copy(arena, data, text->length));
     vec_push(arena, &source->markers, (struct marker){ .place = { path, 1 } });
     for (size_t start = 0, end; start < source->length; start = end + 1) {
         end = line_end(data, start);

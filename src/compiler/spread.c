@@ -43,14 +43,15 @@ static bool starts_steadily(const struct spread *spread, const struct loop *loop
 {
     const struct loop *axis_loop;
     vec_each (term, (loop->downward ? loop->high : loop->low)->terms)
-        if (term.counter && (term.degree > 0 || (term.counter->loop->parent &&
-                                                 !spread_axis_of(spread, term.counter->loop->stmt,
-                                                                 &axis_loop))))
+        if (term.counter &&
+            (term.degree > 0 || (term.counter->loop->parent &&
+                                 !spread_axis_of(spread, term.counter->loop->stmt, &axis_loop))))
             return false;
     return true;
 }
 
-static bool can_be_lane(const struct nest *nest, const struct spread *spread, const struct loop *loop)
+static bool can_be_lane(const struct nest *nest, const struct spread *spread,
+                        const struct loop *loop)
 {
     const struct stmt *stmt = loop->stmt;
     long stride, length;

@@ -13,9 +13,9 @@ struct guard {
 };
 
 struct spread {
-    int count;               /* of axes; the first is the worksharing loop */
-    loops axes[HM_RT_AXES];  /* outermost first */
-    int place[HM_RT_AXES];   /* of each axis in the launch: threads are adjacent along place 0 */
+    int count;                /* of axes; the first is the worksharing loop */
+    loops axes[HM_RT_AXES];   /* outermost first */
+    int place[HM_RT_AXES];    /* of each axis in the launch: threads are adjacent along place 0 */
     bool uniform[HM_RT_AXES]; /* its loops always have just as many trips as it has threads */
     struct guard guard;
 };

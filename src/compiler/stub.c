@@ -41,12 +41,15 @@ static void add_bounds(struct stub *s)
                     code_of(s, header->first));
     text_format(code, "    __auto_type hm_rt_bound = (__typeof__(hm_rt_first))(%s);\n",
                 code_of(s, header->bound));
-    static const char *const signed_types[] = { [1] = "signed char", [2] = "short", [4] = "int", [8] = "long" };
+    static const char *const signed_types[] = {
+        [1] = "signed char", [2] = "short", [4] = "int", [8] = "long"
+    };
     if (s->loop->site.step)
         text_format(code, "    long hm_rt_step_by = %ldL;\n", s->loop->site.step);
     else
-        text_format(code, "    long hm_rt_step_by = %s(long)(%s)(%s);\n", header->subtracts ? "-" : "",
-                    signed_types[s->kernel->counter->type->size], code_of(s, header->stride));
+        text_format(code, "    long hm_rt_step_by = %s(long)(%s)(%s);\n",
+                    header->subtracts ? "-" : "", signed_types[s->kernel->counter->type->size],
+                    code_of(s, header->stride));
 
     bool up = header_counts_up(header), inclusive = header->test == OP_LE || header->test == OP_GE;
     const char *cast = counts_pointers(s) ? "" : "(unsigned long)";
@@ -146,7 +149,8 @@ static void add_steps(struct stub *s)
     text_format(
         &s->code,
         "    struct hm_rt_launch hm_rt_launch = { &hm_rt_kernel_%d, hm_rt_values, hm_rt_pointers, "
-        "hm_rt_results, hm_rt_trips, hm_rt_threads, !hm_rt_if, .to = hm_rt_trips, .finished = 1 };\n"
+        "hm_rt_results, hm_rt_trips, hm_rt_threads, !hm_rt_if, .to = hm_rt_trips, .finished = 1 "
+        "};\n"
         "    do {\n"
         "       %s\n"
         "        int hm_rt_next = hm_rt_step ? hm_rt_step(&hm_rt_launch) : HM_RT_RUN_HOST;\n"
@@ -155,7 +159,8 @@ static void add_steps(struct stub *s)
         "        __typeof__(hm_rt_first) hm_rt_from = %s;\n"
         "        __typeof__(hm_rt_first) hm_rt_to = hm_rt_launch.to == hm_rt_trips ? hm_rt_bound : "
         "(__typeof__(hm_rt_first))(%s);\n",
-        s->number, result_copies(s, true), result_copies(s, false), counter_at(s, "hm_rt_launch.from"),
+        s->number, result_copies(s, true), result_copies(s, false),
+        counter_at(s, "hm_rt_launch.from"),
         counter_at(s, inclusive ? "hm_rt_launch.to - 1" : "hm_rt_launch.to"));
 }
 
@@ -179,7 +184,8 @@ static void splice(struct stub *s)
     const struct header *header = s->header;
     text_add(&s->code, "{\n");
     vec_each (check, site->layout_checks)
-        text_format(&s->code, "    _Static_assert(%s, \"libclang and gcc disagree on a layout\");\n", check);
+        text_format(&s->code,
+                    "    _Static_assert(%s, \"libclang and gcc disagree on a layout\");\n", check);
     add_bounds(s);
     hoist_clause(s, "if", "hm_rt_if", "!!", "1");
     hoist_clause(s, "num_threads", "hm_rt_threads", "", "0");
@@ -192,8 +198,9 @@ static void splice(struct stub *s)
                   site->step ? " firstprivate(hm_rt_from, hm_rt_to)"
                              : " firstprivate(hm_rt_from, hm_rt_to, hm_rt_stride)");
     source_replace(source, cursor_extent(header->first), "hm_rt_from");
-    source_replace(source, cursor_extent(header->parts.test),
-                   arena_format(s->arena, "%s %s hm_rt_to", header->name, operator_text(header->test)));
+    source_replace(
+        source, cursor_extent(header->parts.test),
+        arena_format(s->arena, "%s %s hm_rt_to", header->name, operator_text(header->test)));
     if (!site->step)
         source_replace(source, cursor_extent(header->parts.step),
                        arena_format(s->arena, "%s %c= hm_rt_stride", header->name,
@@ -206,7 +213,8 @@ static void add_source(struct stub *s, const char *program)
 {
     for (size_t length; *program; program += length) {
         length = strcspn(program, "\n") + 1;
-        text_format(s->tail, "        %s\n", quote_c(s->arena, arena_copy(s->arena, program, length)));
+        text_format(s->tail, "        %s\n",
+                    quote_c(s->arena, arena_copy(s->arena, program, length)));
     }
     text_add(s->tail, "        ,\n");
 }
@@ -217,9 +225,10 @@ static void add_tables(struct stub *s)
     text_format(s->tail, "static const struct hm_rt_root hm_rt_roots_%d[] = {\n", s->number);
     vec_each (root, s->kernel->roots)
         text_format(s->tail, "    { %s, %s, %d, %ld },\n", quote_c(arena, root->name),
-                    quote_c(arena, type_layout(arena, type_innermost(root->type->target))), root->flags,
-                    MAX(root->alignment, 1));
-    text_format(s->tail, "};\nstatic const struct hm_rt_result hm_rt_results_%d[] = {\n", s->number);
+                    quote_c(arena, type_layout(arena, type_innermost(root->type->target))),
+                    root->flags, MAX(root->alignment, 1));
+    text_format(s->tail, "};\nstatic const struct hm_rt_result hm_rt_results_%d[] = {\n",
+                s->number);
     vec_each (result, s->results.all)
         text_format(s->tail, "    { %s, %s, %d, %ld, %ld },\n", quote_c(arena, result.entry->host),
                     quote_c(arena, type_layout(arena, result.entry->var->type)),
@@ -260,9 +269,16 @@ static void describe(struct stub *s)
 void stub_splice(struct unit *unit, const struct verdict *loop, int number, struct text *head,
                  struct text *tail)
 {
-    struct stub s = { .arena = unit->arena, .unit = unit, .loop = loop, .header = &loop->site.header,
-                      .kernel = loop->kernel, .results = results_of(loop->kernel), .number = number,
-                      .code = { .arena = unit->arena }, .head = head, .tail = tail };
+    struct stub s = { .arena = unit->arena,
+                      .unit = unit,
+                      .loop = loop,
+                      .header = &loop->site.header,
+                      .kernel = loop->kernel,
+                      .results = results_of(loop->kernel),
+                      .number = number,
+                      .code = { .arena = unit->arena },
+                      .head = head,
+                      .tail = tail };
     splice(&s);
     describe(&s);
 }

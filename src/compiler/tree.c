@@ -14,11 +14,11 @@ bool deny(struct arena *arena, struct refusal *refusal, struct place place, cons
 const char *operator_text(enum op op)
 {
     static const char *const texts[] = {
-        [OP_NONE] = "",     [OP_ADD] = "+",    [OP_SUB] = "-",     [OP_MUL] = "*",
-        [OP_DIV] = "/",     [OP_REM] = "%",    [OP_SHL] = "<<",    [OP_SHR] = ">>",
-        [OP_BIT_AND] = "&", [OP_BIT_OR] = "|", [OP_BIT_XOR] = "^", [OP_LT] = "<",
-        [OP_LE] = "<=",     [OP_GT] = ">",     [OP_GE] = ">=",     [OP_EQ] = "==",
-        [OP_NE] = "!=",     [OP_AND] = "&&",   [OP_OR] = "||",     [OP_COMMA] = ",",
+        [OP_NONE] = "",     [OP_ADD] = "+",    [OP_SUB] = "-",        [OP_MUL] = "*",
+        [OP_DIV] = "/",     [OP_REM] = "%",    [OP_SHL] = "<<",       [OP_SHR] = ">>",
+        [OP_BIT_AND] = "&", [OP_BIT_OR] = "|", [OP_BIT_XOR] = "^",    [OP_LT] = "<",
+        [OP_LE] = "<=",     [OP_GT] = ">",     [OP_GE] = ">=",        [OP_EQ] = "==",
+        [OP_NE] = "!=",     [OP_AND] = "&&",   [OP_OR] = "||",        [OP_COMMA] = ",",
         [OP_NEGATE] = "-",  [OP_NOT] = "!",    [OP_COMPLEMENT] = "~",
     };
     return texts[op];

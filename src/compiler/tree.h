@@ -90,13 +90,32 @@ struct var {
 
 enum op {
     OP_NONE,
-    OP_ADD, OP_SUB, OP_MUL, OP_DIV, OP_REM, OP_SHL, OP_SHR, OP_BIT_AND, OP_BIT_OR, OP_BIT_XOR,
-    OP_LT, OP_LE, OP_GT, OP_GE, OP_EQ, OP_NE, OP_AND, OP_OR, OP_COMMA,
-    OP_NEGATE, OP_NOT, OP_COMPLEMENT,
+    OP_ADD,
+    OP_SUB,
+    OP_MUL,
+    OP_DIV,
+    OP_REM,
+    OP_SHL,
+    OP_SHR,
+    OP_BIT_AND,
+    OP_BIT_OR,
+    OP_BIT_XOR,
+    OP_LT,
+    OP_LE,
+    OP_GT,
+    OP_GE,
+    OP_EQ,
+    OP_NE,
+    OP_AND,
+    OP_OR,
+    OP_COMMA,
+    OP_NEGATE,
+    OP_NOT,
+    OP_COMPLEMENT,
 };
 
 enum expr_kind {
-    EXPR_INT,     /* also the null pointer */
+    EXPR_INT, /* also the null pointer */
     EXPR_FLOAT,
     EXPR_VAR,
     EXPR_DEREF,   /* *a */
@@ -135,11 +154,11 @@ enum stmt_kind {
     STMT_BLOCK,
     STMT_DECLARE, /* var, cleared if `zeroed` */
     STMT_EXPR,
-    STMT_IF,      /* if (expr) body else other */
-    STMT_LOOP,    /* for (start; expr; step) body; any part may be missing */
+    STMT_IF,   /* if (expr) body else other */
+    STMT_LOOP, /* for (start; expr; step) body; any part may be missing */
     STMT_DO,
-    STMT_SWITCH,  /* body is a block, and the only place for its cases */
-    STMT_CASE,    /* without expr: default */
+    STMT_SWITCH, /* body is a block, and the only place for its cases */
+    STMT_CASE,   /* without expr: default */
     STMT_BREAK,
     STMT_CONTINUE,
     STMT_RETURN,
@@ -189,8 +208,8 @@ struct kernel {
     VEC(struct private_var *) privates;
     vars values, roots, objects;
     int var_count;
-    bool divisible;        /* running it as several ranges changes nothing */
-    exprs only_if_last;    /* values that the counter must have in the last iteration */
+    bool divisible;     /* running it as several ranges changes nothing */
+    exprs only_if_last; /* values that the counter must have in the last iteration */
 };
 
 extern struct type type_void, type_bool, type_float, type_double;
@@ -217,7 +236,8 @@ struct private_var *private_find(const struct kernel *kernel, const struct var *
 bool vars_contain(const vars *list, const struct var *var);
 void vars_add(struct arena *arena, vars *list, struct var *var);
 
-/* Calls `visit` on a node and then, if it returns true, on the node's parts. Neither enters callees. */
+/* Calls `visit` on a node and then, if it returns true, on the node's parts. Neither enters
+ * callees. */
 typedef bool expr_visitor(struct expr *expr, void *context);
 typedef bool stmt_visitor(struct stmt *stmt, void *context);
 void walk_expr(struct expr *expr, expr_visitor *visit, void *context);

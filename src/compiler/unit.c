@@ -112,13 +112,14 @@ static const char *loop_name(const struct unit *unit, struct place place)
 struct unit *unit_analyse(struct source *source, strings flags)
 {
     struct arena *arena = source->arena;
-    struct unit *unit =
-        NEW(arena, struct unit, .arena = arena, .source = source, .host = host_describe(source, flags));
+    struct unit *unit = NEW(arena, struct unit, .arena = arena, .source = source,
+                            .host = host_describe(source, flags));
     vec_each (line, source->directives) {
         struct directive *directive = directive_parse(source, line);
         vec_push(arena, &unit->directives, directive);
         if (among("target", directive->name) || among("teams", directive->name))
-            unit->host.obstacle = "the file manages devices itself, with 'omp target' or 'omp teams'";
+            unit->host.obstacle =
+                "the file manages devices itself, with 'omp target' or 'omp teams'";
     }
     struct error error;
     if (!unit->host.obstacle && !(unit->parse = parse_open(source, &unit->host, &error)))
@@ -131,7 +132,8 @@ struct unit *unit_analyse(struct source *source, strings flags)
         struct site site = sites[directive_at];
         struct verdict *loop =
             NEW(arena, struct verdict, .site = site, .name = loop_name(unit, directive->place),
-                .function = clang_Cursor_isNull(site.function) ? NULL : cursor_name(arena, site.function));
+                .function =
+                    clang_Cursor_isNull(site.function) ? NULL : cursor_name(arena, site.function));
         judge(unit, loop, enclosing(sites, directive_at));
         vec_push(arena, &unit->loops, loop);
     }

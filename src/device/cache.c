@@ -1,5 +1,6 @@
 /* An entry is a header line with the format's version and the binary's hash, the whole key, a zero
- * byte, and the binary. The key's hash picks one of a fixed number of files, which bounds the cache. */
+ * byte, and the binary. The key's hash picks one of a fixed number of files, which bounds the
+ * cache. */
 #include "device/cache.h"
 
 #include "base/file.h"
@@ -12,7 +13,8 @@ static const char *slot_path(struct arena *arena, const char *key)
 {
     const char *folder = path_cache(arena, "kernels");
     uint64_t hash = hash_bytes(key, strlen(key));
-    return folder ? arena_format(arena, "%s/%04" PRIx64, folder, (hash ^ hash >> 32) % SLOTS) : NULL;
+    return folder ? arena_format(arena, "%s/%04" PRIx64, folder, (hash ^ hash >> 32) % SLOTS)
+                  : NULL;
 }
 
 static const char *heading(struct arena *arena, const char *key, const char *binary, size_t bytes)
@@ -40,7 +42,8 @@ bool cache_load(const char *key, struct text *binary)
 void cache_store(const char *key, const struct text *binary)
 {
     struct arena *arena = binary->arena;
-    const char *path = slot_path(arena, key), *head = heading(arena, key, binary->data, binary->length);
+    const char *path = slot_path(arena, key),
+               *head = heading(arena, key, binary->data, binary->length);
     struct text entry = { .arena = arena };
     struct error ignored;
     text_append(&entry, head, strlen(head) + 1);

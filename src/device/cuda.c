@@ -1,4 +1,5 @@
-/* The CUDA back end, on the driver API. Declaring its few entry points here spares users the toolkit. */
+/* The CUDA back end, on the driver API. Declaring its few entry points here spares users the
+ * toolkit. */
 #include "device/cache.h"
 #include "device/device.h"
 #include "device/library.h"
@@ -43,8 +44,8 @@ static struct {
     int (*load_module)(void **, const void *);
     int (*function)(void **, void *, const char *);
     int (*function_attribute)(int *, int, void *);
-    int (*launch)(void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, void *,
-                  void **, void **);
+    int (*launch)(void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
+                  void *, void **, void **);
 } cu;
 
 struct card {
@@ -95,10 +96,13 @@ static void load(void)
         { "cuLaunchKernel", (void *)&cu.launch },
     };
     int count = 0;
-    if (!library_load((const char *const[]){ "libcuda.so.1", NULL }, imports, COUNT_OF(imports), &absence))
+    if (!library_load((const char *const[]){ "libcuda.so.1", NULL }, imports, COUNT_OF(imports),
+                      &absence))
         fail(&absence, "no NVIDIA driver: %s", absence.message);
-    else if (check(cu.init(0), "start", &absence) && check(cu.count(&count), "count its cards", &absence) &&
-             (count > 0 || fail(&absence, "the NVIDIA driver sees no card")) && nvrtc_load(&absence))
+    else if (check(cu.init(0), "start", &absence) &&
+             check(cu.count(&count), "count its cards", &absence) &&
+             (count > 0 || fail(&absence, "the NVIDIA driver sees no card")) &&
+             nvrtc_load(&absence))
         card_count = MIN(count, MOST_DEVICES);
     for (int i = 0; i < card_count; i++) {
         int major = 0, minor = 0;
@@ -149,7 +153,8 @@ static bool cuda_open(struct device *device, struct error *error)
     pthread_mutex_lock(&card->opening);
     bool open = card->stream ||
                 (check(cu.retain_context(&card->context, card->handle), "open the card", error) &&
-                 leave(cu.create_stream(&enter(device)->stream, STREAM_NON_BLOCKING), "make a queue", error));
+                 leave(cu.create_stream(&enter(device)->stream, STREAM_NON_BLOCKING),
+                       "make a queue", error));
     pthread_mutex_unlock(&card->opening);
     return open;
 }
@@ -197,8 +202,8 @@ static void cuda_unpin(struct device *device, void *start)
     leave(cu.unpin(start), "unregister memory", NULL);
 }
 
-static struct program *load_program(struct device *device, const struct text *binary, int *most_members,
-                                    struct error *error)
+static struct program *load_program(struct device *device, const struct text *binary,
+                                    int *most_members, struct error *error)
 {
     void *module, *function = NULL;
     if (!cuda_open(device, error))
@@ -218,8 +223,8 @@ static struct program *cuda_build(struct device *device, const char *source, boo
     struct text binary = { .arena = &arena };
     int version = 0;
     cu.version(&version);
-    const char *key = arena_format(&arena, "cuda %d sm_%d fuses %d\n%s", version, card->architecture,
-                                   fuses, source);
+    const char *key = arena_format(&arena, "cuda %d sm_%d fuses %d\n%s", version,
+                                   card->architecture, fuses, source);
     bool cached = cache_load(key, &binary);
     struct program *program = NULL;
     if (cached || nvrtc_compile(source, card->architecture, fuses, &binary, error))
@@ -242,8 +247,8 @@ static bool cuda_launch(struct device *device, struct program *program, const st
     void *stream = enter(device)->stream;
     const size_t *groups = grid->groups, *members = grid->members;
     return leave(cu.launch(program, (unsigned)groups[0], (unsigned)groups[1], (unsigned)groups[2],
-                           (unsigned)members[0], (unsigned)members[1], (unsigned)members[2], 0, stream,
-                           (void **)parameters, NULL),
+                           (unsigned)members[0], (unsigned)members[1], (unsigned)members[2], 0,
+                           stream, (void **)parameters, NULL),
                  "launch a kernel", error);
 }
 

@@ -1,7 +1,8 @@
 /* Devices: a memory and a processor behind one table of functions for each back end.
  *
  * Call order: list, open, then the rest. `build` may run in any thread, at any time after `list`;
- * the caller serialises all other calls on a device. Work on a device happens in the order given. */
+ * the caller serialises all other calls on a device. Work on a device happens in the order given.
+ */
 #pragma once
 #include "base/error.h"
 #include "runtime/abi.h"
@@ -55,7 +56,8 @@ struct backend {
     /* NULL if the device is full. */
     struct buffer *(*allocate)(struct device *device, size_t bytes);
     void (*release)(struct device *device, struct buffer *buffer);
-    /* When these return, the host's bytes are the caller's again. `pinned` says whether they are. */
+    /* When these return, the host's bytes are the caller's again. `pinned` says whether they are.
+     */
     bool (*upload)(struct device *device, struct buffer *to, size_t offset, const void *from,
                    size_t bytes, bool pinned, struct error *error);
     bool (*download)(struct device *device, void *to, struct buffer *from, size_t offset,
@@ -65,8 +67,8 @@ struct backend {
     void (*unpin)(struct device *device, void *start);
 
     /* Sets the most threads that a group of this program may have. */
-    struct program *(*build)(struct device *device, const char *source, bool fuses, int *most_members,
-                             struct error *error);
+    struct program *(*build)(struct device *device, const char *source, bool fuses,
+                             int *most_members, struct error *error);
     /* Queues the kernel. After a failure it has not run and will not. */
     bool (*launch)(struct device *device, struct program *program, const struct grid *grid,
                    const struct argument *arguments, int count, struct error *error);

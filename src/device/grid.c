@@ -5,7 +5,7 @@ enum {
     WARP = 32,
     /* Leaves a group several rows, which then share what they read through the cache. */
     WIDEST_ROW = 64,
-    MOST_DEPTH = 64,         /* CUDA's limit on members along the third axis */
+    MOST_DEPTH = 64,           /* CUDA's limit on members along the third axis */
     MOST_GROUPS_ALONG = 65535, /* ... and on groups along the second and third */
     /* Enough to even out groups of unequal length; beyond it, starting groups is what costs. */
     GROUPS_PER_UNIT = 256,
@@ -33,15 +33,17 @@ static void choose_members(const struct device *device, const long *lengths, siz
         size /= 2;
     members[0] = power_of_two_for(lengths[0], MIN(size, (size_t)WIDEST_ROW));
     members[1] = power_of_two_for(lengths[1], size / members[0]);
-    members[2] = power_of_two_for(lengths[2], MIN(size / members[0] / members[1], (size_t)MOST_DEPTH));
+    members[2] =
+        power_of_two_for(lengths[2], MIN(size / members[0] / members[1], (size_t)MOST_DEPTH));
     members[0] = power_of_two_for(lengths[0], size / members[1] / members[2]);
 }
 
-struct grid grid_choose(const struct device *device, const long lengths[HM_RT_AXES], int most_members,
-                        bool few_groups)
+struct grid grid_choose(const struct device *device, const long lengths[HM_RT_AXES],
+                        int most_members, bool few_groups)
 {
     struct grid grid;
-    choose_members(device, lengths, power_of_two_for(HM_RT_MAX_GROUP, (size_t)most_members), grid.members);
+    choose_members(device, lengths, power_of_two_for(HM_RT_MAX_GROUP, (size_t)most_members),
+                   grid.members);
     size_t room = (size_t)device->units *
                   (few_groups || device->is_cpu ? FEW_GROUPS_PER_UNIT : GROUPS_PER_UNIT);
     for (int axis = 0; axis < HM_RT_AXES; axis++) {

@@ -7,7 +7,8 @@
 #include <stdlib.h>
 
 static struct {
-    int (*create)(void **, const char *, const char *, int, const char *const *, const char *const *);
+    int (*create)(void **, const char *, const char *, int, const char *const *,
+                  const char *const *);
     int (*destroy)(void **);
     int (*compile)(void *, int, const char *const *);
     int (*log_size)(void *, size_t *), (*log)(void *, char *);

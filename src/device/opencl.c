@@ -16,11 +16,12 @@ enum {
 };
 
 #define FUNCTIONS(X)                                                                               \
-    X(GetPlatformIDs) X(GetDeviceIDs) X(GetDeviceInfo) X(CreateContext) X(CreateCommandQueue)      \
-    X(CreateBuffer) X(ReleaseMemObject) X(EnqueueWriteBuffer) X(EnqueueReadBuffer)                 \
-    X(CreateProgramWithSource) X(BuildProgram) X(GetProgramBuildInfo) X(ReleaseProgram)            \
-    X(CreateKernel) X(GetKernelWorkGroupInfo) X(SetKernelArg) X(EnqueueNDRangeKernel) X(Flush)     \
-    X(Finish)
+    X(GetPlatformIDs)                                                                              \
+    X(GetDeviceIDs) X(GetDeviceInfo) X(CreateContext) X(CreateCommandQueue) X(CreateBuffer)        \
+        X(ReleaseMemObject) X(EnqueueWriteBuffer) X(EnqueueReadBuffer) X(CreateProgramWithSource)  \
+            X(BuildProgram) X(GetProgramBuildInfo) X(ReleaseProgram) X(CreateKernel)               \
+                X(GetKernelWorkGroupInfo) X(SetKernelArg) X(EnqueueNDRangeKernel) X(Flush)         \
+                    X(Finish)
 #define MEMBER(name) __typeof__(cl##name) *name;
 #define IMPORT(name) { "cl" #name, (void *)&cl.name },
 
@@ -45,7 +46,8 @@ static bool check(cl_int status, const char *action, struct error *error)
     return status == CL_SUCCESS || fail(error, "OpenCL could not %s: error %d", action, status);
 }
 
-#define INFO(id, name, variable) (cl.GetDeviceInfo(id, name, sizeof(variable), &(variable), NULL) == CL_SUCCESS)
+#define INFO(id, name, variable)                                                                   \
+    (cl.GetDeviceInfo(id, name, sizeof(variable), &(variable), NULL) == CL_SUCCESS)
 
 /* Kernels share data with the host byte for byte, and come as source. */
 static bool is_usable(cl_device_id id)
@@ -58,7 +60,8 @@ static bool is_usable(cl_device_id id)
 static void load(void)
 {
     static const struct import imports[] = { FUNCTIONS(IMPORT) };
-    if (!library_load((const char *const[]){ "libOpenCL.so.1", NULL }, imports, COUNT_OF(imports), &absence)) {
+    if (!library_load((const char *const[]){ "libOpenCL.so.1", NULL }, imports, COUNT_OF(imports),
+                      &absence)) {
         fail(&absence, "no OpenCL loader; install ocl-icd-libopencl1: %s", absence.message);
         return;
     }
@@ -70,7 +73,8 @@ static void load(void)
     for (cl_uint p = 0; p < MIN(platform_count, MOST_PLATFORMS); p++) {
         cl_device_id ids[MOST_DEVICES];
         cl_uint count = 0;
-        if (cl.GetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, MOST_DEVICES, ids, &count) != CL_SUCCESS)
+        if (cl.GetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, MOST_DEVICES, ids, &count) !=
+            CL_SUCCESS)
             continue;
         for (cl_uint i = 0; i < MIN(count, MOST_DEVICES) && unit_count < MOST_DEVICES; i++)
             if (is_usable(ids[i])) {
@@ -94,8 +98,10 @@ static bool opencl_list(struct device_list *list, struct error *error)
         if (!INFO(id, CL_DEVICE_NAME, device->model))
             strcpy(device->model, "unnamed");
         device->memory_bytes = INFO(id, CL_DEVICE_GLOBAL_MEM_SIZE, memory_bytes) ? memory_bytes : 0;
-        device->largest_buffer_bytes = INFO(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE, memory_bytes) ? memory_bytes : 0;
-        device->units = INFO(id, CL_DEVICE_MAX_COMPUTE_UNITS, compute_units) ? (int)compute_units : 1;
+        device->largest_buffer_bytes =
+            INFO(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE, memory_bytes) ? memory_bytes : 0;
+        device->units =
+            INFO(id, CL_DEVICE_MAX_COMPUTE_UNITS, compute_units) ? (int)compute_units : 1;
         device->is_cpu = INFO(id, CL_DEVICE_TYPE, type) && (type & CL_DEVICE_TYPE_CPU);
         device->has_uuid = !device->is_cpu && INFO(id, CL_DEVICE_UUID_KHR, device->uuid);
     }
@@ -132,16 +138,18 @@ static bool opencl_upload(struct device *device, struct buffer *to, size_t offse
 {
     (void)pinned;
     const struct unit *unit = device->own;
-    return check(cl.EnqueueWriteBuffer(unit->queue, (cl_mem)to, CL_TRUE, offset, bytes, from, 0, NULL, NULL),
-                 "copy to the device", error);
+    return check(
+        cl.EnqueueWriteBuffer(unit->queue, (cl_mem)to, CL_TRUE, offset, bytes, from, 0, NULL, NULL),
+        "copy to the device", error);
 }
 
 static bool opencl_download(struct device *device, void *to, struct buffer *from, size_t offset,
                             size_t bytes, struct error *error)
 {
     const struct unit *unit = device->own;
-    return check(cl.EnqueueReadBuffer(unit->queue, (cl_mem)from, CL_TRUE, offset, bytes, to, 0, NULL, NULL),
-                 "copy from the device", error);
+    return check(
+        cl.EnqueueReadBuffer(unit->queue, (cl_mem)from, CL_TRUE, offset, bytes, to, 0, NULL, NULL),
+        "copy from the device", error);
 }
 
 static void report_build(const struct unit *unit, cl_program program, struct error *error)
@@ -172,13 +180,15 @@ static struct program *opencl_build(struct device *device, const char *source, b
     cl_program program = cl.CreateProgramWithSource(unit->context, 1, &source, NULL, &status);
     if (!check(status, "take a kernel", error))
         return NULL;
-    const char *options = exact ? "-w -cl-std=CL1.2 -cl-fp32-correctly-rounded-divide-sqrt" : "-w -cl-std=CL1.2";
+    const char *options =
+        exact ? "-w -cl-std=CL1.2 -cl-fp32-correctly-rounded-divide-sqrt" : "-w -cl-std=CL1.2";
     cl_kernel kernel = NULL;
     if (cl.BuildProgram(program, 1, &unit->id, options, NULL, NULL) == CL_SUCCESS)
         kernel = cl.CreateKernel(program, "hm_main", NULL);
     size_t members = 1;
     if (kernel)
-        cl.GetKernelWorkGroupInfo(kernel, unit->id, CL_KERNEL_WORK_GROUP_SIZE, sizeof members, &members, NULL);
+        cl.GetKernelWorkGroupInfo(kernel, unit->id, CL_KERNEL_WORK_GROUP_SIZE, sizeof members,
+                                  &members, NULL);
     else
         report_build(unit, program, error);
     *most_members = (int)MIN(members, (size_t)HM_RT_MAX_GROUP);

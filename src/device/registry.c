@@ -18,7 +18,8 @@ static bool is_listed(const struct device_list *list, const struct device *devic
     return false;
 }
 
-static void add_backend(struct device_list *list, const struct backend *backend, struct error *missing)
+static void add_backend(struct device_list *list, const struct backend *backend,
+                        struct error *missing)
 {
     struct device_list *found = must_allocate(sizeof *found);
     int added = 0;
@@ -88,8 +89,9 @@ bool device_find(const char *name, struct device *device, struct error *error)
 bool gpu_may_exist(void)
 {
     /* NVIDIA, before and after its first use; Tegra; AMD; Windows's Linux subsystem; Mali. */
-    static const char *const signs[] = { "/dev/nvidiactl", "/proc/driver/nvidia", "/dev/nvhost-gpu",
-                                         "/dev/kfd",       "/dev/dxg",            "/dev/mali0" };
+    static const char *const signs[] = { "/dev/nvidiactl",  "/proc/driver/nvidia",
+                                         "/dev/nvhost-gpu", "/dev/kfd",
+                                         "/dev/dxg",        "/dev/mali0" };
     for (size_t i = 0; i < COUNT_OF(signs); i++)
         if (access(signs[i], F_OK) == 0)
             return true;

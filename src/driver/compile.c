@@ -25,8 +25,17 @@ static bool takes_value(const char *flag)
 static bool only_reports(const char *flag)
 {
     static const char *const prefixes[] = {
-        "-M",         "-W",           "-pedantic",       "-aux-info",       "-fdump-",   "-fopt-info",
-        "-fanalyzer", "-fstack-usage", "-fcallgraph-info", "-fdiagnostics-", "-ftime-report",
+        "-M",
+        "-W",
+        "-pedantic",
+        "-aux-info",
+        "-fdump-",
+        "-fopt-info",
+        "-fanalyzer",
+        "-fstack-usage",
+        "-fcallgraph-info",
+        "-fdiagnostics-",
+        "-ftime-report",
     };
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
         if (starts_with(flag, prefixes[i]))
@@ -120,7 +129,8 @@ static int preprocess(const struct compilation *c, const char *into, struct stre
     const char *first_marker = starts_with(start, "# ")
                                    ? arena_copy(arena, start, strcspn(start, "\n"))
                                    : arena_format(arena, "# 1 %s", quote_c(arena, c->input));
-    text_format(&all, "%s\n%s%s\n%s", first_marker, strchr(macros.data, '\n') + 1, first_marker, start);
+    text_format(&all, "%s\n%s%s\n%s", first_marker, strchr(macros.data, '\n') + 1, first_marker,
+                start);
     return file_write(into, all.data, all.length, &error) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
@@ -132,12 +142,18 @@ static int compile_translation(const struct compilation *c, const char *assembly
     const char *translator = path_installed(arena, STAGE_DEPTH, TRANSLATE_PROGRAM);
     int status = preprocess(c, plain, streams);
     if (status == 0)
-        status = run(arena, joined(arena, WORDS(translator, "rewrite", c->input, plain, translated), c->flags),
-                     streams);
+        status =
+            run(arena,
+                joined(arena, WORDS(translator, "rewrite", c->input, plain, translated), c->flags),
+                streams);
     if (status != 0)
         return status;
-    strings command = joined(arena, WORDS(c->program), c->flags);
-    return run(arena, joined(arena, command, WORDS("-fpreprocessed", "-w", translated, "-o", assembly)),
+    /* Stubs shift the code, and a short loop that comes to straddle a cache line can take 1.8 times
+     * as long. Aligned, it does at least as well as in gcc's own layout. The user's flags override.
+     */
+    strings command = joined(arena, WORDS(c->program, "-falign-loops=64"), c->flags);
+    return run(arena,
+               joined(arena, command, WORDS("-fpreprocessed", "-w", translated, "-o", assembly)),
                streams);
 }
 
@@ -186,7 +202,8 @@ int stage_compile(struct arena *arena, strings command)
         return EXIT_FAILURE;
     }
     const char *log = scratch_file(arena);
-    int translation = compile_translation(&c, translated, (struct streams){ .in = input, .err = log });
+    int translation =
+        compile_translation(&c, translated, (struct streams){ .in = input, .err = log });
     int status = process_wait(reporter);
     if (status != 0)
         return process_pass_on(status);
@@ -195,5 +212,5 @@ int stage_compile(struct arena *arena, strings command)
     if (translation != 0 && direct)
         return EXIT_SUCCESS;
     return copy_file(arena, translation == 0 ? translated : original, c.output) ? EXIT_SUCCESS
-                                                                               : EXIT_FAILURE;
+                                                                                : EXIT_FAILURE;
 }

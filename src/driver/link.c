@@ -25,8 +25,11 @@ int stage_link(struct arena *arena, strings command)
      * program chose. References to it are weak, which --as-needed would not count. */
     const char *folder = path_installed(arena, STAGE_DEPTH, "lib");
     const char *const addition[] = {
-        "--push-state", "--no-as-needed", "-Bdynamic", arena_format(arena, "%s/" RUNTIME_NAME, folder),
-        "--pop-state",  "-rpath",         folder,      "-rpath", "$ORIGIN",
+        "--push-state", "--no-as-needed",
+        "-Bdynamic",    arena_format(arena, "%s/" RUNTIME_NAME, folder),
+        "--pop-state",  "-rpath",
+        folder,         "-rpath",
+        "$ORIGIN",
     };
     strings linked = { 0 };
     bool added = false;

@@ -1,4 +1,5 @@
-/* The models behind first estimates. Their constants were measured on an H200 beside 16 Xeon cores. */
+/* The models behind first estimates. Their constants were measured on an H200 beside 16 Xeon cores.
+ */
 #include "model/estimate.h"
 
 #include "base/memory.h"

@@ -46,7 +46,8 @@ static double score(const struct policy_launch *launch, int place)
 /* Running once in `place` instead of `usual`, and bringing back what it writes. */
 static double trial_cost(const struct policy_launch *launch, int place, int usual)
 {
-    double cost_s = cost_now(launch, place) + launch->options[place].wait_s - cost_now(launch, usual);
+    double cost_s =
+        cost_now(launch, place) + launch->options[place].wait_s - cost_now(launch, usual);
     for (int i = 0; i < launch->use_count; i++)
         if (launch->uses[i].writes)
             cost_s += launch->uses[i].down_s[place] + launch->uses[i].up_s[usual];
@@ -65,8 +66,9 @@ struct policy_choice policy_choose(const struct policy_run *run, const struct po
     }
     choice.saving_s = scores[HOST] - scores[choice.wanted];
     double startup_s = options[choice.wanted].startup_s;
-    choice.start = startup_s > 0 &&
-                   run->forgone_s[choice.wanted] + (launch->measured ? choice.saving_s : 0) >= startup_s;
+    choice.start =
+        startup_s > 0 &&
+        run->forgone_s[choice.wanted] + (launch->measured ? choice.saving_s : 0) >= startup_s;
 
     for (int place = 0; place < MOST_PLACES; place++) {
         bool started = options[place].startup_s == 0 || (choice.start && place == choice.wanted);
@@ -104,13 +106,16 @@ static void shift_leans(const struct policy_launch *launch, int place, double ti
         const struct policy_use *use = &launch->uses[i];
         double share = room_s > 0 ? headroom(use, place, gain_s > 0) / room_s : 0;
         /* However great the savings, the touches after each launch would still have to be paid. */
-        double most = MAX(use->up_s[place], use->fetch_s[place]) - use->touched_s[place] / MAX(times, 1);
+        double most =
+            MAX(use->up_s[place], use->fetch_s[place]) - use->touched_s[place] / MAX(times, 1);
         use->buffer->lean_s[place] =
-            clamp(lean_of(use, place) + share * gain_s - use->touched_s[place], -use->down_s[place], most);
+            clamp(lean_of(use, place) + share * gain_s - use->touched_s[place], -use->down_s[place],
+                  most);
     }
 }
 
-void policy_learn(struct policy_run *run, const struct policy_launch *launch, int place, double times)
+void policy_learn(struct policy_run *run, const struct policy_launch *launch, int place,
+                  double times)
 {
     for (int other = 0; other < MOST_PLACES; other++)
         if (other != HOST && launch->options[other].possible)
@@ -125,7 +130,8 @@ void policy_learn(struct policy_run *run, const struct policy_launch *launch, in
         if (option->startup_s > 0)
             run->forgone_s[other] += times * MAX(0, score(launch, place) - score(launch, other));
         double *untried_s = &launch->kernel->untried_s[other];
-        *untried_s = other == place && times > 0 ? 0 : *untried_s + times * launch->options[place].run_s;
+        *untried_s =
+            other == place && times > 0 ? 0 : *untried_s + times * launch->options[place].run_s;
     }
 }
 

@@ -22,9 +22,10 @@ struct policy_run {
 struct policy_use {
     struct policy_buffer *buffer;
     bool writes;
-    double fetch_s[MOST_PLACES];                   /* to make it valid in each place, as things are */
+    double fetch_s[MOST_PLACES]; /* to make it valid in each place, as things are */
     double up_s[MOST_PLACES], down_s[MOST_PLACES]; /* to copy all of it from and to the host */
-    double touched_s[MOST_PLACES]; /* what unobserved host touches would have cost since its last use */
+    double touched_s[MOST_PLACES]; /* what unobserved host touches would have cost since its last
+                                      use */
 };
 
 struct policy_option {
@@ -43,15 +44,17 @@ struct policy_launch {
 };
 
 struct policy_choice {
-    int place;  /* run it here */
-    int wanted; /* would be best if it were ready */
-    bool start; /* `wanted` has earned its start */
-    bool trial; /* `place` is expected to lose, and is being timed again */
+    int place;       /* run it here */
+    int wanted;      /* would be best if it were ready */
+    bool start;      /* `wanted` has earned its start */
+    bool trial;      /* `place` is expected to lose, and is being timed again */
     double saving_s; /* of `wanted` over the host */
 };
 
-struct policy_choice policy_choose(const struct policy_run *run, const struct policy_launch *launch);
+struct policy_choice policy_choose(const struct policy_run *run,
+                                   const struct policy_launch *launch);
 /* Accounts for `times` launches like this one, which may be a fraction, having run in `place`. */
-void policy_learn(struct policy_run *run, const struct policy_launch *launch, int place, double times);
+void policy_learn(struct policy_run *run, const struct policy_launch *launch, int place,
+                  double times);
 /* Accounts for a touch by the host that cost `seconds` because the buffer was on `place`. */
 void policy_touch(struct policy_buffer *buffer, int place, double seconds);

@@ -1,7 +1,8 @@
 /* What translated code and the runtime agree on.
  *
  * This text is pasted into users' preprocessed source, so it is GNU C89 without directives or
- * headers. Objects outlive releases: add members at the end, and raise HM_RT_VERSION when you do. */
+ * headers. Objects outlive releases: add members at the end, and raise HM_RT_VERSION when you do.
+ */
 #pragma once
 
 enum { HM_RT_VERSION = 1, HM_RT_AXES = 3, HM_RT_MAX_ROOTS = 64, HM_RT_MAX_VALUES = 192 };
@@ -25,8 +26,16 @@ struct hm_rt_root {
 
 /* A variable that a loop hands back. */
 enum {
-    HM_RT_LAST, HM_RT_SUM, HM_RT_PRODUCT, HM_RT_MIN, HM_RT_MAX,
-    HM_RT_BIT_AND, HM_RT_BIT_OR, HM_RT_BIT_XOR, HM_RT_AND, HM_RT_OR
+    HM_RT_LAST,
+    HM_RT_SUM,
+    HM_RT_PRODUCT,
+    HM_RT_MIN,
+    HM_RT_MAX,
+    HM_RT_BIT_AND,
+    HM_RT_BIT_OR,
+    HM_RT_BIT_XOR,
+    HM_RT_AND,
+    HM_RT_OR
 };
 /* A kernel's result buffer holds the HM_RT_LAST values, then a row of partials for each group of
  * threads. `offset` counts from the start of the buffer or of the row. */
@@ -60,7 +69,7 @@ enum { HM_RT_CUDA, HM_RT_OPENCL, HM_RT_DIALECTS };
  * and assumes that no root overlaps a written one. */
 enum { HM_RT_PLAIN, HM_RT_SPREAD, HM_RT_VARIANTS };
 enum {
-    HM_RT_DIVISIBLE = 1,   /* may run as several ranges */
+    HM_RT_DIVISIBLE = 1,    /* may run as several ranges */
     HM_RT_WORK_GUESSED = 2, /* has loops whose length is not known at launch */
     HM_RT_FUSES = 4,        /* the host code fuses multiply and add */
     HM_RT_COLLAPSED = 8     /* the host, too, has threads for inner loops */
@@ -110,7 +119,7 @@ struct hm_rt_launch {
 
     long from, to; /* the iterations that the host is to run */
     int finished;  /* no further step is needed after them */
-    int stage; /* the rest is the runtime's */
+    int stage;     /* the rest is the runtime's */
     double began_s, work;
     void *check;
 };

@@ -1,4 +1,5 @@
-/* A block is an object with pages of its own, which can be protected: a large allocation or static. */
+/* A block is an object with pages of its own, which can be protected: a large allocation or static.
+ */
 #pragma once
 #include "plan/policy.h"
 #include "runtime/runtime.h"
@@ -7,10 +8,11 @@ struct block {
     char *start; /* of a page */
     size_t bytes;
     struct residence *_Atomic residence; /* NULL while no device has a copy */
-    atomic_bool guarded;   /* has been protected, so a fault in it is the runtime's */
-    atomic_bool host_only; /* the program manages its pages itself */
+    atomic_bool guarded;                 /* has been protected, so a fault in it is the runtime's */
+    atomic_bool host_only;               /* the program manages its pages itself */
 
-    /* System calls in progress on it, and pages that need no service first, as first << 32 | end. */
+    /* System calls in progress on it, and pages that need no service first, as first << 32 | end.
+     */
     atomic_int system_calls;
     _Atomic uint64_t readable_pages, writable_pages;
 

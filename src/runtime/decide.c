@@ -18,10 +18,10 @@ static const double SLICE_WORTH_S = 0.01;
 /* ...and while a device gets ready they last this long, which hides their barriers. */
 static const double SLICE_S = 0.015;
 enum {
-    PROBE_SHARE = 64,    /* a first slice is one part in this many */
-    LEAST_ROUNDS = 4,    /* iterations for each thread, below which a launch is not cut */
-    TIMED_EVERY = 32,    /* timing a launch means waiting for it */
-    RETIMED_FACTOR = 4,  /* a launch this much larger or smaller than the last timed one is timed */
+    PROBE_SHARE = 64,   /* a first slice is one part in this many */
+    LEAST_ROUNDS = 4,   /* iterations for each thread, below which a launch is not cut */
+    TIMED_EVERY = 32,   /* timing a launch means waiting for it */
+    RETIMED_FACTOR = 4, /* a launch this much larger or smaller than the last timed one is timed */
 };
 
 _Atomic double busy_s;
@@ -46,7 +46,8 @@ static double bytes_of(const struct region *region)
 static double mirror_seconds(const struct survey *survey, int root_count, int place)
 {
     double seconds = 0;
-    for (const struct region *region = survey->regions; region < survey->regions + root_count; region++) {
+    for (const struct region *region = survey->regions; region < survey->regions + root_count;
+         region++) {
         double bytes = region->block ? 0 : bytes_of(region);
         seconds += bytes / CORE_BYTES_PER_S + link_seconds(&places[place].up, bytes);
         if (region->writes)
@@ -55,13 +56,15 @@ static double mirror_seconds(const struct survey *survey, int root_count, int pl
     return seconds;
 }
 
-static struct policy_option device_option(const struct loop *loop, const struct survey *survey, int place)
+static struct policy_option device_option(const struct loop *loop, const struct survey *survey,
+                                          int place)
 {
     const struct build *build = loop->builds[place][survey->variant];
     enum progress device = places[place].progress, kernel = build ? build->progress : NOT_BEGUN;
     struct processor processor = processor_of(place);
     /* Until the device has run it, the host's time tells how good the count of operations is. */
-    double factor = correction_factor(&loop->corrections[place], correction_factor(&loop->corrections[HOST], 1));
+    double factor = correction_factor(&loop->corrections[place],
+                                      correction_factor(&loop->corrections[HOST], 1));
     return (struct policy_option){
         .possible = device != FAILED && kernel != FAILED,
         .run_s = processor_seconds(&processor, survey->device, factor) +
@@ -72,7 +75,8 @@ static struct policy_option device_option(const struct loop *loop, const struct 
 }
 
 /* Unprotected pages show no touches, but the host cannot have touched more than it had time for. */
-static void price_use(struct policy_use *use, const struct region *region, double touchable_bytes, double launches)
+static void price_use(struct policy_use *use, const struct region *region, double touchable_bytes,
+                      double launches)
 {
     double bytes = bytes_of(region);
     for (int place = 0; place < place_count; place++) {
@@ -92,7 +96,8 @@ static void price_use(struct policy_use *use, const struct region *region, doubl
             use->fetch_s[place] += SETUP_S + bytes / SETUP_BYTES_PER_S;
         use->up_s[place] += link_seconds(up, bytes);
         use->down_s[place] += link_seconds(down, bytes);
-        use->touched_s[place] += link_seconds(up, touched) + (region->writes ? link_seconds(down, touched) : 0);
+        use->touched_s[place] +=
+            link_seconds(up, touched) + (region->writes ? link_seconds(down, touched) : 0);
     }
 }
 
@@ -114,7 +119,8 @@ static void price_uses(const struct survey *survey, int root_count, double launc
             uses[question.use_count++] = (struct policy_use){ .buffer = &block->policy };
         use->writes |= regions[i].writes;
         double since_s = block->policy.seen ? MAX(0, idle_s - block->idle_mark_s) : 0;
-        price_use(use, &regions[i], since_s * CORE_BYTES_PER_S * bytes_of(&regions[i]) / total_bytes, launches);
+        price_use(use, &regions[i],
+                  since_s * CORE_BYTES_PER_S * bytes_of(&regions[i]) / total_bytes, launches);
         block->idle_mark_s = idle_s;
     }
 }
@@ -126,8 +132,8 @@ static double take_tally(struct loop *loop, const struct processor *host, double
     *launches = PEEK(loop->tally.launches);
     tally_clear(&loop->tally);
     if (*launches > 0) {
-        processor_observe(host, (struct demand){ work / *launches, loop->host_width }, seconds / *launches,
-                          &loop->corrections[HOST]);
+        processor_observe(host, (struct demand){ work / *launches, loop->host_width },
+                          seconds / *launches, &loop->corrections[HOST]);
         loop->longest_s = MAX(loop->longest_s, seconds / *launches);
     }
     return work;
@@ -142,12 +148,13 @@ static void start_device(struct loop *first, int place)
             loop_build(loop, place, loop->variant);
 }
 
-static long choose_slice(const struct loop *loop, const struct hm_rt_launch *launch, struct policy_choice choice,
-                         int threads)
+static long choose_slice(const struct loop *loop, const struct hm_rt_launch *launch,
+                         struct policy_choice choice, int threads)
 {
     long left = launch->count - launch->from;
     double host_s = question.options[HOST].run_s, iterations = 0;
-    bool guessed = launch->kernel->flags & HM_RT_WORK_GUESSED, worthwhile = choice.saving_s > SLICE_WORTH_S;
+    bool guessed = launch->kernel->flags & HM_RT_WORK_GUESSED,
+         worthwhile = choice.saving_s > SLICE_WORTH_S;
     if (!(launch->kernel->flags & HM_RT_DIVISIBLE) || left < (long)LEAST_ROUNDS * threads)
         return 0;
     if (worthwhile && places[choice.wanted].progress != NOT_BEGUN)
@@ -176,16 +183,20 @@ static bool fetches_nothing(int place)
     return true;
 }
 
-struct decision decide(struct loop *loop, const struct hm_rt_launch *launch, const struct survey *survey, int threads)
+struct decision decide(struct loop *loop, const struct hm_rt_launch *launch,
+                       const struct survey *survey, int threads)
 {
     struct processor host = processor_host(threads);
     double launches, work = take_tally(loop, &host, &launches);
     loop->repeats |= launch->from == 0 && launches > 0;
     loop->variant = survey->variant;
     question = (struct policy_launch){
-        .kernel = &loop->policy, .uses = uses,
+        .kernel = &loop->policy,
+        .uses = uses,
         .options[HOST] = { .possible = true,
-                           .run_s = processor_seconds(&host, survey->host, correction_factor(&loop->corrections[HOST], 1)) },
+                           .run_s =
+                               processor_seconds(&host, survey->host,
+                                                 correction_factor(&loop->corrections[HOST], 1)) },
         .measured = loop->corrections[HOST].count >= 2 || loop->longest_s >= TRUSTED_S,
     };
     for (int place = HOST + 1; place < place_count; place++)
@@ -200,20 +211,24 @@ struct decision decide(struct loop *loop, const struct hm_rt_launch *launch, con
     else if (choice.wanted != HOST && places[choice.wanted].progress != NOT_BEGUN)
         loop_build(loop, choice.wanted, survey->variant);
 
-    struct decision decision = { .place = choice.place, .slice = choose_slice(loop, launch, choice, threads) };
+    struct decision decision = { .place = choice.place,
+                                 .slice = choose_slice(loop, launch, choice, threads) };
     bool waits = question.options[choice.place].wait_s > 0;
     if (waits && decision.slice && fetches_nothing(HOST) && !choice.trial)
         decision.place = HOST; /* better to work than to wait */
     if (choice.trial && decision.place == HOST)
         decision.slice = 0;
-    decision.timed = decision.place != HOST && (choice.trial || needs_timing(loop, decision.place, survey->device.work));
+    decision.timed = decision.place != HOST &&
+                     (choice.trial || needs_timing(loop, decision.place, survey->device.work));
     decision.settled = decision.place == HOST && !decision.slice && !choice.trial;
-    loop->host_width = decision.slice ? survey->host.width * (double)decision.slice / (double)(launch->count - launch->from)
+    loop->host_width = decision.slice ? survey->host.width * (double)decision.slice /
+                                            (double)(launch->count - launch->from)
                                       : survey->host.width;
     return decision;
 }
 
-void decide_observe(struct loop *loop, const struct survey *survey, struct decision decision, double seconds)
+void decide_observe(struct loop *loop, const struct survey *survey, struct decision decision,
+                    double seconds)
 {
     int place = decision.place;
     struct processor processor = processor_of(place);

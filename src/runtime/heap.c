@@ -81,7 +81,8 @@ bool heap_object_at(const void *pointer, struct object *object)
     if (span && span->kind == SPAN_SLAB)
         *object = slab_object(span, pointer);
     else if (span)
-        *object = (struct object){ span->block.start, span->block.start + span->block.bytes, &span->block };
+        *object = (struct object){ span->block.start, span->block.start + span->block.bytes,
+                                   &span->block };
     return span != NULL;
 }
 
@@ -102,20 +103,24 @@ void heap_unlock_all(void)
 static void *allocate_large(size_t bytes, size_t room, size_t alignment, bool zeroed)
 {
     static atomic_uint turn;
-    size_t lead = (size_t)PAGE_BYTES * (bytes < HUGE_BYTES ? 1 : 1 + atomic_fetch_add(&turn, 1) % COLOURS);
+    size_t lead =
+        (size_t)PAGE_BYTES * (bytes < HUGE_BYTES ? 1 : 1 + atomic_fetch_add(&turn, 1) % COLOURS);
     if (room > heap_range.bytes || alignment > heap_range.bytes)
         return NULL;
-    struct span *span = span_allocate(lead + (alignment > PAGE_BYTES ? alignment : 0) + room + 1, SPAN_LARGE);
+    struct span *span =
+        span_allocate(lead + (alignment > PAGE_BYTES ? alignment : 0) + room + 1, SPAN_LARGE);
     if (!span)
         return NULL;
-    char *start = span->base + (round_up((uintptr_t)span->base + lead, alignment) - (uintptr_t)span->base);
+    char *start =
+        span->base + (round_up((uintptr_t)span->base + lead, alignment) - (uintptr_t)span->base);
     span->block.start = start;
     span->block.bytes = bytes;
     int error_number = errno;
     if (room >= HUGE_BYTES)
         NEXT(madvise)(span->base, span->bytes, MADV_HUGEPAGE);
     if (zeroed && span->dirty &&
-        (bytes < CLEARED_BY_KERNEL_BYTES || NEXT(madvise)(span->base, span->bytes, MADV_DONTNEED) != 0))
+        (bytes < CLEARED_BY_KERNEL_BYTES ||
+         NEXT(madvise)(span->base, span->bytes, MADV_DONTNEED) != 0))
         memset(start, 0, bytes);
     errno = error_number;
     return start;
@@ -128,7 +133,8 @@ static inline void *allocate(size_t bytes, size_t alignment, bool zeroed, uintpt
         return NULL;
     if (bytes >= LARGE_BYTES)
         return allocate_large(bytes, bytes, alignment, zeroed);
-    void *slot = alignment <= PAGE_BYTES && is_adopted(caller) ? slab_allocate(bytes, alignment) : NULL;
+    void *slot =
+        alignment <= PAGE_BYTES && is_adopted(caller) ? slab_allocate(bytes, alignment) : NULL;
     return slot && zeroed ? memset(slot, 0, bytes) : slot;
 }
 
@@ -162,7 +168,9 @@ EXPORT void *malloc(size_t bytes)
 EXPORT void *calloc(size_t count, size_t bytes)
 {
     size_t total;
-    void *own = __builtin_mul_overflow(count, bytes, &total) ? NULL : allocate(total, PLAIN_ALIGNMENT, true, CALLER);
+    void *own = __builtin_mul_overflow(count, bytes, &total)
+                    ? NULL
+                    : allocate(total, PLAIN_ALIGNMENT, true, CALLER);
     return own ? own : __libc_calloc(count, bytes);
 }
 

@@ -15,9 +15,8 @@ void *next_symbol_find(struct next_symbol *symbol);
  * dlsym is not safe in a signal handler; only calls before that look one up for themselves. */
 #define NEXT(function)                                                                             \
     ({                                                                                             \
-        static struct next_symbol symbol_ __attribute__((section("hetmap_next"), aligned(8))) = {  \
-            .name = #function                                                                      \
-        };                                                                                         \
+        static struct next_symbol symbol_                                                          \
+            __attribute__((section("hetmap_next"), aligned(8))) = { .name = #function };           \
         void *address_ = atomic_load_explicit(&symbol_.address, memory_order_relaxed);             \
         (__typeof__(function) *)(address_ ? address_ : next_symbol_find(&symbol_));                \
     })

@@ -27,12 +27,14 @@ static void count(struct loop *loop, int place)
         stats_count_launch(loop, place);
 }
 
-/* Naming a device that is absent is an error even if no loop could have used it. */
+/* Naming a device that is absent is an error, even if no loop could have used it. One that is only
+ * a candidate is not started just to find out. */
 static void require_named_devices(void)
 {
     for (int place = HOST + 1; place < place_count; place++) {
         struct place *named = &places[place];
-        if (named->found || same(named->request, "auto"))
+        bool due = runtime.settings.forced || named->progress == FAILED;
+        if (named->found || !due || same(named->request, "auto"))
             continue;
         runtime_lock();
         place_start(place);
@@ -72,14 +74,18 @@ static double work_of(const struct hm_rt_launch *launch, long iterations)
 /* In one copy each, rather than fault by fault from every thread. */
 static void fetch_for_host(const struct survey *survey, int root_count)
 {
-    for (const struct region *region = survey->regions; region < survey->regions + root_count; region++)
+    for (const struct region *region = survey->regions; region < survey->regions + root_count;
+         region++)
         if (region->block)
-            residence_fetch(region->block, region_start(region), region_end(region), region->writes);
+            residence_fetch(region->block, region_start(region), region_end(region),
+                            region->writes);
 }
 
 static int host_threads(const struct hm_rt_launch *launch)
 {
-    int threads = launch->threads > 0 ? launch->threads : omp_get_max_threads ? omp_get_max_threads() : 1;
+    int threads = launch->threads > 0   ? launch->threads
+                  : omp_get_max_threads ? omp_get_max_threads()
+                                        : 1;
     return MIN(threads, runtime.cores);
 }
 
@@ -104,7 +110,8 @@ static struct placement place_locked(struct hm_rt_launch *launch, struct loop *l
         enum progress progress = build->progress;
         if (progress == PENDING)
             return (struct placement){ .awaited = build };
-        if (progress == READY && offload(launch, &survey, build, decision->timed, &placed.outcome, &error)) {
+        if (progress == READY &&
+            offload(launch, &survey, build, decision->timed, &placed.outcome, &error)) {
             if (automatic)
                 decide_observe(loop, &survey, *decision, placed.outcome.seconds);
             return placed;

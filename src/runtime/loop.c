@@ -50,7 +50,8 @@ EXPORT void hm_rt_unit_add(const struct hm_rt_unit *unit)
 EXPORT void hm_rt_unit_remove(const struct hm_rt_unit *unit)
 {
     struct segment segment;
-    if (unit->version > HM_RT_VERSION || in_runtime || !segment_find(unit, &segment) || segment.in_program)
+    if (unit->version > HM_RT_VERSION || in_runtime || !segment_find(unit, &segment) ||
+        segment.in_program)
         return;
     runtime_lock();
     for (int i = 0; i < unit->kernel_count; i++) {

@@ -10,15 +10,15 @@ struct tally {
 };
 
 struct loop {
-    struct loop *next; /* in order of loading */
+    struct loop *next;                 /* in order of loading */
     const struct hm_rt_kernel *kernel; /* NULL once unloaded */
     char *name;
     atomic_long launches[MOST_PLACES];
     char *hindrance; /* why it first ran on the host when a device was chosen */
 
     struct build *builds[MOST_PLACES][HM_RT_VARIANTS];
-    int variant;   /* that it last needed */
-    bool repeats;  /* it has been launched more than once */
+    int variant;  /* that it last needed */
+    bool repeats; /* it has been launched more than once */
     struct policy_kernel policy;
     struct correction corrections[MOST_PLACES];
     double longest_s; /* of its times on the host */
@@ -26,7 +26,8 @@ struct loop {
     double timed_work[MOST_PLACES];
     int untimed[MOST_PLACES]; /* launches since the last that was timed */
 
-    /* While no device has run anything since, launches of up to this work stay on the host unasked. */
+    /* While no device has run anything since, launches of up to this work stay on the host unasked.
+     */
     _Atomic double quick_work;
     atomic_ulong quick_epoch;
     struct tally tally;

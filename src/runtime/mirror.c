@@ -16,7 +16,9 @@ static unsigned long current_launch;
 
 /* A region takes in neighbours and a sanitizer's red zones, so these stay out of libc, where a
  * sanitizer would see them. */
-#define RAW __attribute__((no_sanitize("address", "thread"), optimize("O3", "no-tree-loop-distribute-patterns")))
+#define RAW                                                                                        \
+    __attribute__((no_sanitize("address", "thread"),                                               \
+                   optimize("O3", "no-tree-loop-distribute-patterns")))
 
 /* Returns whether that changed anything. */
 RAW static bool refresh(char *restrict snapshot, const char *restrict host, size_t bytes)
@@ -29,8 +31,8 @@ RAW static bool refresh(char *restrict snapshot, const char *restrict host, size
     return differences != 0;
 }
 
-RAW static void write_changes(char *restrict host, const char *restrict before, const char *restrict after,
-                              size_t bytes)
+RAW static void write_changes(char *restrict host, const char *restrict before,
+                              const char *restrict after, size_t bytes)
 {
     for (size_t i = 0; i < bytes; i++)
         if (before[i] != after[i])
@@ -101,7 +103,9 @@ static bool provide(struct mirror *mirror, size_t bytes, int place, struct error
         drop_idle(0);
         buffer = place_allocate(place, padded_bytes);
     }
-    *mirror = (struct mirror){ .place = place, .buffer = buffer, .capacity = bytes, .snapshot = calloc(bytes, 1) };
+    *mirror = (struct mirror){
+        .place = place, .buffer = buffer, .capacity = bytes, .snapshot = calloc(bytes, 1)
+    };
     if (buffer && mirror->snapshot)
         return true;
     drop(mirror);
@@ -122,7 +126,8 @@ static struct mirror *send(char *low, char *high, int place, struct error *error
     mirror->offset = MARGIN_BYTES + (uintptr_t)low % PAGE_BYTES; /* keeps every alignment */
     mirror->launch = current_launch;
     stale |= refresh(mirror->snapshot, low, bytes);
-    mirror->current = !stale || place_upload(place, mirror->buffer, mirror->offset, mirror->snapshot, bytes, false, error);
+    mirror->current = !stale || place_upload(place, mirror->buffer, mirror->offset,
+                                             mirror->snapshot, bytes, false, error);
     return mirror->current ? mirror : NULL;
 }
 
@@ -162,11 +167,13 @@ char *mirror_fetch(const struct mirror *mirror, const struct region *region)
 {
     size_t bytes = (size_t)(region->high - region->low);
     char *fetched = must_resize(NULL, bytes);
-    place_download(mirror->place, fetched, mirror->buffer, mirror->offset + (size_t)(region->low - mirror->low), bytes);
+    place_download(mirror->place, fetched, mirror->buffer,
+                   mirror->offset + (size_t)(region->low - mirror->low), bytes);
     return fetched;
 }
 
-void mirror_accept(struct mirror *mirror, const struct region *region, const char *fetched, bool to_host)
+void mirror_accept(struct mirror *mirror, const struct region *region, const char *fetched,
+                   bool to_host)
 {
     size_t bytes = (size_t)(region->high - region->low);
     char *snapshot = mirror->snapshot + (region->low - mirror->low);

@@ -24,4 +24,5 @@ bool mirrors_send(const struct region *regions, int count, int place, struct mir
 /* After a launch: what the device has for a written region. The caller frees it. */
 char *mirror_fetch(const struct mirror *mirror, const struct region *region);
 /* Takes `fetched` as the device's state, and if `to_host` writes what changed to the host. */
-void mirror_accept(struct mirror *mirror, const struct region *region, const char *fetched, bool to_host);
+void mirror_accept(struct mirror *mirror, const struct region *region, const char *fetched,
+                   bool to_host);

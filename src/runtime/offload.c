@@ -25,7 +25,8 @@ static struct buffer *result_buffer(int place, size_t bytes, struct error *error
     if (result_space[place].buffer)
         place_release(place, result_space[place].buffer);
     result_space[place].bytes = MAX(bytes, (size_t)LEAST_BYTES);
-    return result_space[place].buffer = residences_allocate(place, result_space[place].bytes, error);
+    return result_space[place].buffer =
+               residences_allocate(place, result_space[place].bytes, error);
 }
 
 static struct argument number(const void *value, size_t bytes)
@@ -49,8 +50,9 @@ static bool send_roots(const struct hm_rt_launch *launch, const struct survey *s
         roots[i] = pointer(address ? stand_in : NULL, 0);
         if (!region->block)
             continue;
-        roots[i] = pointer(residence_send(region->block, region_start(region), region_end(region), place, error),
-                           MARGIN_BYTES + (address - region->block->start));
+        roots[i] = pointer(
+            residence_send(region->block, region_start(region), region_end(region), place, error),
+            MARGIN_BYTES + (address - region->block->start));
         if (!roots[i].buffer)
             return false;
     }
@@ -58,8 +60,9 @@ static bool send_roots(const struct hm_rt_launch *launch, const struct survey *s
         return false;
     for (int i = 0; i < count; i++)
         if (mirrors[i])
-            roots[i] = pointer(mirrors[i]->buffer, (long)mirrors[i]->offset +
-                                                       ((const char *)launch->pointers[i].address - mirrors[i]->low));
+            roots[i] = pointer(mirrors[i]->buffer,
+                               (long)mirrors[i]->offset +
+                                   ((const char *)launch->pointers[i].address - mirrors[i]->low));
     return true;
 }
 
@@ -76,18 +79,20 @@ static void collect(struct hm_rt_launch *launch, const struct survey *survey, in
             continue;
         char *fetched = mirror_fetch(mirrors[i], region);
         if (runtime.settings.verify)
-            verify_expect_memory(launch, i, region, mirrors[i]->snapshot + (region->low - mirrors[i]->low), fetched);
+            verify_expect_memory(launch, i, region,
+                                 mirrors[i]->snapshot + (region->low - mirrors[i]->low), fetched);
         mirror_accept(mirrors[i], region, fetched, !runtime.settings.verify);
         free(fetched);
     }
 }
 
-bool offload(struct hm_rt_launch *launch, const struct survey *survey, const struct build *build, bool timed,
-             struct outcome *outcome, struct error *error)
+bool offload(struct hm_rt_launch *launch, const struct survey *survey, const struct build *build,
+             bool timed, struct outcome *outcome, struct error *error)
 {
     const struct hm_rt_kernel *kernel = launch->kernel;
     int place = build->place, count = 0;
-    struct grid grid = grid_choose(&places[place].device, survey->lengths, build->most_members, kernel->row_bytes > 0);
+    struct grid grid = grid_choose(&places[place].device, survey->lengths, build->most_members,
+                                   kernel->row_bytes > 0);
     *outcome = (struct outcome){ .groups = grid_group_count(&grid) };
     size_t result_bytes = (size_t)kernel->last_bytes + outcome->groups * (size_t)kernel->row_bytes;
 
@@ -122,7 +127,8 @@ bool offload(struct hm_rt_launch *launch, const struct survey *survey, const str
 }
 
 /* Pairwise, which keeps a sum of thousands of partials as accurate as one of a few. */
-static union hm_rt_value fold(const struct hm_rt_result *result, const char *rows, size_t row_bytes, size_t count)
+static union hm_rt_value fold(const struct hm_rt_result *result, const char *rows, size_t row_bytes,
+                              size_t count)
 {
     union hm_rt_value total;
     if (count == 1) {
@@ -130,19 +136,21 @@ static union hm_rt_value fold(const struct hm_rt_result *result, const char *row
         return total;
     }
     total = fold(result, rows, row_bytes, count / 2);
-    union hm_rt_value rest = fold(result, rows + count / 2 * row_bytes, row_bytes, count - count / 2);
+    union hm_rt_value rest =
+        fold(result, rows + count / 2 * row_bytes, row_bytes, count - count / 2);
     scalar_fold(result->layout[0], result->operation, &total, &rest);
     return total;
 }
 
-void outcome_apply(const struct outcome *outcome, const struct hm_rt_kernel *kernel, int index, void *variable)
+void outcome_apply(const struct outcome *outcome, const struct hm_rt_kernel *kernel, int index,
+                   void *variable)
 {
     const struct hm_rt_result *result = &kernel->results[index];
     if (result->operation == HM_RT_LAST) {
         memcpy(variable, outcome->results + result->offset, (size_t)result->bytes);
         return;
     }
-    union hm_rt_value total =
-        fold(result, outcome->results + kernel->last_bytes, (size_t)kernel->row_bytes, outcome->groups);
+    union hm_rt_value total = fold(result, outcome->results + kernel->last_bytes,
+                                   (size_t)kernel->row_bytes, outcome->groups);
     scalar_fold(result->layout[0], result->operation, variable, &total);
 }

@@ -12,7 +12,9 @@ struct outcome {
 
 /* Needs the lock and a ready build. After a failure nothing has changed that the program can see.
  * Under verification the same holds after success, and launch->check has the device's answers. */
-bool offload(struct hm_rt_launch *launch, const struct survey *survey, const struct build *build, bool timed,
-             struct outcome *outcome, struct error *error);
-/* Updates the variable of one result. It may be on a protected page, so this is done without the lock. */
-void outcome_apply(const struct outcome *outcome, const struct hm_rt_kernel *kernel, int index, void *variable);
+bool offload(struct hm_rt_launch *launch, const struct survey *survey, const struct build *build,
+             bool timed, struct outcome *outcome, struct error *error);
+/* Updates the variable of one result. It may be on a protected page, so this is done without the
+ * lock. */
+void outcome_apply(const struct outcome *outcome, const struct hm_rt_kernel *kernel, int index,
+                   void *variable);

@@ -8,8 +8,9 @@
 
 static _Noreturn void give_up(const char *action)
 {
-    runtime_die("cannot %s the program's pages: %s; raise vm.max_map_count, or set HETMAP_PROTECT=0",
-                action, strerror(errno));
+    runtime_die(
+        "cannot %s the program's pages: %s; raise vm.max_map_count, or set HETMAP_PROTECT=0",
+        action, strerror(errno));
 }
 
 void pages_allow(char *pages, size_t bytes, enum access access)
@@ -35,6 +36,7 @@ char *pages_withdraw(char *pages, size_t bytes)
 void pages_publish(char *filled, char *pages, size_t bytes, enum access access)
 {
     pages_allow(filled, bytes, access);
-    if (filled != pages && mremap(filled, bytes, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, pages) == MAP_FAILED)
+    if (filled != pages &&
+        mremap(filled, bytes, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, pages) == MAP_FAILED)
         give_up("replace");
 }

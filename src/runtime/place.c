@@ -22,8 +22,8 @@ void place_release(int place, struct buffer *buffer)
     device->backend->release(device, buffer);
 }
 
-bool place_upload(int place, struct buffer *to, size_t offset, const void *from, size_t bytes, bool pinned,
-                  struct error *error)
+bool place_upload(int place, struct buffer *to, size_t offset, const void *from, size_t bytes,
+                  bool pinned, struct error *error)
 {
     struct place *p = &places[place];
     double began_s = clock_seconds();
@@ -69,8 +69,8 @@ void place_unpin(int place, void *start)
     device->backend->unpin(device, start);
 }
 
-bool place_launch(const struct build *build, const struct grid *grid, const struct argument *arguments,
-                  int count, struct error *error)
+bool place_launch(const struct build *build, const struct grid *grid,
+                  const struct argument *arguments, int count, struct error *error)
 {
     struct place *p = &places[build->place];
     if (!p->device.backend->launch(&p->device, build->program, grid, arguments, count, error))

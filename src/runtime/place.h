@@ -47,12 +47,12 @@ void progress_await(_Atomic enum progress *progress);
 /* The rest needs the lock and a ready place. What cannot be recovered from stops the program. */
 struct buffer *place_allocate(int place, size_t bytes);
 void place_release(int place, struct buffer *buffer);
-bool place_upload(int place, struct buffer *to, size_t offset, const void *from, size_t bytes, bool pinned,
-                  struct error *error);
+bool place_upload(int place, struct buffer *to, size_t offset, const void *from, size_t bytes,
+                  bool pinned, struct error *error);
 void place_download(int place, void *to, struct buffer *from, size_t offset, size_t bytes);
 bool place_pin(int place, void *start, size_t bytes);
 void place_unpin(int place, void *start);
-bool place_launch(const struct build *build, const struct grid *grid, const struct argument *arguments,
-                  int count, struct error *error);
+bool place_launch(const struct build *build, const struct grid *grid,
+                  const struct argument *arguments, int count, struct error *error);
 void place_finish(int place);
 void places_finish(void);

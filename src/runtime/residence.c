@@ -55,7 +55,9 @@ static void list_first(struct residence *r)
 
 static enum access access_for(copies valid)
 {
-    return !copies_has(valid, HOST) ? ACCESS_NONE : valid == copies_only(HOST) ? ACCESS_WRITE : ACCESS_READ;
+    return !copies_has(valid, HOST)     ? ACCESS_NONE
+           : valid == copies_only(HOST) ? ACCESS_WRITE
+                                        : ACCESS_READ;
 }
 
 static void record(struct residence *r, struct run stretch)
@@ -255,8 +257,9 @@ static bool send_piece(struct residence *r, struct run piece, int place, struct 
     /* Read-only first, so that a write by another thread is not lost on the way. */
     struct run shared = { piece.start, piece.end, copies_after(piece.valid, place, false) };
     change(r, piece, shared.valid);
-    if (place_upload(place, r->buffers[place], MARGIN_BYTES + piece.start, r->block->start + piece.start,
-                     piece.end - piece.start, r->pinned_by != HOST, error))
+    if (place_upload(place, r->buffers[place], MARGIN_BYTES + piece.start,
+                     r->block->start + piece.start, piece.end - piece.start, r->pinned_by != HOST,
+                     error))
         return true;
     change(r, shared, piece.valid);
     return false;
@@ -294,7 +297,8 @@ void residence_missing(const struct block *block, size_t start, size_t end, int 
 {
     const struct residence *r = block->residence;
     for (size_t at = start; at < end;) {
-        struct run piece = r ? runs_piece(&r->runs, at, end) : (struct run){ at, end, copies_only(HOST) };
+        struct run piece =
+            r ? runs_piece(&r->runs, at, end) : (struct run){ at, end, copies_only(HOST) };
         if (!copies_has(piece.valid, place))
             bytes_from[copies_source(piece.valid)] += piece.end - piece.start;
         at = piece.end;

@@ -12,12 +12,14 @@ enum { MARGIN_BYTES = PAGE_BYTES };
 
 /* Makes a range valid on a device and returns the block's buffer there, in which it follows the
  * margin; or NULL, with nothing lost. The block then stays until the next launch is prepared. */
-struct buffer *residence_send(struct block *block, size_t start, size_t end, int place, struct error *error);
+struct buffer *residence_send(struct block *block, size_t start, size_t end, int place,
+                              struct error *error);
 /* After a launch that may write the range has been queued. */
 void residence_written(struct block *block, size_t start, size_t end, int place);
 /* Makes a range readable, or writable, on the host. */
 void residence_fetch(struct block *block, size_t start, size_t end, bool writes);
-/* The same, for a touch that the policy did not plan; it fetches more the more often it is called. */
+/* The same, for a touch that the policy did not plan; it fetches more the more often it is called.
+ */
 void residence_touch(struct block *block, size_t start, size_t end, bool writes);
 
 /* How many bytes of a range are not valid in `place`, by the place that they would come from. */

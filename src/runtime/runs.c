@@ -43,7 +43,8 @@ struct run runs_piece(const struct runs *runs, size_t offset, size_t end)
 
 void runs_set(struct runs *runs, struct run stretch)
 {
-    int at = index_of(runs, stretch.start), first = MAX(at - 1, 0), last = MIN(at + 1, runs->count - 1);
+    int at = index_of(runs, stretch.start), first = MAX(at - 1, 0),
+        last = MIN(at + 1, runs->count - 1);
     struct run old = runs->items[at], none = { 0 };
     const struct run parts[] = {
         first < at ? runs->items[first] : none, { old.start, stretch.start, old.valid }, stretch,
@@ -65,6 +66,7 @@ void runs_set(struct runs *runs, struct run stretch)
         runs->capacity = 2 * runs->count;
         runs->items = must_resize(runs->items, (size_t)runs->capacity * sizeof(struct run));
     }
-    memmove(runs->items + first + count, runs->items + last + 1, (size_t)after * sizeof(struct run));
+    memmove(runs->items + first + count, runs->items + last + 1,
+            (size_t)after * sizeof(struct run));
     memcpy(runs->items + first, merged, (size_t)count * sizeof(struct run));
 }

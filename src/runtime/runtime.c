@@ -63,7 +63,8 @@ bool runtime_spawn(void *(*run)(void *), void *argument)
     pthread_attr_setstacksize(&attributes, STACK_BYTES);
     /* OpenMP may have bound the creator to one core, which it then keeps busy. */
     cpu_set_t current;
-    if (sched_getaffinity(0, sizeof current, &current) == 0 && CPU_COUNT(&current) < CPU_COUNT(&initial_cores))
+    if (sched_getaffinity(0, sizeof current, &current) == 0 &&
+        CPU_COUNT(&current) < CPU_COUNT(&initial_cores))
         pthread_attr_setaffinity_np(&attributes, sizeof initial_cores, &initial_cores);
     NEXT(pthread_sigmask)(SIG_SETMASK, &all, &before);
     bool started = thread_create_own(&thread, &attributes, run, argument) == 0;
@@ -115,7 +116,8 @@ static void after_fork_in_child(void)
 static bool has_candidates(const struct settings *settings)
 {
     const strings *names = &settings->devices;
-    return names->count > 1 || (names->count == 1 && (!same(names->items[0], "auto") || gpu_may_exist()));
+    return names->count > 1 ||
+           (names->count == 1 && (!same(names->items[0], "auto") || gpu_may_exist()));
 }
 
 __attribute__((constructor)) static void start(void)

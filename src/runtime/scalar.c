@@ -7,8 +7,9 @@
 
 size_t scalar_bytes(char letter)
 {
-    static const unsigned char beyond_one[128] = { ['h'] = 1, ['H'] = 1, ['i'] = 3, ['I'] = 3, ['f'] = 3,
-                                                   ['l'] = 7, ['L'] = 7, ['d'] = 7 };
+    static const unsigned char beyond_one[128] = {
+        ['h'] = 1, ['H'] = 1, ['i'] = 3, ['I'] = 3, ['f'] = 3, ['l'] = 7, ['L'] = 7, ['d'] = 7
+    };
     return 1 + (size_t)beyond_one[letter & 127];
 }
 
@@ -70,11 +71,13 @@ void scalar_fold(char letter, int operation, void *total, const void *part)
         if (operation == HM_RT_MIN ? b < a : b > a)
             memcpy(total, part, scalar_bytes(letter));
     } else if (!scalar_is_real(letter)) {
-        unsigned long bits = fold_bits(operation, load_bits(letter, total), load_bits(letter, part));
+        unsigned long bits =
+            fold_bits(operation, load_bits(letter, total), load_bits(letter, part));
         bits = letter == '?' ? bits != 0 : bits;
         memcpy(total, &bits, scalar_bytes(letter));
     } else if (operation == HM_RT_SUM || operation == HM_RT_PRODUCT) {
-        store_real(letter, total, operation == HM_RT_SUM ? (double)a + (double)b : (double)a * (double)b);
+        store_real(letter, total,
+                   operation == HM_RT_SUM ? (double)a + (double)b : (double)a * (double)b);
     } else {
         store_real(letter, total, (double)fold_bits(operation, a != 0, b != 0));
     }

@@ -15,5 +15,6 @@ bool settings_read(struct arena *arena, struct settings *settings, struct error 
 
 /* `hetmap run` writes this summary and sets this variable. The first process that launches a kernel
  * replaces it; later ones, finding something else there, leave it. */
-#define EMPTY_STATS "{\"version\": 1, \"kernels\": [], \"transfers\": {\"count\": 0, \"bytes\": 0}}\n"
+#define EMPTY_STATS                                                                                \
+    "{\"version\": 1, \"kernels\": [], \"transfers\": {\"count\": 0, \"bytes\": 0}}\n"
 #define STATS_PREPARED_VARIABLE "HETMAP_STATS_PREPARED"

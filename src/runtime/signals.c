@@ -27,7 +27,8 @@ static void (*own_handler)(int, siginfo_t *, void *);
 static void install(int program_flags)
 {
     struct sigaction own = { .sa_sigaction = own_handler,
-                             .sa_flags = SA_SIGINFO | SA_NODEFER | (program_flags & (SA_ONSTACK | SA_RESTART)) };
+                             .sa_flags = SA_SIGINFO | SA_NODEFER |
+                                         (program_flags & (SA_ONSTACK | SA_RESTART)) };
     sigfillset(&own.sa_mask);
     sigdelset(&own.sa_mask, SIGSEGV);
     NEXT(sigaction)(SIGSEGV, &own, NULL);
@@ -104,7 +105,8 @@ EXPORT int sigaction(int number, const struct sigaction *action, struct sigactio
     if (in_runtime) /* PoCL and LLVM would install handlers for the whole process */
         action = NULL;
     if (number == SIGSEGV && atomic_load(&disposition)) {
-        const struct sigaction *before = action ? exchange_disposition(action) : atomic_load(&disposition);
+        const struct sigaction *before =
+            action ? exchange_disposition(action) : atomic_load(&disposition);
         if (action)
             install(action->sa_flags);
         if (old)

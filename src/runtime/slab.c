@@ -14,7 +14,8 @@ enum {
     MOST_CACHED = 128,
 };
 
-static struct class {
+static struct class
+{
     _Alignas(64) pthread_mutex_t lock;
     struct span *with_room;
 } classes[CLASSES];
@@ -78,7 +79,7 @@ static void end_thread(void *unused)
 {
     (void)unused;
     thread_ended = true;
-    for (int class = 0; class < CLASSES; class++) {
+    for (int class = 0; class < CLASSES; class ++) {
         caches[class].limit = 0;
         give_back(class, &caches[class], 0);
     }
@@ -126,7 +127,7 @@ void *slab_allocate(size_t bytes, size_t alignment)
 {
     int class = class_for(bytes);
     while (alignment > STEP_BYTES && class_bytes(class) % alignment != 0)
-        class++;
+        class ++;
     struct cache *cache = &caches[class];
     if (!cache->slots)
         refill(class, cache);
@@ -165,25 +166,26 @@ struct object slab_object(const struct span *slab, const char *pointer)
     char *first = slab->base + LEAD_BYTES;
     size_t offset = pointer < first ? 0 : (size_t)(pointer - first);
     char *start = first + offset - offset % bytes;
-    char *end = start + (bytes - offset % bytes <= STEP_BYTES && offset % bytes ? 2 * bytes : bytes);
+    char *end =
+        start + (bytes - offset % bytes <= STEP_BYTES && offset % bytes ? 2 * bytes : bytes);
     return (struct object){ .start = start, .end = MIN(end, slab->base + slab->bytes) };
 }
 
 void slabs_start(void)
 {
     pthread_key_create(&thread_key, end_thread);
-    for (int class = 0; class < CLASSES; class++)
+    for (int class = 0; class < CLASSES; class ++)
         pthread_mutex_init(&classes[class].lock, NULL);
 }
 
 void slabs_lock(void)
 {
-    for (int class = 0; class < CLASSES; class++)
+    for (int class = 0; class < CLASSES; class ++)
         pthread_mutex_lock(&classes[class].lock);
 }
 
 void slabs_unlock(void)
 {
-    for (int class = 0; class < CLASSES; class++)
+    for (int class = 0; class < CLASSES; class ++)
         pthread_mutex_unlock(&classes[class].lock);
 }

@@ -6,7 +6,8 @@
 enum { LARGE_BYTES = 32 << 10 };
 
 void slabs_start(void);
-/* `bytes` is below LARGE_BYTES, and `alignment` a power of two up to a page. NULL if memory is exhausted. */
+/* `bytes` is below LARGE_BYTES, and `alignment` a power of two up to a page. NULL if memory is
+ * exhausted. */
 void *slab_allocate(size_t bytes, size_t alignment);
 void slab_free(const struct span *slab, void *slot);
 size_t slab_usable_bytes(const struct span *slab);

@@ -25,7 +25,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct span *_Atomic *map; /* by granule: all of a span in use, the ends of a free one */
 static char *top;
 static struct span *bins[2][BINS]; /* by dirtiness, then size */
-static struct span *unused;        /* descriptors are never unmapped, so stale ones are safe to read */
+static struct span *unused; /* descriptors are never unmapped, so stale ones are safe to read */
 static size_t dirty_bytes, purge_bytes = FIRST_PURGE_BYTES;
 
 static void *map_pages(size_t bytes, int protection, int flags)
@@ -142,14 +142,16 @@ static struct span *find_free(size_t bytes)
     for (int dirty = 1; dirty >= 0; dirty--)
         for (int bin = bin_of(bytes); bin < BINS; bin++) {
             int probes = 0;
-            for (struct span *span = bins[dirty][bin]; span && probes++ < MOST_PROBES; span = span->next)
+            for (struct span *span = bins[dirty][bin]; span && probes++ < MOST_PROBES;
+                 span = span->next)
                 if (span->bytes >= bytes)
                     return span;
         }
     return NULL;
 }
 
-/* Making pages writable is what the kernel charges for, so it refuses just what it would for glibc. */
+/* Making pages writable is what the kernel charges for, so it refuses just what it would for glibc.
+ */
 static struct span *grow(size_t bytes)
 {
     bytes = round_up(bytes, GROWTH_BYTES);

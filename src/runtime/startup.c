@@ -19,7 +19,8 @@ static atomic_bool stopping;
 void places_configure(void)
 {
     vec_each (name, runtime.settings.devices)
-        places[place_count++] = (struct place){ .request = name, .up = link_default(), .down = link_default() };
+        places[place_count++] =
+            (struct place){ .request = name, .up = link_default(), .down = link_default() };
 }
 
 bool places_started(void)
@@ -41,7 +42,8 @@ static void announce(int job_change, int compiler_change)
     pthread_mutex_unlock(&lock);
 }
 
-static void begin_job(void *(*run)(void *), void *argument, _Atomic enum progress *progress, struct error *failure)
+static void begin_job(void *(*run)(void *), void *argument, _Atomic enum progress *progress,
+                      struct error *failure)
 {
     started = true;
     *progress = PENDING;
@@ -85,8 +87,9 @@ static void *run_build(void *argument)
 
     struct device *device = &place->device;
     if (place->found && !stopping)
-        build->program = device->backend->build(device, build->sources[device->backend->dialect],
-                                                build->fuses, &build->most_members, &build->failure);
+        build->program =
+            device->backend->build(device, build->sources[device->backend->dialect], build->fuses,
+                                   &build->most_members, &build->failure);
     for (int dialect = 0; dialect < HM_RT_DIALECTS; dialect++)
         free(build->sources[dialect]);
     progress_await(&place->progress);
@@ -102,7 +105,8 @@ struct build *build_start(int place, const struct hm_rt_kernel *kernel, int vari
     struct build *build = must_allocate(sizeof *build);
     build->place = place;
     build->fuses = kernel->flags & HM_RT_FUSES;
-    for (int dialect = 0; dialect < HM_RT_DIALECTS; dialect++) /* its library may be unloaded meanwhile */
+    for (int dialect = 0; dialect < HM_RT_DIALECTS;
+         dialect++) /* its library may be unloaded meanwhile */
         build->sources[dialect] = must_copy(kernel->source[dialect][variant]);
     place_start(place);
     begin_job(run_build, build, &build->progress, &build->failure);

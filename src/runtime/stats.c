@@ -18,7 +18,8 @@ static bool is_untouched(const char *path)
     struct arena arena = { 0 };
     struct text content = { .arena = &arena };
     struct error ignored;
-    bool untouched = file_read(path, &content, &ignored) && same(text_string(&content), EMPTY_STATS);
+    bool untouched =
+        file_read(path, &content, &ignored) && same(text_string(&content), EMPTY_STATS);
     arena_free(&arena);
     return untouched;
 }
@@ -60,9 +61,11 @@ static void add_loop(struct text *out, const struct loop *loop)
     for (int place = 0; place < place_count; place++)
         if (loop->launches[place])
             text_join(&launches, ", ",
-                      arena_format(out->arena, "\"%s\": %ld", place == HOST ? "cpu" : places[place].device.name,
+                      arena_format(out->arena, "\"%s\": %ld",
+                                   place == HOST ? "cpu" : places[place].device.name,
                                    (long)loop->launches[place]));
-    text_format(out, "\n  {\"name\": %s, \"launches\": {%s}", quote_json(out->arena, loop->name), text_string(&launches));
+    text_format(out, "\n  {\"name\": %s, \"launches\": {%s}", quote_json(out->arena, loop->name),
+                text_string(&launches));
     if (loop->hindrance)
         text_format(out, ", \"hindrance\": %s", quote_json(out->arena, loop->hindrance));
     text_add(out, loop->next ? "}," : "}");
@@ -75,8 +78,10 @@ static const char *started_devices(struct arena *arena)
     for (const struct place *place = places + HOST + 1; place < places + place_count; place++)
         if (place->found)
             text_join(&list, ", ",
-                      arena_format(arena, "{\"name\": \"%s\", \"started_ms\": %ld, \"ready_ms\": %ld}",
-                                   place->device.name, (long)(1e3 * place->started_s), (long)(1e3 * place->ready_s)));
+                      arena_format(arena,
+                                   "{\"name\": \"%s\", \"started_ms\": %ld, \"ready_ms\": %ld}",
+                                   place->device.name, (long)(1e3 * place->started_s),
+                                   (long)(1e3 * place->ready_s)));
     return text_string(&list);
 }
 
@@ -92,7 +97,9 @@ void stats_write(void)
     text_add(&out, "{\"version\": 1, \"kernels\": [");
     for (const struct loop *loop = loops_first(); loop; loop = loop->next)
         add_loop(&out, loop);
-    text_format(&out, "],\n \"devices\": [%s],\n \"transfers\": {\"count\": %zu, \"bytes\": %zu}}\n", started_devices(&arena), transfer_count, transfer_bytes);
+    text_format(&out,
+                "],\n \"devices\": [%s],\n \"transfers\": {\"count\": %zu, \"bytes\": %zu}}\n",
+                started_devices(&arena), transfer_count, transfer_bytes);
     if (!file_write(path, out.data, out.length, &error))
         complain("%s", error.message);
     arena_free(&arena);

@@ -33,7 +33,8 @@ static struct range live_stack(void)
         pthread_attr_destroy(&attributes);
     }
     char *here = __builtin_frame_address(0);
-    return here > stack.low && here < stack.high ? (struct range){ here, stack.high } : (struct range){ 0 };
+    return here > stack.low && here < stack.high ? (struct range){ here, stack.high }
+                                                 : (struct range){ 0 };
 }
 
 static bool holds(struct range outer, struct range inner)
@@ -47,7 +48,8 @@ static struct range range_of(struct object object)
 }
 
 /* A pointer may have been shifted far out of its object, as in `a - first_index`. */
-static bool find_object(const struct hm_rt_pointer *given, const struct range *wanted, struct object *object)
+static bool find_object(const struct hm_rt_pointer *given, const struct range *wanted,
+                        struct object *object)
 {
     char *pointer = (char *)given->address;
     if (given->bytes) {
@@ -78,7 +80,8 @@ static bool find_surroundings(char *pointer, const struct range *wanted, struct 
     return true;
 }
 
-static bool locate(const struct hm_rt_pointer *given, const struct range *wanted, struct region *region)
+static bool locate(const struct hm_rt_pointer *given, const struct range *wanted,
+                   struct region *region)
 {
     char *pointer = (char *)given->address;
     struct object object;
@@ -107,11 +110,13 @@ static bool locate(const struct hm_rt_pointer *given, const struct range *wanted
 }
 
 static bool survey_root(const struct hm_rt_root *root, const struct hm_rt_pointer *given,
-                        const struct hm_rt_span *touched, struct region *region, struct error *error)
+                        const struct hm_rt_span *touched, struct region *region,
+                        struct error *error)
 {
     uintptr_t pointer = (uintptr_t)given->address;
     *region = (struct region){ .writes = root->flags & HM_RT_WRITES };
-    if (!pointer || !(root->flags & (HM_RT_READS | HM_RT_WRITES)) || (touched && touched->low > touched->high))
+    if (!pointer || !(root->flags & (HM_RT_READS | HM_RT_WRITES)) ||
+        (touched && touched->low > touched->high))
         return true;
     if (pointer % (uintptr_t)root->alignment != 0)
         return fail(error, "'%s' is not aligned for its type", root->name);
@@ -124,7 +129,8 @@ static bool survey_root(const struct hm_rt_root *root, const struct hm_rt_pointe
 }
 
 /* Whether a root with all of `flags` overlaps another that is written. */
-static bool aliases_written(const struct hm_rt_kernel *kernel, const struct region *regions, int flags)
+static bool aliases_written(const struct hm_rt_kernel *kernel, const struct region *regions,
+                            int flags)
 {
     for (int i = 0; i < kernel->root_count; i++)
         for (int j = 0; regions[i].writes && j < kernel->root_count; j++)
@@ -142,9 +148,10 @@ static void choose_variant(const struct hm_rt_launch *launch, const struct hm_rt
     survey->variant = spreads ? HM_RT_SPREAD : HM_RT_PLAIN;
     survey->device = (struct demand){ shape->work, 1 };
     for (int axis = 0; axis < HM_RT_AXES; axis++) {
-        struct hm_rt_span span = spreads      ? shape->axes[axis]
-                                 : axis == 0 ? (struct hm_rt_span){ launch->from, launch->count - 1 }
-                                             : (struct hm_rt_span){ 0, 0 };
+        struct hm_rt_span span = spreads ? shape->axes[axis]
+                                 : axis == 0
+                                     ? (struct hm_rt_span){ launch->from, launch->count - 1 }
+                                     : (struct hm_rt_span){ 0, 0 };
         survey->firsts[axis] = span.low;
         survey->lengths[axis] = span.high - span.low + 1;
         survey->device.width *= (double)survey->lengths[axis];

@@ -38,7 +38,8 @@ static void hold(const void *data, size_t bytes, bool writes)
     if (!block)
         return;
     atomic_fetch_add(&block->system_calls, 1);
-    size_t start = (size_t)((const char *)data - block->start), end = start + MIN(bytes, block->bytes);
+    size_t start = (size_t)((const char *)data - block->start),
+           end = start + MIN(bytes, block->bytes);
     if (block->residence && !within(block->writable_pages, start, end) &&
         (writes || !within(block->readable_pages, start, end)))
         service_touch(data, bytes, writes);
@@ -76,7 +77,8 @@ static void let_go_vector(const struct iovec *parts, size_t count)
         let_go##suffix(start, count);                                                              \
         return result;                                                                             \
     }
-#define WRAP(name, parameters, arguments, role) WRAP_WITH(, ssize_t, name, parameters, arguments, data, bytes, role)
+#define WRAP(name, parameters, arguments, role)                                                    \
+    WRAP_WITH(, ssize_t, name, parameters, arguments, data, bytes, role)
 #define WRAP_STREAM(name, parameters, arguments, role)                                             \
     WRAP_WITH(, size_t, name, parameters, arguments, data, size *count, role)
 #define WRAP_VECTOR(name, parameters, arguments, role)                                             \

@@ -8,7 +8,8 @@
 
 /* Shares of the largest magnitude in an array, since cancellation makes small elements inexact.
  * A float sum of millions of terms drifts on the host, which adds them one at a time. */
-static const double DOUBLE_TOLERANCE = 1e-9, FLOAT_TOLERANCE = 1e-4, FLOAT_REDUCTION_TOLERANCE = 1e-2;
+static const double DOUBLE_TOLERANCE = 1e-9, FLOAT_TOLERANCE = 1e-4,
+                    FLOAT_REDUCTION_TOLERANCE = 1e-2;
 
 struct expectation {
     struct expectation *next;
@@ -28,7 +29,8 @@ struct difference {
 
 static atomic_long launches, differing;
 
-static struct expectation *expect(struct hm_rt_launch *launch, struct expectation fields, const void *device)
+static struct expectation *expect(struct hm_rt_launch *launch, struct expectation fields,
+                                  const void *device)
 {
     struct expectation *e = must_allocate(sizeof *e);
     *e = fields;
@@ -42,13 +44,15 @@ void verify_expect_memory(struct hm_rt_launch *launch, int root, const struct re
                           const char *before, const char *after)
 {
     const struct hm_rt_root *about = &launch->kernel->roots[root];
-    struct expectation *e = expect(launch,
-                                   (struct expectation){ .name = about->name, .layout = about->layout,
-                                                         .origin = (const char *)launch->pointers[root].address,
-                                                         .host = region->low,
-                                                         .bytes = (size_t)(region->high - region->low),
-                                                         .is_array = true },
-                                   after);
+    struct expectation *e =
+        expect(launch,
+               (struct expectation){ .name = about->name,
+                                     .layout = about->layout,
+                                     .origin = (const char *)launch->pointers[root].address,
+                                     .host = region->low,
+                                     .bytes = (size_t)(region->high - region->low),
+                                     .is_array = true },
+               after);
     if (region->guessed)
         e->before = memcpy(must_allocate(e->bytes), before, e->bytes);
 }
@@ -57,12 +61,15 @@ void verify_expect_results(struct hm_rt_launch *launch, const struct outcome *ou
 {
     for (int i = 0; i < launch->kernel->result_count; i++) {
         const struct hm_rt_result *result = &launch->kernel->results[i];
-        struct expectation *e = expect(launch,
-                                       (struct expectation){ .name = result->name, .layout = result->layout,
-                                                             .origin = launch->results[i], .host = launch->results[i],
-                                                             .bytes = (size_t)result->bytes,
-                                                             .is_reduction = result->operation != HM_RT_LAST },
-                                       launch->results[i]);
+        struct expectation *e =
+            expect(launch,
+                   (struct expectation){ .name = result->name,
+                                         .layout = result->layout,
+                                         .origin = launch->results[i],
+                                         .host = launch->results[i],
+                                         .bytes = (size_t)result->bytes,
+                                         .is_reduction = result->operation != HM_RT_LAST },
+                   launch->results[i]);
         outcome_apply(outcome, launch->kernel, i, e->device);
     }
 }
@@ -83,11 +90,14 @@ static char *spell_out(const char *layout, size_t *element_bytes)
     return letters;
 }
 
-static bool agree(const struct expectation *e, char letter, long double host, long double device, long double scale)
+static bool agree(const struct expectation *e, char letter, long double host, long double device,
+                  long double scale)
 {
     if (host == device || (isnan(host) && isnan(device)))
         return true;
-    double tolerance = letter == 'd' ? DOUBLE_TOLERANCE : e->is_reduction ? FLOAT_REDUCTION_TOLERANCE : FLOAT_TOLERANCE;
+    double tolerance = letter == 'd'     ? DOUBLE_TOLERANCE
+                       : e->is_reduction ? FLOAT_REDUCTION_TOLERANCE
+                                         : FLOAT_TOLERANCE;
     return scalar_is_real(letter) && fabsl(host - device) <= tolerance * scale;
 }
 
@@ -103,27 +113,34 @@ static struct difference compare(const struct expectation *e)
         for (size_t at = 0; at < e->bytes; at++, phase = phase + 1 == period ? 0 : phase + 1) {
             char letter = letters[phase];
             size_t bytes = letter ? scalar_bytes(letter) : 0;
-            if (!letter || at + bytes > e->bytes || (e->before && memcmp(e->before + at, e->device + at, bytes) == 0))
+            if (!letter || at + bytes > e->bytes ||
+                (e->before && memcmp(e->before + at, e->device + at, bytes) == 0))
                 continue;
-            long double host = scalar_load(letter, e->host + at), device = scalar_load(letter, e->device + at);
+            long double host = scalar_load(letter, e->host + at),
+                        device = scalar_load(letter, e->device + at);
             if (pass == 0 && scalar_is_real(letter) && isfinite(host))
                 scale = fmaxl(scale, fabsl(host));
             if (pass == 1 && !agree(e, letter, host, device, scale) && difference.count++ == 0)
-                difference = (struct difference){ 1, (distance + (long)at - (long)phase) / (long)period, host, device };
+                difference =
+                    (struct difference){ 1, (distance + (long)at - (long)phase) / (long)period,
+                                         host, device };
         }
     }
     free(letters);
     return difference;
 }
 
-static void report(const struct loop *loop, int place, const struct expectation *e, struct difference difference)
+static void report(const struct loop *loop, int place, const struct expectation *e,
+                   struct difference difference)
 {
     struct arena arena = { 0 };
-    const char *where = e->is_array ? arena_format(&arena, "element %ld of '%s'", difference.element, e->name)
-                                    : arena_format(&arena, "'%s'", e->name);
-    complain("verify: %s: %s is %.17Lg on the host but %.17Lg on %s%s", loop->name, where, difference.host,
-             difference.device, places[place].device.name,
-             difference.count > 1 ? arena_format(&arena, " (%ld numbers differ)", difference.count) : "");
+    const char *where =
+        e->is_array ? arena_format(&arena, "element %ld of '%s'", difference.element, e->name)
+                    : arena_format(&arena, "'%s'", e->name);
+    complain("verify: %s: %s is %.17Lg on the host but %.17Lg on %s%s", loop->name, where,
+             difference.host, difference.device, places[place].device.name,
+             difference.count > 1 ? arena_format(&arena, " (%ld numbers differ)", difference.count)
+                                  : "");
     arena_free(&arena);
 }
 
@@ -149,5 +166,6 @@ void verify_compare(struct hm_rt_launch *launch, int place)
 void verify_summarise(void)
 {
     if (runtime.settings.verify)
-        complain("verify: %ld of %ld offloaded launches differed from the host", (long)differing, (long)launches);
+        complain("verify: %ld of %ld offloaded launches differed from the host", (long)differing,
+                 (long)launches);
 }

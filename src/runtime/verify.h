@@ -1,4 +1,5 @@
-/* --verify: the device's answers are set aside, the host runs the launch too, and the two are compared. */
+/* --verify: the device's answers are set aside, the host runs the launch too, and the two are
+ * compared. */
 #pragma once
 #include "runtime/offload.h"
 
