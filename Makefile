@@ -5,7 +5,7 @@ VENV := .venv/bin
 
 C_FILES = $(shell find src tests examples bench -name '*.[ch]')
 
-.PHONY: all demo test lint format bench install clean
+.PHONY: all sanitized demo test lint format bench install clean
 
 all:
 	@tools/install-packages build
@@ -13,6 +13,7 @@ all:
 	@cmake --build $(BUILD)
 
 demo: all
+	@tools/install-packages demo
 	@examples/demo $(BUILD)
 
 $(VENV)/pytest: tools/requirements.txt
@@ -21,17 +22,21 @@ $(VENV)/pytest: tools/requirements.txt
 	$(VENV)/pip install --quiet -r $<
 	@touch $@
 
-test: all $(VENV)/pytest
-	@tools/install-packages test
-	@cmake -S . -B $(BUILD)/sanitized -G Ninja -DHETMAP_SANITIZE=ON >/dev/null
-	@cmake --build $(BUILD)/sanitized
+# AddressSanitizer takes malloc over, so the runtime's heap and page protection need a build without it.
+sanitized:
+	@tools/install-packages build test
+	@cmake -S . -B $(BUILD)/asan -G Ninja -DHETMAP_SANITIZE=address,undefined -DHETMAP_TESTS=ON >/dev/null
+	@cmake -S . -B $(BUILD)/ubsan -G Ninja -DHETMAP_SANITIZE=undefined >/dev/null
+	@cmake --build $(BUILD)/asan
+	@cmake --build $(BUILD)/ubsan --target runtime
+
+test: all sanitized $(VENV)/pytest
 	@HETMAP_BUILD=$(BUILD) $(VENV)/pytest
 
-lint: all $(VENV)/pytest
-	@tools/install-packages test lint
-	@cmake -S . -B $(BUILD)/sanitized -G Ninja -DHETMAP_SANITIZE=ON >/dev/null
+lint: sanitized $(VENV)/pytest
+	@tools/install-packages lint
 	clang-format-19 --dry-run --Werror $(C_FILES)
-	tools/tidy $(BUILD)/sanitized
+	tools/tidy $(BUILD)/asan
 	$(VENV)/ruff check .
 	$(VENV)/ruff format --check .
 	$(VENV)/mypy

@@ -28,7 +28,7 @@ CASES = ROOT / "tests" / "cases"
 
 
 def all_cases(*groups):
-    return sorted(case for group in groups for case in (CASES / group).iterdir())
+    return sorted(case for group in groups for case in (CASES / group).glob("*"))
 
 
 def main_of(case):

@@ -1,0 +1,76 @@
+"""Every program in tests/cases prints what it does under gcc."""
+
+import json
+import re
+
+import cases
+import pytest
+
+COMPLETE = cases.all_cases("core", "language", "memory")
+# These use constructs that stay on the host, beside loops that do not.
+PARTIAL = cases.all_cases("apps")
+WORKLOADS = sorted((cases.ROOT / "bench" / "workloads").glob("*.c"))
+SANITIZED_HETMAP = cases.BUILD / "asan" / "bin" / "hetmap"
+NVRTC_MISSING = 77
+
+
+def each(items):
+    return pytest.mark.parametrize("case", items, ids=lambda case: case.stem)
+
+
+def explain(case, *options):
+    flags = cases.annotation(case, "flags").split()
+    return cases.succeed([SANITIZED_HETMAP, "explain", cases.main_of(case), *options, *flags])
+
+
+@each(COMPLETE + PARTIAL)
+def test_output_equals_gccs(case, tmp_path):
+    cases.build(case, tmp_path)
+    if case in PARTIAL:
+        (tmp_path / "offload").write_text("0")
+    cases.check(tmp_path, "auto")
+    cases.check(tmp_path, "opencl")
+    cases.check(tmp_path, "opencl", LD_LIBRARY_PATH=cases.BUILD / "ubsan" / "lib")
+    cases.check(tmp_path, "cpu,opencl")
+
+
+@each(COMPLETE + PARTIAL)
+def test_verdicts_are_as_annotated(case):
+    loops = {loop["name"]: loop for loop in json.loads(explain(case, "--json"))["loops"]}
+    source = cases.main_of(case)
+    assert loops
+    for number, line in enumerate(source.read_text(errors="replace").splitlines(), 1):
+        for kind, text in re.findall(r"/\* (stays|threads): (.*?) \*/", line):
+            loop = loops[f"{source.name}:{number}"]
+            if kind == "stays":
+                assert text in loop.get("reason", ""), loop
+            else:
+                assert loop.get("threads") == text.split(), loop
+    assert "hm_rt_unit_add" in explain(case, "--code", "host")
+
+
+@each(COMPLETE + WORKLOADS)
+def test_cuda_text_compiles(case, tmp_path):
+    programs = re.split(r"^// .*\n", explain(case, "--code", "cuda"), flags=re.MULTILINE)[1:]
+    assert len(programs) >= min(int(cases.annotation(case, "offload") or 1), 1)
+    files = [tmp_path / f"{number}.cu" for number in range(len(programs))]
+    for file, program in zip(files, programs, strict=True):
+        file.write_text(program)
+    compiler = cases.BUILD / "asan" / "tests" / "unit" / "compile_cuda"
+    done = cases.run([compiler, *files], env={"ASAN_OPTIONS": "detect_leaks=0"})
+    if done.returncode == NVRTC_MISSING:
+        pytest.skip("NVRTC is not installed")
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+@pytest.mark.parametrize("name", ["reductions", "shared_page", "alias_swap"])
+def test_runtime_is_clean_under_address_sanitizer(name, tmp_path):
+    case = cases.CASES / "core" / f"{name}.c"
+    cases.build(case, tmp_path)
+    flags = ["-O2", "-fopenmp", "-fsanitize=address,undefined"]
+    cases.succeed([SANITIZED_HETMAP, "cc", *flags, case, "-o", tmp_path / "mapped"])
+    output, stats = cases.run_mapped(
+        tmp_path, "opencl", LD_LIBRARY_PATH="", ASAN_OPTIONS="detect_leaks=0:use_sigaltstack=0"
+    )
+    assert output == cases.run_plain(tmp_path)
+    assert sum(cases.launches(stats, "opencl")) > 0

@@ -1,0 +1,15 @@
+find_library(CMOCKA_LIBRARY cmocka REQUIRED)
+
+function(add_check name)
+  add_executable(${name} ${name}.c ${ARGN})
+  target_link_libraries(${name} PRIVATE plan device ${CMOCKA_LIBRARY} m)
+endfunction()
+
+set(src ${PROJECT_SOURCE_DIR}/src)
+add_check(test_base)
+add_check(test_device)
+add_check(test_estimate)
+add_check(test_policy)
+add_check(test_poly ${src}/compiler/poly.c)
+add_check(test_runs ${src}/runtime/runs.c)
+add_check(compile_cuda)
