@@ -5,11 +5,12 @@
 #include "driver/stage.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 struct compilation {
     struct arena *arena;
     const char *program, *input, *output;
-    bool preprocessed;
+    bool preprocessed, unexpanded;
     strings preprocessor_flags, flags;
 };
 
@@ -36,7 +37,11 @@ static bool only_reports(const char *flag)
         "-fcallgraph-info",
         "-fdiagnostics-",
         "-ftime-report",
+        "-fsave-optimization-record",
     };
+    /* From gcc 14 on, some former warnings are errors that only these withdraw, and -w does not. */
+    if (starts_with(flag, "-Wno-"))
+        return false;
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
         if (starts_with(flag, prefixes[i]))
             return true;
@@ -45,7 +50,7 @@ static bool only_reports(const char *flag)
 
 static bool is_for_preprocessor(const char *flag)
 {
-    return strchr("DUAIi", flag[1]) || among(flag, "-C -CC -P -trigraphs -traditional-cpp") ||
+    return strchr("DUAIi", flag[1]) || among(flag, "-trigraphs -traditional-cpp") ||
            starts_with(flag, "-finput-charset");
 }
 
@@ -65,8 +70,11 @@ static bool read_command(struct compilation *c, strings command)
             c->input = flag;
         } else if (same(flag, "-o")) {
             c->output = value;
+        } else if (same(flag, "-fpreprocessed")) {
+            c->preprocessed = true;
+        } else if (same(flag, "-fdirectives-only")) {
+            c->unexpanded = true;
         } else if (!only_reports(flag) && !among(flag, "-C -CC -P")) {
-            c->preprocessed |= same(flag, "-fpreprocessed");
             strings *list = is_for_preprocessor(flag) ? &c->preprocessor_flags : &c->flags;
             vec_push(c->arena, list, flag);
             if (value)
@@ -96,36 +104,58 @@ static strings words(struct arena *arena, const char *const *list)
 
 #define WORDS(...) words(arena, (const char *const[]){ __VA_ARGS__, NULL })
 
+/* Leaves the cause where a failed child would have. */
+static int give_up(struct streams streams, const char *cause)
+{
+    struct error error;
+    file_write(streams.err, cause, strlen(cause), &error);
+    return EXIT_FAILURE;
+}
+
 static int run(struct arena *arena, strings command, struct streams streams)
 {
     struct error error;
     pid_t child = process_start(arena, command, streams, &error);
     if (child < 0)
-        file_write(streams.err, error.message, strlen(error.message), &error);
+        return give_up(streams, error.message);
     return process_wait(child);
 }
 
-/* gcc's predefined macros describe the host, but source that is preprocessed already lacks them. */
-static int preprocess(const struct compilation *c, const char *into, struct streams streams)
+static int run_preprocessor(const struct compilation *c, strings input, const char *into,
+                            struct streams streams)
 {
     struct arena *arena = c->arena;
     strings command = joined(arena, WORDS(c->program), c->preprocessor_flags);
-    vec_each (flag, c->flags)
-        if (!same(flag, "-fpreprocessed"))
-            vec_push(arena, &command, flag);
-    command = joined(arena, command,
-                     WORDS(TRANSLATE_PREPROCESSOR_FLAGS, c->preprocessed ? "/dev/null" : c->input));
+    command = joined(arena, joined(arena, command, c->flags), WORDS(TRANSLATE_PREPROCESSOR_FLAGS));
     streams.out = into;
-    int status = run(arena, command, streams);
-    if (status != 0 || !c->preprocessed)
+    return run(arena, joined(arena, command, input), streams);
+}
+
+/* Input that is preprocessed already still goes through cc1, which converts its character set and
+ * expands what -fdirectives-only left. It lacks the predefined macros, which describe the host. */
+static int complete_preprocessed(const struct compilation *c, const char *into,
+                                 struct streams streams)
+{
+    struct arena *arena = c->arena;
+    const char *predefined = scratch_file(arena);
+    strings input = WORDS("-fpreprocessed", c->input);
+    if (c->unexpanded)
+        vec_push(arena, &input, "-fdirectives-only");
+    int status = run_preprocessor(c, input, into, streams);
+    if (status == 0)
+        status = run_preprocessor(c, WORDS("/dev/null"), predefined, streams);
+    if (status != 0)
         return status;
 
     struct text macros = { .arena = arena }, text = { .arena = arena }, all = { .arena = arena };
     struct error error;
-    if (!file_read(into, &macros, &error) ||
-        !file_read(streams.in ? streams.in : c->input, &text, &error))
+    if (!file_read(predefined, &macros, &error) || !file_read(into, &text, &error))
         return EXIT_FAILURE;
     const char *start = text_string(&text);
+    if (strstr(start, "\n#pragma GCC pch_preprocess "))
+        return strstr(start, "\n#pragma omp ")
+                   ? give_up(streams, "a precompiled header hides part of the source")
+                   : TRANSLATE_UNCHANGED;
     const char *first_marker = starts_with(start, "# ")
                                    ? arena_copy(arena, start, strcspn(start, "\n"))
                                    : arena_format(arena, "# 1 %s", quote_c(arena, c->input));
@@ -140,7 +170,11 @@ static int compile_translation(const struct compilation *c, const char *assembly
     struct arena *arena = c->arena;
     const char *plain = scratch_file(arena), *translated = scratch_file(arena);
     const char *translator = path_installed(arena, STAGE_DEPTH, TRANSLATE_PROGRAM);
-    int status = preprocess(c, plain, streams);
+    /* Like -MD, these ask for a dependency file, and each run of cc1 would append to it. */
+    unsetenv("DEPENDENCIES_OUTPUT");
+    unsetenv("SUNPRO_DEPENDENCIES");
+    int status = c->preprocessed ? complete_preprocessed(c, plain, streams)
+                                 : run_preprocessor(c, WORDS(c->input), plain, streams);
     if (status == 0)
         status =
             run(arena,
@@ -179,6 +213,13 @@ static void report_failure(const struct compilation *c, const char *log_path, in
              c->input, status, (int)strcspn(cause, "\n"), cause);
 }
 
+/* Whether what is written there cannot be replaced afterwards. */
+static bool is_stream(const char *path)
+{
+    return same(path, "-") || starts_with(path, "/dev/") ||
+           (access(path, F_OK) == 0 && !file_is_regular(path) && !file_is_folder(path));
+}
+
 int stage_compile(struct arena *arena, strings command)
 {
     struct compilation c = { .arena = arena };
@@ -190,7 +231,7 @@ int stage_compile(struct arena *arena, strings command)
     const char *original = scratch_file(arena), *translated = scratch_file(arena);
     if (input && !copy_file(arena, "-", input))
         return EXIT_FAILURE;
-    bool direct = file_is_regular(c.output) && !starts_with(c.output, "/dev/");
+    bool direct = !is_stream(c.output);
     for (int i = 1; !direct && i + 1 < command.count; i++)
         if (same(command.items[i], "-o"))
             command.items[i + 1] = original;
