@@ -22,6 +22,9 @@ find_package(Threads REQUIRED)
 find_path(CLANG_INCLUDE clang-c/Index.h PATHS /usr/lib/llvm-19/include REQUIRED)
 find_library(CLANG_LIBRARY NAMES clang-19 clang PATHS /usr/lib/llvm-19/lib REQUIRED)
 find_library(ISL_LIBRARY isl REQUIRED)
+find_library(GLPK_LIBRARY glpk REQUIRED)
+# Static, so that programs and the command start where it is not installed.
+find_library(YAJL_LIBRARY libyajl_s.a REQUIRED)
 
 function(sources_of folder result)
   file(GLOB found CONFIGURE_DEPENDS src/${folder}/*.c)
@@ -44,7 +47,7 @@ function(add_tool target folder name place)
   install(TARGETS ${target} DESTINATION ${place})
 endfunction()
 
-add_layer(base)
+add_layer(base ${YAJL_LIBRARY} m)
 add_layer(model base)
 add_layer(plan model)
 add_layer(device base Threads::Threads ${CMAKE_DL_LIBS})
@@ -56,13 +59,17 @@ set_target_properties(runtime PROPERTIES OUTPUT_NAME hetmap SUFFIX .so.1
 # It defines libc's functions, so it takes none of the headers' or the compiler's versions of them.
 target_compile_options(runtime PRIVATE -U_FORTIFY_SOURCE -fno-builtin-malloc -fno-builtin-calloc
                        -fno-builtin-free -fno-delete-null-pointer-checks)
-target_link_options(runtime PRIVATE LINKER:-z,nodelete LINKER:-z,defs)
+target_link_options(runtime PRIVATE LINKER:-z,nodelete LINKER:-z,defs LINKER:--exclude-libs,ALL)
 target_link_libraries(runtime PRIVATE plan device m)
 install(TARGETS runtime DESTINATION lib)
 
-add_tool(hetmap cli hetmap bin device)
+add_tool(mip mip mip libexec/hetmap ${GLPK_LIBRARY} m)
+add_tool(hetmap cli hetmap bin plan device)
 target_sources(hetmap PRIVATE src/runtime/settings.c)
 target_compile_definitions(hetmap PRIVATE HETMAP_VERSION="${PROJECT_VERSION}")
+file(MAKE_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
+file(CREATE_LINK hetmap ${CMAKE_BINARY_DIR}/bin/hetmap-cc SYMBOLIC)
+install(FILES ${CMAKE_BINARY_DIR}/bin/hetmap-cc DESTINATION bin)
 
 add_tool(translate compiler translate libexec/hetmap base ${CLANG_LIBRARY} ${ISL_LIBRARY} m)
 target_include_directories(translate SYSTEM PRIVATE ${CLANG_INCLUDE})

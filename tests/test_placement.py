@@ -28,14 +28,14 @@ int main(void)
 """
 
 
-def workload(name, folder, device, size="small"):
+def workload(name, folder, device, **settings):
     cases.succeed(
         [cases.HETMAP, "cc", "-O2", "-fopenmp", WORKLOADS / f"{name}.c", "-o", "program", "-lm"],
         folder,
     )
-    (folder / "mapped").write_text(f'#!/bin/sh\nexec "{folder}/program" {size}\n')
+    (folder / "mapped").write_text(f'#!/bin/sh\nexec "{folder}/program" small\n')
     (folder / "mapped").chmod(0o755)
-    return cases.run_mapped(folder, device)[1]
+    return cases.run_mapped(folder, device, **settings)[1]
 
 
 def test_heat_keeps_its_grids_on_the_device(tmp_path):
@@ -52,7 +52,7 @@ def test_data_that_both_sides_only_read_moves_once(tmp_path):
 
 
 def test_short_launches_never_start_a_candidate(tmp_path):
-    stats = workload("tiny", tmp_path, "cpu,opencl")
+    stats = workload("tiny", tmp_path, "cpu,opencl", OMP_NUM_THREADS=1)
     assert cases.launches(stats, "cpu") == [1, 1500, 1500, 1500]
     assert stats["devices"] == []
 

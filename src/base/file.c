@@ -64,6 +64,28 @@ bool file_replace(const char *path, const void *data, size_t bytes, struct error
     return false;
 }
 
+bool file_save(const char *path, void (*write)(FILE *, const void *), const void *context,
+               struct error *error)
+{
+    struct stat status;
+    bool in_place = same(path, "-") || (lstat(path, &status) == 0 && !S_ISREG(status.st_mode));
+    char draft[PATH_MAX];
+    snprintf(draft, sizeof draft, "%s.%d.new", path, (int)getpid());
+    int fd = open_path(in_place ? path : draft, O_WRONLY | O_CREAT | (in_place ? O_TRUNC : O_EXCL),
+                       STDOUT_FILENO);
+    FILE *out = fd < 0 ? NULL : fdopen(fd, "w");
+    if (!out)
+        return fail(error, "cannot write %s: %s", path, strerror(errno));
+    write(out, context);
+    bool written = !ferror(out);
+    if (fclose(out) == 0 && written && (in_place || rename(draft, path) == 0))
+        return true;
+    fail(error, "cannot write %s: %s", path, strerror(errno));
+    if (!in_place)
+        unlink(draft);
+    return false;
+}
+
 bool file_is_regular(const char *path)
 {
     struct stat status;
@@ -82,6 +104,11 @@ const char *scratch_file(struct arena *arena)
     if (fd >= 0 && fd <= STDERR_FILENO) /* a standard stream was closed */
         fd = fcntl(fd, F_DUPFD, STDERR_FILENO + 1);
     return arena_format(arena, "/proc/self/fd/%d", fd);
+}
+
+void scratch_close(const char *path)
+{
+    close((int)strtol(base_name(path), NULL, 10));
 }
 
 const char *path_absolute(struct arena *arena, const char *path)
@@ -105,9 +132,10 @@ const char *path_installed(struct arena *arena, int depth, const char *relative)
     return arena_format(arena, "%s/%s", self, relative);
 }
 
-const char *path_cache(struct arena *arena, const char *name)
+static const char *user_folder(struct arena *arena, const char *xdg_variable, const char *in_home,
+                               const char *name, bool create)
 {
-    const char *own = getenv("HETMAP_HOME"), *xdg = getenv("XDG_CACHE_HOME");
+    const char *own = getenv("HETMAP_HOME"), *xdg = getenv(xdg_variable);
     const char *home = getenv("HOME");
     char *path;
     if (own && *own)
@@ -115,10 +143,10 @@ const char *path_cache(struct arena *arena, const char *name)
     else if (xdg && *xdg == '/')
         path = arena_format(arena, "%s/hetmap/%s/", xdg, name);
     else if (home && *home)
-        path = arena_format(arena, "%s/.cache/hetmap/%s/", home, name);
+        path = arena_format(arena, "%s/%s/hetmap/%s/", home, in_home, name);
     else
         return NULL;
-    for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
+    for (char *slash = path; create && (slash = strchr(slash + 1, '/'));) {
         *slash = '\0';
         mkdir(path, 0700);
         *slash = slash[1] ? '/' : '\0';
@@ -127,4 +155,14 @@ const char *path_cache(struct arena *arena, const char *name)
     bool trusted = stat(path, &status) == 0 && status.st_uid == geteuid() &&
                    !(status.st_mode & (S_IWGRP | S_IWOTH));
     return trusted ? path : NULL;
+}
+
+const char *path_cache(struct arena *arena, const char *name)
+{
+    return user_folder(arena, "XDG_CACHE_HOME", ".cache", name, true);
+}
+
+const char *path_data(struct arena *arena, const char *name, bool create)
+{
+    return user_folder(arena, "XDG_DATA_HOME", ".local/share", name, create);
 }

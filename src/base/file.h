@@ -3,20 +3,28 @@
 #include "base/error.h"
 #include "base/text.h"
 
+#include <stdio.h>
+
 /* Appends the file's bytes to `text`. The path "-" is standard input. */
 bool file_read(const char *path, struct text *text, struct error *error);
 /* Writes in place, so that devices and pipes work. The path "-" is standard output. */
 bool file_write(const char *path, const void *data, size_t bytes, struct error *error);
 /* Readers see the old file or the new, never a part. Only the owner may read it. */
 bool file_replace(const char *path, const void *data, size_t bytes, struct error *error);
+/* Lets `write` fill the file. An old plain file stays whole unless the new one is. */
+bool file_save(const char *path, void (*write)(FILE *, const void *), const void *context,
+               struct error *error);
 bool file_is_regular(const char *path);
 bool file_is_folder(const char *path);
 /* The path of a new file in memory, for this process and its children. It needs no removing. */
 const char *scratch_file(struct arena *arena);
+void scratch_close(const char *path);
 
 /* `path` made absolute against the working folder. */
 const char *path_absolute(struct arena *arena, const char *path);
-/* `relative`, under the prefix of the running tool, which lies `depth` folders below it. */
+/* `relative`, under the prefix of the running program, which lies `depth` folders below it. */
 const char *path_installed(struct arena *arena, int depth, const char *relative);
-/* The user's own cache folder `name`, created if need be; NULL if there is none to trust. */
+/* The user's own folder `name` for what can be made again, or for what is kept. NULL if there is
+ * none to trust. */
 const char *path_cache(struct arena *arena, const char *name);
+const char *path_data(struct arena *arena, const char *name, bool create);

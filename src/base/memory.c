@@ -83,6 +83,15 @@ char *arena_format(struct arena *arena, const char *format, ...)
     return string;
 }
 
+void arena_reset(struct arena *arena)
+{
+    if (arena->chunks && arena->chunks->next)
+        arena_free(arena);
+    if (arena->chunks)
+        memset(arena->chunks->data, 0, arena->used_bytes);
+    arena->used_bytes = 0;
+}
+
 void arena_free(struct arena *arena)
 {
     while (arena->chunks) {

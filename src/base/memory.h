@@ -38,6 +38,8 @@ char *arena_copy(struct arena *arena, const char *start, size_t length);
 char *arena_format(struct arena *arena, const char *format, ...) PRINTF_LIKE(2);
 char *arena_vformat(struct arena *arena, const char *format, va_list arguments)
     __attribute__((format(printf, 2, 0)));
+/* Empties it, keeping one chunk for what comes next. */
+void arena_reset(struct arena *arena);
 void arena_free(struct arena *arena);
 
 /* A copy, in the arena, of a `type` with the given designated initialisers. */

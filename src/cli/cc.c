@@ -13,11 +13,12 @@ static int run(struct arena *arena, strings arguments)
         return EXIT_FAILURE;
     }
     strings command = host_compiler(arena);
-    if (same(base_name(command.items[0]), "hetmap")) {
-        complain("HETMAP_CC must name a gcc, not hetmap itself");
+    const char *flag = arena_format(arena, "-B%s", stages);
+    if (strings_contain(&arguments, flag)) {
+        complain("%s leads back to hetmap; set HETMAP_CC to the real gcc's path", command.items[0]);
         return EXIT_FAILURE;
     }
-    vec_push(arena, &command, arena_format(arena, "-B%s", stages));
+    vec_push(arena, &command, flag);
     vec_each (argument, arguments)
         vec_push(arena, &command, argument);
     return process_become(arena, command);

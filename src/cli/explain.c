@@ -37,7 +37,7 @@ static int read_request(struct arena *arena, strings arguments, struct request *
             vec_push(arena, &request->flags, word);
         }
     }
-    return request->file ? EXIT_SUCCESS : usage_error(&explain_command, "name a C file");
+    return EXIT_SUCCESS;
 }
 
 static int run_gcc(struct arena *arena, const struct request *request, const char *const *words,
@@ -59,6 +59,8 @@ static int run(struct arena *arena, strings arguments)
     int status = read_request(arena, arguments, &request);
     if (status != EXIT_SUCCESS)
         return status;
+    if (!request.file)
+        return usage_error(&explain_command, "name a C file");
     const char *file = request.file, *preprocessed = scratch_file(arena);
     if (access(file, R_OK) != 0 || !file_is_regular(file)) {
         complain("cannot read %s: %s", file,

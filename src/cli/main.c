@@ -5,8 +5,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static const struct command *const commands[] = { &cc_command, &explain_command, &devices_command,
-                                                  &run_command };
+static const struct command *const commands[] = { &cc_command,  &explain_command, &devices_command,
+                                                  &run_command, &tune_command,    &plan_command };
 
 bool option_with_value(strings arguments, int *at, const char *name, const char **value)
 {
@@ -71,12 +71,15 @@ static int dispatch(struct arena *arena, const char *name, strings arguments)
 
 int main(int count, char **words)
 {
-    if (count < 2) {
+    bool is_compiler = same(base_name(words[0]), "hetmap-cc"); /* for builds that want one word */
+    if (count < 2 && !is_compiler) {
         print_overview(stderr);
         return EXIT_USAGE;
     }
     struct arena arena = { 0 };
-    int status = dispatch(&arena, words[1], (strings){ (const char **)words + 2, count - 2 });
+    int status = is_compiler
+                     ? cc_command.run(&arena, (strings){ (const char **)words + 1, count - 1 })
+                     : dispatch(&arena, words[1], (strings){ (const char **)words + 2, count - 2 });
     arena_free(&arena);
     if (fflush(stdout) == 0 && !ferror(stdout))
         return status;

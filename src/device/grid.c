@@ -10,6 +10,7 @@ enum {
     /* Enough to even out groups of unequal length; beyond it, starting groups is what costs. */
     GROUPS_PER_UNIT = 256,
     FEW_GROUPS_PER_UNIT = 16,
+    MOST_CPU_GROUPS = 1 << 24,
 };
 
 static size_t power_of_two_for(long length, size_t most)
@@ -44,11 +45,14 @@ struct grid grid_choose(const struct device *device, const long lengths[HM_RT_AX
     struct grid grid;
     choose_members(device, lengths, power_of_two_for(HM_RT_MAX_GROUP, (size_t)most_members),
                    grid.members);
-    size_t room = (size_t)device->units *
-                  (few_groups || device->is_cpu ? FEW_GROUPS_PER_UNIT : GROUPS_PER_UNIT);
+    size_t room = (size_t)device->units * (few_groups ? FEW_GROUPS_PER_UNIT : GROUPS_PER_UNIT);
+    if (device->is_cpu &&
+        !few_groups) /* a core runs one thread to its end, so strides miss its cache */
+        room = MOST_CPU_GROUPS;
     for (int axis = 0; axis < HM_RT_AXES; axis++) {
         size_t wanted = (size_t)MAX(lengths[axis] - 1, 0) / grid.members[axis] + 1;
-        grid.groups[axis] = MIN(wanted, MIN(room, (size_t)MOST_GROUPS_ALONG));
+        grid.groups[axis] = MIN(wanted, axis ? MIN(room, (size_t)MOST_GROUPS_ALONG) : room);
+        grid.groups[axis] = MAX(grid.groups[axis], 1);
         room /= grid.groups[axis];
     }
     return grid;

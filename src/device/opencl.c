@@ -18,7 +18,8 @@ enum {
 #define FUNCTIONS(X)                                                                               \
     X(GetPlatformIDs)                                                                              \
     X(GetDeviceIDs)                                                                                \
-    X(GetDeviceInfo) X(CreateContext) X(CreateCommandQueue) X(CreateBuffer) X(ReleaseMemObject)    \
+    X(GetDeviceInfo)                                                                               \
+    X(CreateContext) X(CreateCommandQueue) X(CreateBuffer) X(ReleaseMemObject)                     \
         X(EnqueueWriteBuffer) X(EnqueueReadBuffer) X(CreateProgramWithSource) X(BuildProgram)      \
             X(GetProgramBuildInfo) X(ReleaseProgram) X(CreateKernel) X(GetKernelWorkGroupInfo)     \
                 X(SetKernelArg) X(EnqueueNDRangeKernel) X(Flush) X(Finish)

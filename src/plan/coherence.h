@@ -1,16 +1,17 @@
 /* Where data is valid, and how using it changes that. */
 #pragma once
 #include <stdbool.h>
+#include <stdint.h>
 
 /* A place is a memory and the processor beside it. */
 enum { HOST = 0, MOST_PLACES = 8 };
 
 /* A bit for each place that holds a valid copy. Never empty. */
-typedef unsigned copies;
+typedef uint64_t copies;
 
 static inline copies copies_only(int place)
 {
-    return 1U << place;
+    return (copies)1 << place;
 }
 
 static inline bool copies_has(copies valid, int place)
@@ -27,5 +28,5 @@ static inline copies copies_after(copies valid, int place, bool writes)
 /* The copy to fetch from: the host's if it is valid. */
 static inline int copies_source(copies valid)
 {
-    return __builtin_ctz(valid);
+    return __builtin_ctzll(valid);
 }

@@ -127,9 +127,10 @@ struct hm_rt_launch {
 enum { HM_RT_DONE, HM_RT_RUN_HOST, HM_RT_TAKE_RESULTS };
 
 /* Weak, so that an object linked without the runtime runs its loops on the host. */
-__attribute__((weak, visibility("default"))) void hm_rt_unit_add(const struct hm_rt_unit *);
-__attribute__((weak, visibility("default"))) void hm_rt_unit_remove(const struct hm_rt_unit *);
+__attribute__((weak, visibility("default"))) void hm_rt_unit_add(const struct hm_rt_unit *unit);
+__attribute__((weak, visibility("default"))) void hm_rt_unit_remove(const struct hm_rt_unit *unit);
 /* Says what the stub does next. The launch ends with any answer but HM_RT_RUN_HOST. */
-__attribute__((weak, visibility("default"))) int hm_rt_step(struct hm_rt_launch *);
+__attribute__((weak, visibility("default"))) int hm_rt_step(struct hm_rt_launch *launch);
 /* Counts a loop that stays on the host. All threads of a team call it if `by_team`. */
-__attribute__((weak, visibility("default"))) void hm_rt_count(struct hm_rt_kernel *, int by_team);
+__attribute__((weak, visibility("default"))) void hm_rt_count(struct hm_rt_kernel *kernel,
+                                                              int by_team);

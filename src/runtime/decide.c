@@ -214,7 +214,8 @@ struct decision decide(struct loop *loop, const struct hm_rt_launch *launch,
     struct decision decision = { .place = choice.place,
                                  .slice = choose_slice(loop, launch, choice, threads) };
     bool waits = question.options[choice.place].wait_s > 0;
-    if (waits && decision.slice && fetches_nothing(HOST) && !choice.trial)
+    if (waits && decision.slice && !runtime.settings.record && fetches_nothing(HOST) &&
+        !choice.trial)
         decision.place = HOST; /* better to work than to wait */
     if (choice.trial && decision.place == HOST)
         decision.slice = 0;

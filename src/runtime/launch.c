@@ -1,6 +1,8 @@
 /* The steps of a launch, as the stub asks for them. */
 #include "runtime/decide.h"
+#include "runtime/itinerary.h"
 #include "runtime/offload.h"
+#include "runtime/record.h"
 #include "runtime/residence.h"
 #include "runtime/stats.h"
 #include "runtime/verify.h"
@@ -31,7 +33,7 @@ static void count(struct loop *loop, int place)
  * a candidate is not started just to find out. */
 static void require_named_devices(void)
 {
-    for (int place = HOST + 1; place < place_count; place++) {
+    for (int place = HOST + 1; place <= runtime.settings.required_devices; place++) {
         struct place *named = &places[place];
         bool due = runtime.settings.forced || named->progress == FAILED;
         if (named->found || !due || same(named->request, "auto"))
@@ -72,10 +74,9 @@ static double work_of(const struct hm_rt_launch *launch, long iterations)
 }
 
 /* In one copy each, rather than fault by fault from every thread. */
-static void fetch_for_host(const struct survey *survey, int root_count)
+static void fetch_for_host(const struct region *regions, int count)
 {
-    for (const struct region *region = survey->regions; region < survey->regions + root_count;
-         region++)
+    for (const struct region *region = regions; region < regions + count; region++)
         if (region->block)
             residence_fetch(region->block, region_start(region), region_end(region),
                             region->writes);
@@ -96,37 +97,54 @@ struct placement {
     struct outcome outcome;
 };
 
-static struct placement place_locked(struct hm_rt_launch *launch, struct loop *loop)
+/* Returns whether the launch has been dealt with; if not, it is the host's. */
+static bool try_device(struct hm_rt_launch *launch, struct loop *loop, const struct survey *survey,
+                       struct placement *placed)
 {
-    static struct survey survey;
-    struct placement placed = { .decision = { .place = HOST + 1 } };
+    struct error error;
+    struct build *build = loop_build(loop, placed->decision.place, survey->variant);
+    enum progress progress = build->progress;
+    if (progress == PENDING) {
+        placed->awaited = build;
+        return true;
+    }
+    if (progress == READY &&
+        offload(launch, survey, build, placed->decision.timed, &placed->outcome, &error)) {
+        record_launch(loop, survey, build->place, survey->host.work, placed->outcome.whole_s);
+        return true;
+    }
+    loop_hindered(loop, progress == READY ? &error : &build->failure);
+    return false;
+}
+
+static struct survey survey; /* under the lock */
+
+static struct placement place_locked(struct hm_rt_launch *launch, struct loop *loop, int given)
+{
+    const struct decision stay = { .place = HOST, .settled = true };
+    struct placement placed = { .decision = { .place = given } };
     struct decision *decision = &placed.decision;
     struct error error;
-    bool automatic = !runtime.settings.forced, surveyed = survey_take(launch, &survey, &error);
-    if (surveyed && automatic)
-        *decision = decide(loop, launch, &survey, host_threads(launch));
-    if (surveyed && decision->place != HOST) {
-        struct build *build = loop_build(loop, decision->place, survey.variant);
-        enum progress progress = build->progress;
-        if (progress == PENDING)
-            return (struct placement){ .awaited = build };
-        if (progress == READY &&
-            offload(launch, &survey, build, decision->timed, &placed.outcome, &error)) {
-            if (automatic)
+    if (!survey_take(launch, &survey, &error)) {
+        loop_hindered(loop, &error);
+        tally_clear(&loop->tally);
+        *decision = stay;
+    } else {
+        if (given == UNPLANNED)
+            *decision = decide(loop, launch, &survey, host_threads(launch));
+        if (runtime.settings.record)
+            *decision = (struct decision){ .place = decision->place, .timed = true };
+        record_prepare(&survey, launch->kernel);
+        if (decision->place != HOST && try_device(launch, loop, &survey, &placed)) {
+            if (given == UNPLANNED && !placed.awaited)
                 decide_observe(loop, &survey, *decision, placed.outcome.seconds);
             return placed;
         }
-        loop_hindered(loop, progress == READY ? &error : &build->failure);
-        *decision = (struct decision){ .place = HOST, .settled = true };
+        *decision = decision->place == HOST ? *decision : stay;
+        fetch_for_host(survey.regions, launch->kernel->root_count);
     }
-    if (surveyed) {
-        fetch_for_host(&survey, launch->kernel->root_count);
-    } else {
-        loop_hindered(loop, &error);
-        *decision = (struct decision){ .place = HOST, .settled = true };
-        tally_clear(&loop->tally);
-    }
-    POKE(loop->quick_work, automatic && decision->settled ? SETTLED_GROWTH * survey.host.work : 0);
+    POKE(loop->quick_work,
+         decision->settled && !runtime.settings.record ? SETTLED_GROWTH * survey.host.work : 0);
     POKE(loop->quick_epoch, PEEK(runtime.epoch));
     return placed;
 }
@@ -146,13 +164,14 @@ static int take_outcome(struct hm_rt_launch *launch, const struct outcome *outco
     return HM_RT_RUN_HOST;
 }
 
-static int place_rest(struct hm_rt_launch *launch, struct loop *loop)
+/* `given` is the place that the settings or a plan name, or UNPLANNED. */
+static int place_rest(struct hm_rt_launch *launch, struct loop *loop, int given)
 {
     double began_s = clock_seconds();
     struct placement placed;
     do {
         runtime_lock();
-        placed = place_locked(launch, loop);
+        placed = place_locked(launch, loop, given);
         runtime_unlock();
         if (placed.awaited)
             progress_await(&placed.awaited->progress);
@@ -166,7 +185,7 @@ static int place_rest(struct hm_rt_launch *launch, struct loop *loop)
         free(placed.outcome.results);
         return next;
     }
-    if (runtime.settings.forced)
+    if (given != UNPLANNED && !runtime.settings.record)
         return run_whole_on_host(launch);
     long iterations = placed.decision.slice ? placed.decision.slice : launch->count - launch->from;
     return time_on_host(launch, iterations, work_of(launch, iterations));
@@ -183,10 +202,28 @@ static int begin(struct hm_rt_launch *launch, struct loop *loop)
         return run_whole_on_host(launch);
     }
     double work = work_of(launch, launch->count);
-    if (work < PEEK(loop->quick_work) && PEEK(loop->quick_epoch) == PEEK(runtime.epoch) &&
-        PEEK(loop->tally.seconds) < SETTLED_S)
+    int given = runtime.settings.forced ? place_count - 1 : itinerary_next(loop, work);
+    if (runtime.settings.record) {
+        runtime_lock();
+        record_enter();
+        runtime_unlock();
+    } else if (given == HOST && PEEK(runtime.epoch) == 0) {
+        return run_whole_on_host(launch);
+    }
+    if (given == UNPLANNED && work < PEEK(loop->quick_work) &&
+        PEEK(loop->quick_epoch) == PEEK(runtime.epoch) && PEEK(loop->tally.seconds) < SETTLED_S)
         return time_on_host(launch, launch->count, work);
-    return place_rest(launch, loop);
+    return place_rest(launch, loop, given);
+}
+
+static void record_on_host(const struct hm_rt_launch *launch, const struct loop *loop,
+                           double seconds)
+{
+    struct error ignored;
+    runtime_lock();
+    record_launch(loop, survey_take(launch, &survey, &ignored) ? &survey : NULL, HOST, launch->work,
+                  seconds);
+    runtime_unlock();
 }
 
 static int resume(struct hm_rt_launch *launch, struct loop *loop)
@@ -197,11 +234,13 @@ static int resume(struct hm_rt_launch *launch, struct loop *loop)
     POKE(loop->tally.launches, PEEK(loop->tally.launches) + 1);
     POKE(busy_s, PEEK(busy_s) + seconds);
     if (launch->to == launch->count) {
+        if (runtime.settings.record)
+            record_on_host(launch, loop, seconds);
         count(loop, HOST);
         return HM_RT_DONE;
     }
     launch->from = launch->to;
-    return place_rest(launch, loop);
+    return place_rest(launch, loop, UNPLANNED);
 }
 
 EXPORT int hm_rt_step(struct hm_rt_launch *launch)

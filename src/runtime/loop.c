@@ -2,6 +2,7 @@
 #include "runtime/loop.h"
 
 #include "runtime/heap.h"
+#include "runtime/itinerary.h"
 #include "runtime/module.h"
 
 static struct loop *first, **end = &first;
@@ -39,6 +40,7 @@ EXPORT void hm_rt_unit_add(const struct hm_rt_unit *unit)
         loop->name = must_copy(loop->kernel->name);
         unit->kernels[i]->state = loop;
         end = &loop->next;
+        itinerary_attach(loop);
     }
     if (tracked) {
         heap_adopt_code(segment.module_start, segment.module_end);

@@ -16,6 +16,9 @@ struct loop {
     atomic_long launches[MOST_PLACES];
     char *hindrance; /* why it first ran on the host when a device was chosen */
 
+    const struct route *route; /* from the plan, or NULL */
+    atomic_long routed;        /* launches that have consulted it */
+
     struct build *builds[MOST_PLACES][HM_RT_VARIANTS];
     int variant;  /* that it last needed */
     bool repeats; /* it has been launched more than once */

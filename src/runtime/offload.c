@@ -41,7 +41,8 @@ static struct argument pointer(struct buffer *buffer, long offset)
 
 /* A root that reaches nothing may still be tested, so it is null only if the host's is. */
 static bool send_roots(const struct hm_rt_launch *launch, const struct survey *survey, int place,
-                       struct buffer *stand_in, struct argument *roots, struct error *error)
+                       struct buffer *stand_in, struct argument *roots, double *began_s,
+                       struct error *error)
 {
     int count = launch->kernel->root_count;
     for (int i = 0; i < count; i++) {
@@ -56,6 +57,7 @@ static bool send_roots(const struct hm_rt_launch *launch, const struct survey *s
         if (!roots[i].buffer)
             return false;
     }
+    *began_s = clock_seconds();
     if (!mirrors_send(survey->regions, count, place, mirrors, error))
         return false;
     for (int i = 0; i < count; i++)
@@ -96,6 +98,7 @@ bool offload(struct hm_rt_launch *launch, const struct survey *survey, const str
     *outcome = (struct outcome){ .groups = grid_group_count(&grid) };
     size_t result_bytes = (size_t)kernel->last_bytes + outcome->groups * (size_t)kernel->row_bytes;
 
+    double mirrored_s, first_touch_s = places[place].first_touch_s;
     residences_begin_launch();
     struct buffer *results = result_buffer(place, result_bytes, error);
     for (int axis = 0; axis < HM_RT_AXES; axis++) {
@@ -104,7 +107,8 @@ bool offload(struct hm_rt_launch *launch, const struct survey *survey, const str
     }
     for (int i = 0; kernel->value_layout[i]; i++)
         arguments[count++] = number(&launch->values[i], scalar_bytes(kernel->value_layout[i]));
-    if (!results || !send_roots(launch, survey, place, results, arguments + count, error))
+    if (!results ||
+        !send_roots(launch, survey, place, results, arguments + count, &mirrored_s, error))
         return false;
     count += kernel->root_count;
     arguments[count++] = (struct argument){ .kind = ARGUMENT_BUFFER, .buffer = results };
@@ -123,6 +127,8 @@ bool offload(struct hm_rt_launch *launch, const struct survey *survey, const str
         outcome->results = must_resize(NULL, result_bytes);
         place_download(place, outcome->results, results, 0, result_bytes);
     }
+    outcome->whole_s =
+        timed ? clock_seconds() - mirrored_s + places[place].first_touch_s - first_touch_s : 0;
     return true;
 }
 

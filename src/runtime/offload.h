@@ -7,7 +7,8 @@
 struct outcome {
     char *results; /* as the ABI lays them out; the caller frees it */
     size_t groups;
-    double seconds; /* if it was timed */
+    /* If it was timed: the kernel alone, and everything but moving blocks. */
+    double seconds, whole_s;
 };
 
 /* Needs the lock and a ready build. After a failure nothing has changed that the program can see.

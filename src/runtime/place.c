@@ -3,6 +3,8 @@
 
 #include "runtime/stats.h"
 
+#include <sys/mman.h>
+
 static _Noreturn void lose(const struct place *place, const struct error *error)
 {
     runtime_die("%s failed while it held the program's data: %s. A loop may have gone outside its "
@@ -13,7 +15,10 @@ static _Noreturn void lose(const struct place *place, const struct error *error)
 struct buffer *place_allocate(int place, size_t bytes)
 {
     struct device *device = &places[place].device;
-    return device->backend->allocate(device, bytes);
+    double began_s = clock_seconds();
+    struct buffer *buffer = device->backend->allocate(device, bytes);
+    places[place].setup_s += clock_seconds() - began_s;
+    return buffer;
 }
 
 void place_release(int place, struct buffer *buffer)
@@ -60,7 +65,16 @@ void place_download(int place, void *to, struct buffer *from, size_t offset, siz
 bool place_pin(int place, void *start, size_t bytes)
 {
     struct device *device = &places[place].device;
-    return device->backend->pin && device->backend->pin(device, start, bytes);
+    if (!device->backend->pin)
+        return false;
+    /* Registering would do this itself, but a loop on the host pays for it too: it is no set-up. */
+    double began_s = clock_seconds();
+    madvise(start, bytes, MADV_POPULATE_WRITE);
+    double populated_s = clock_seconds();
+    bool pinned = device->backend->pin(device, start, bytes);
+    places[place].first_touch_s += populated_s - began_s;
+    places[place].setup_s += clock_seconds() - populated_s;
+    return pinned;
 }
 
 void place_unpin(int place, void *start)

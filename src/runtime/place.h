@@ -7,14 +7,16 @@
 enum progress { NOT_BEGUN, PENDING, READY, FAILED };
 
 struct place {
-    const char *request; /* the name that the settings give */
+    const char *request;       /* the name that the settings give */
+    double started_s, ready_s; /* since the program began */
+    double setup_s;            /* spent on allocating and registering */
+    double first_touch_s;      /* spent on making the host's untouched pages real */
+    struct link up, down;
+    struct device device;
     _Atomic enum progress progress;
     atomic_bool found; /* `device` is set, which is enough to compile for it */
-    struct device device;
-    struct error failure;
-    struct link up, down;
     bool queued;
-    double started_s, ready_s; /* since the program began */
+    struct error failure;
 };
 
 extern struct place places[MOST_PLACES];

@@ -4,6 +4,7 @@
 #include "runtime/fault.h"
 #include "runtime/pages.h"
 #include "runtime/place.h"
+#include "runtime/record.h"
 #include "runtime/runs.h"
 
 #include <stdlib.h>
@@ -28,6 +29,8 @@ struct residence {
     int pinned_by; /* HOST if by none */
     size_t chunk_bytes;
     unsigned long launch;
+    int object;   /* its number in the record, or 0 */
+    bool watched; /* between launches, in a recorded run */
 };
 
 static struct residence *newest, *oldest;
@@ -53,11 +56,15 @@ static void list_first(struct residence *r)
     newest = r;
 }
 
-static enum access access_for(copies valid)
+/* For a record, a run is protected as if a device had it. These bits beside its places say so. */
+static const copies WATCH_WRITES = (copies)1 << MOST_PLACES, WATCH_READS = (copies)2 << MOST_PLACES;
+
+static enum access access_for(const struct residence *r, copies valid)
 {
-    return !copies_has(valid, HOST)     ? ACCESS_NONE
-           : valid == copies_only(HOST) ? ACCESS_WRITE
-                                        : ACCESS_READ;
+    valid &= r->watched ? ~(copies)0 : WATCH_WRITES - 1;
+    if (!copies_has(valid, HOST) || (valid & WATCH_READS))
+        return ACCESS_NONE;
+    return valid == copies_only(HOST) ? ACCESS_WRITE : ACCESS_READ;
 }
 
 static void record(struct residence *r, struct run stretch)
@@ -69,8 +76,8 @@ static void record(struct residence *r, struct run stretch)
 
 static void change(struct residence *r, struct run piece, copies valid)
 {
-    if (access_for(valid) != access_for(piece.valid))
-        pages_allow(r->block->start + piece.start, piece.end - piece.start, access_for(valid));
+    if (access_for(r, valid) != access_for(r, piece.valid))
+        pages_allow(r->block->start + piece.start, piece.end - piece.start, access_for(r, valid));
     if (valid != piece.valid)
         record(r, (struct run){ piece.start, piece.end, valid });
 }
@@ -83,7 +90,7 @@ static void bring_home(struct residence *r, struct run piece, copies valid)
     size_t bytes = piece.end - piece.start;
     char *hidden = r->pinned_by == from ? pages : pages_withdraw(pages, bytes);
     place_download(from, hidden, r->buffers[from], MARGIN_BYTES + piece.start, bytes);
-    pages_publish(hidden, pages, bytes, access_for(valid));
+    pages_publish(hidden, pages, bytes, access_for(r, valid));
     record(r, (struct run){ piece.start, piece.end, valid });
 }
 
@@ -100,7 +107,8 @@ void residence_fetch(struct block *block, size_t start, size_t end, bool writes)
     end = MIN(round_up(end, PAGE_BYTES), paged_bytes(block));
     for (size_t at = round_down(start, PAGE_BYTES); r && at < end;) {
         struct run piece = runs_piece(&r->runs, at, end);
-        copies valid = copies_after(piece.valid, HOST, writes);
+        copies valid =
+            copies_after(piece.valid, HOST, writes) & (r->watched ? ~WATCH_READS : ~(copies)0);
         if (copies_has(piece.valid, HOST)) {
             change(r, piece, valid);
         } else {
@@ -132,7 +140,7 @@ static void charge_touch(struct residence *r, size_t start, size_t end, bool wri
 static bool is_open(const struct residence *r, size_t start, size_t end, bool writes)
 {
     for (size_t at = start; at < end; at = runs_at(&r->runs, at).end)
-        if (access_for(runs_at(&r->runs, at).valid) < (writes ? ACCESS_WRITE : ACCESS_READ))
+        if (access_for(r, runs_at(&r->runs, at).valid) < (writes ? ACCESS_WRITE : ACCESS_READ))
             return false;
     return true;
 }
@@ -148,8 +156,10 @@ void residence_touch(struct block *block, size_t start, size_t end, bool writes)
         size_t low = MAX(round_down(base + start, r->chunk_bytes), base) - base;
         size_t high = MIN(round_up(base + end, r->chunk_bytes) - base, paged_bytes(block));
         r->chunk_bytes = MIN(2 * r->chunk_bytes, (size_t)LAST_CHUNK_BYTES);
+        double began_s = clock_seconds();
         charge_touch(r, low, high, writes);
         residence_fetch(block, low, high, writes);
+        record_touch(r->object, low, high, writes, clock_seconds() - began_s);
     }
     struct run open = runs_at(&r->runs, start);
     atomic_store(writes ? &block->writable_pages : &block->readable_pages,
@@ -168,6 +178,7 @@ void residence_discard(struct block *block)
             place_release(place, r->buffers[place]);
     pages_allow(block->start, paged_bytes(block), ACCESS_WRITE);
     unpin(r);
+    record_release(r->object);
     unlist(r);
     run_total -= r->runs.count;
     runs_free(&r->runs);
@@ -177,7 +188,10 @@ void residence_discard(struct block *block)
 
 void residence_evict(struct block *block)
 {
+    double began_s = clock_seconds();
     residence_fetch(block, 0, block->bytes, true);
+    if (block->residence)
+        record_touch(block->residence->object, 0, block->bytes, true, clock_seconds() - began_s);
     residence_discard(block);
 }
 
@@ -242,7 +256,7 @@ static bool provide_buffer(struct residence *r, size_t needed_bytes, int place, 
         return true;
     r->buffers[place] = residences_allocate(place, bytes + 2 * (size_t)MARGIN_BYTES, error);
     /* Registering needs writable pages, and makes all of them real. */
-    bool unprotected = r->runs.count == 1 && r->runs.items[0].valid == copies_only(HOST);
+    bool unprotected = is_open(r, 0, bytes, true);
     if (r->buffers[place] && unprotected && r->pinned_by == HOST && bytes >= PINNED_BYTES &&
         needed_bytes >= bytes / 2 && place_pin(place, r->block->start, bytes))
         r->pinned_by = place;
@@ -290,6 +304,46 @@ void residence_written(struct block *block, size_t start, size_t end, int place)
         change(r, piece, copies_after(piece.valid, place, true));
         at = piece.end;
     }
+}
+
+static void set_watched(struct residence *r, bool watched)
+{
+    for (const struct run *run = r->runs.items; run < r->runs.items + r->runs.count; run++) {
+        r->watched = !watched;
+        enum access before = access_for(r, run->valid);
+        r->watched = watched;
+        if (access_for(r, run->valid) != before)
+            pages_allow(r->block->start + run->start, run->end - run->start,
+                        access_for(r, run->valid));
+    }
+}
+
+int *residence_unwatch(struct block *block)
+{
+    struct error ignored;
+    if (faults_start(&ignored))
+        claim(block, &ignored);
+    struct residence *r = block->residence;
+    if (r && r->watched)
+        set_watched(r, false);
+    return r ? &r->object : NULL;
+}
+
+int residence_watch(struct block *block, size_t start, size_t end, bool writes)
+{
+    struct error ignored;
+    struct residence *r = block->residence;
+    if (!r || !claim(block, &ignored))
+        return r ? r->object : 0;
+    end = round_up(end, PAGE_BYTES);
+    for (size_t at = round_down(start, PAGE_BYTES); at < end;) {
+        struct run piece = runs_piece(&r->runs, at, end);
+        change(r, piece, piece.valid | WATCH_WRITES | (writes ? WATCH_READS : 0));
+        at = piece.end;
+    }
+    if (!r->watched)
+        set_watched(r, true);
+    return r->object;
 }
 
 void residence_missing(const struct block *block, size_t start, size_t end, int place,

@@ -22,6 +22,11 @@ void residence_fetch(struct block *block, size_t start, size_t end, bool writes)
  */
 void residence_touch(struct block *block, size_t start, size_t end, bool writes);
 
+/* For a record. After a launch, a block is protected so that the host's touches show even if no
+ * device has it; before the next, that is lifted. Both give the block's number in the record. */
+int *residence_unwatch(struct block *block);
+int residence_watch(struct block *block, size_t start, size_t end, bool writes);
+
 /* How many bytes of a range are not valid in `place`, by the place that they would come from. */
 void residence_missing(const struct block *block, size_t start, size_t end, int place,
                        size_t bytes_from[MOST_PLACES]);

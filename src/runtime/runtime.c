@@ -4,7 +4,9 @@
 #include "runtime/fault.h"
 #include "runtime/heap.h"
 #include "runtime/interpose.h"
+#include "runtime/itinerary.h"
 #include "runtime/place.h"
+#include "runtime/record.h"
 #include "runtime/residence.h"
 #include "runtime/signals.h"
 #include "runtime/stats.h"
@@ -108,7 +110,7 @@ static void after_fork_in_child(void)
 {
     runtime.forked = true;
     atomic_store(&runtime.queued, false);
-    if (places_started())
+    if (places_started() || runtime.settings.record)
         runtime.offloads = runtime.protects = false;
     after_fork_in_parent();
 }
@@ -131,7 +133,8 @@ __attribute__((constructor)) static void start(void)
     sched_getaffinity(0, sizeof initial_cores, &initial_cores);
     runtime.began_s = clock_seconds();
     runtime.cores = host_cores();
-    runtime.offloads = has_candidates(&runtime.settings);
+    itinerary_load(&arena);
+    runtime.offloads = runtime.settings.record || has_candidates(&runtime.settings);
     runtime.tracks = runtime.offloads && heap_start();
     /* MPI moves data by means that no interposer sees. Verification needs the host's copy. */
     runtime.protects = runtime.tracks && runtime.settings.protect && !runtime.settings.verify &&
@@ -151,6 +154,7 @@ __attribute__((destructor)) static void stop(void)
         places_stop();
     if (!runtime.forked) {
         stats_write();
+        record_write();
         verify_summarise();
     }
 }

@@ -33,14 +33,25 @@ static bool read_devices(struct arena *arena, struct settings *settings, struct 
     for (const char *name; (name = strsep(&list, ","));)
         if (*name && !same(name, "cpu") && !strings_contain(&settings->devices, name))
             vec_push(arena, &settings->devices, name);
+    settings->required_devices = settings->devices.count;
     return settings->devices.count < MOST_PLACES ||
            fail(error, "HETMAP_DEVICE names more than %d devices", MOST_PLACES - 1);
 }
 
+static const char *path(struct arena *arena, const char *variable)
+{
+    const char *value = secure_getenv(variable);
+    return value && *value ? path_absolute(arena, value) : NULL;
+}
+
 bool settings_read(struct arena *arena, struct settings *settings, struct error *error)
 {
-    const char *stats = secure_getenv("HETMAP_STATS");
-    *settings = (struct settings){ .stats = stats && *stats ? path_absolute(arena, stats) : NULL };
+    const char *limit = secure_getenv(RECORD_LIMIT_VARIABLE);
+    *settings =
+        (struct settings){ .stats = path(arena, "HETMAP_STATS"),
+                           .record = path(arena, "HETMAP_RECORD"),
+                           .plan = path(arena, "HETMAP_PLAN"),
+                           .record_limit_s = limit ? 1e-3 * (double)strtol(limit, NULL, 10) : 0 };
     return read_devices(arena, settings, error) &&
            read_switch(arena, "HETMAP_VERIFY", "0", &settings->verify, error) &&
            read_switch(arena, "HETMAP_PROTECT", "1", &settings->protect, error);

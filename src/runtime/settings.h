@@ -7,7 +7,9 @@
 struct settings {
     strings devices; /* other than the cpu: the one that is forced, or those to choose among */
     bool forced;
-    const char *stats; /* an absolute path, or NULL */
+    int required_devices; /* the first so many were named by the user, and must exist */
+    const char *stats, *record, *plan; /* absolute paths, or NULL */
+    double record_limit_s;             /* if not 0, a recorded run is cut off after this long */
     bool verify, protect;
 };
 
@@ -18,3 +20,8 @@ bool settings_read(struct arena *arena, struct settings *settings, struct error 
 #define EMPTY_STATS                                                                                \
     "{\"version\": 1, \"kernels\": [], \"transfers\": {\"count\": 0, \"bytes\": 0}}\n"
 #define STATS_PREPARED_VARIABLE "HETMAP_STATS_PREPARED"
+/* The same for a record, whose file starts empty. */
+#define RECORD_PREPARED_VARIABLE "HETMAP_RECORD_PREPARED"
+/* `hetmap tune` sets this, in milliseconds. A run that it cuts off ends with this status. */
+#define RECORD_LIMIT_VARIABLE "HETMAP_RECORD_LIMIT_MS"
+enum { RECORD_CUT_OFF = 124 };

@@ -1,44 +1,20 @@
-/* Counting, and deciding which of several processes writes the summary. */
+/* Counting launches and transfers, and writing the summary. */
 #include "runtime/stats.h"
 
 #include "base/file.h"
+#include "runtime/claim.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <pthread.h>
-#include <stdlib.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 static size_t transfer_count, transfer_bytes;
 static bool launched, claimed;
 
-static bool is_untouched(const char *path)
-{
-    struct arena arena = { 0 };
-    struct text content = { .arena = &arena };
-    struct error ignored;
-    bool untouched =
-        file_read(path, &content, &ignored) && same(text_string(&content), EMPTY_STATS);
-    arena_free(&arena);
-    return untouched;
-}
-
-/* The lock, held until exit, turns away the programs that this one starts. */
 static void claim(void)
 {
-    const char *path = runtime.settings.stats;
+    runtime_lock();
     launched = true;
-    runtime_lock(); /* for errno */
-    if (access(path, F_OK) == 0 && !file_is_regular(path)) {
-        claimed = true;
-    } else if (!runtime.forked) {
-        int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
-        bool taken = fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-        claimed = !taken && (!getenv(STATS_PREPARED_VARIABLE) || is_untouched(path));
-        if (!claimed && fd >= 0)
-            close(fd);
-    }
+    claimed = claim_output(runtime.settings.stats, STATS_PREPARED_VARIABLE, EMPTY_STATS);
     runtime_unlock();
 }
 

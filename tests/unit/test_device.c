@@ -24,7 +24,7 @@ TEST(every_grid_is_one_that_cuda_accepts)
         assert_int_equal(members & (members - 1), 0);
         assert_in_range(grid.members[2], 1, 64);
         for (int axis = 0; axis < HM_RT_AXES; axis++)
-            assert_in_range(grid.groups[axis], 1, 65535);
+            assert_in_range(grid.groups[axis], 1, axis ? 65535 : INT32_MAX);
     }
 }
 

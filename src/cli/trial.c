@@ -1,0 +1,90 @@
+/* One run of the program. Its output is dropped, and its last message kept for a failure. */
+#include "cli/trial.h"
+
+#include "cli/cli.h"
+#include "cli/planning.h"
+#include "runtime/settings.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+/* The runtime cuts a run off between launches. One that is stuck in a launch is killed this much
+ * later. */
+static const double KILL_FACTOR = 4, KILL_GRACE_S = 5;
+
+static volatile sig_atomic_t running, killed;
+
+static void on_alarm(int number)
+{
+    (void)number;
+    killed = true;
+    if (running > 0)
+        kill(running, SIGKILL);
+}
+
+static void set_deadline(double seconds)
+{
+    sigaction(SIGALRM, &(struct sigaction){ .sa_handler = on_alarm }, NULL);
+    alarm((unsigned)seconds);
+}
+
+static bool set_environment(struct arena *arena, const struct trial *trial, struct error *error)
+{
+    static const char *const others[] = { "HETMAP_RECORD", "HETMAP_PLAN", "HETMAP_STATS",
+                                          "HETMAP_VERIFY" };
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        unsetenv(others[i]);
+    setenv("HETMAP_DEVICE", trial->device, 1);
+    setenv(RECORD_LIMIT_VARIABLE, arena_format(arena, "%.0f", 1e3 * trial->limit_s), 1);
+    return !trial->record || prepare_record(trial->record, error);
+}
+
+static double seconds_since_written(const char *path)
+{
+    struct stat status;
+    struct timespec now;
+    if (stat(path, &status) != 0 || clock_gettime(CLOCK_REALTIME, &now) != 0)
+        return 0;
+    return MAX(0, (double)(now.tv_sec - status.st_mtim.tv_sec) +
+                      1e-9 * (double)(now.tv_nsec - status.st_mtim.tv_nsec));
+}
+
+static const char *last_line(struct arena *arena, const char *path)
+{
+    struct text log = { .arena = arena };
+    struct error ignored;
+    file_read(path, &log, &ignored);
+    while (log.length && log.data[log.length - 1] == '\n')
+        log.data[--log.length] = '\0';
+    const char *line = strrchr(text_string(&log), '\n');
+    return log.length ? arena_format(arena, ": %s", printable(arena, line ? line + 1 : log.data))
+                      : "";
+}
+
+bool trial_run(struct arena *arena, strings command, struct trial *trial, struct error *error)
+{
+    if (!set_environment(arena, trial, error))
+        return false;
+    const char *log = scratch_file(arena);
+    double began_s = seconds_now();
+    pid_t child = process_start(
+        arena, command, (struct streams){ .in = trial->input, .out = "/dev/null", .err = log },
+        error);
+    running = child;
+    killed = false;
+    set_deadline(trial->limit_s > 0 ? KILL_FACTOR * trial->limit_s + KILL_GRACE_S : 0);
+    int status = process_wait(child);
+    running = 0;
+    set_deadline(0);
+    trial->seconds = seconds_now() - began_s;
+    trial->leaving_s = trial->record ? seconds_since_written(trial->record) : 0;
+    trial->cut_off = trial->limit_s > 0 &&
+                     (killed || (status == RECORD_CUT_OFF && trial->seconds > trial->limit_s));
+    if (child >= 0 && status != 0 && !trial->cut_off)
+        fail(error, "%s ended with status %d%s", command.items[0], status, last_line(arena, log));
+    scratch_close(log);
+    return status == 0 || trial->cut_off;
+}

@@ -1,0 +1,313 @@
+/* hetmap tune: profile on each device, solve, keep the plan, and show what it gains.
+ *
+ * An automatic run comes first. It gives the launches and buffers, and a time that shows when a
+ * forced run has become hopeless. */
+#include "cli/cli.h"
+#include "cli/planning.h"
+#include "cli/trial.h"
+#include "device/device.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* A forced run is cut off at this factor of the best run so far, plus time for a device to start.
+ */
+static const double HOPELESS_FACTOR = 1.25, HOPELESS_GRACE_S = 0.5;
+/* A plan that measures this much worse than one device alone gives way to that device. */
+static const double DISAPPOINTING = 1.05;
+
+struct row {
+    const char *label;
+    struct trial recorded;
+    struct solution solution;
+    double predicted_s, measured_s; /* NAN if not known */
+};
+
+struct tuning {
+    struct arena *arena;
+    strings command, devices;
+    const char *input, *plan_path, *profile_path, *record;
+    bool json;
+    struct profile *profile;
+    VEC(struct row) rows;                 /* each device, then the plan */
+    double ready_s[MOST_PROFILE_DEVICES]; /* start-up without what leaving costs */
+    struct error error;
+};
+
+static int read_options(struct tuning *t, strings arguments)
+{
+    int at = 0;
+    for (;
+         at < arguments.count && arguments.items[at][0] == '-' && !same(arguments.items[at], "--");
+         at++) {
+        const char *word = arguments.items[at], *value = "on";
+        if (same(word, "--json"))
+            t->json = true;
+        else if (option_with_value(arguments, &at, "--device", &value))
+            for (char *list = arena_format(t->arena, "%s", value), *name;
+                 (name = strsep(&list, ","));)
+                vec_push(t->arena, &t->devices, name);
+        else if (option_with_value(arguments, &at, "-o", &value) ||
+                 option_with_value(arguments, &at, "--output", &value))
+            t->plan_path = value;
+        else if (option_with_value(arguments, &at, "--record", &value))
+            t->profile_path = value;
+        else
+            return usage_error(&tune_command, "unknown option '%s'", word);
+        if (!*value)
+            return usage_error(&tune_command, "%s needs a value", word);
+    }
+    at += at < arguments.count && same(arguments.items[at], "--");
+    t->command = (strings){ arguments.items + at, arguments.count - at };
+    return t->command.count ? EXIT_SUCCESS : usage_error(&tune_command, "name a program to tune");
+}
+
+/* Those named; else every GPU, or without one whatever there is. The host comes last, as on a
+ * machine with a GPU it is the likeliest to be cut off. */
+static bool choose_devices(struct tuning *t)
+{
+    struct device_list *list = NEW(t->arena, struct device_list);
+    struct error missing[BACKEND_COUNT];
+    struct device device;
+    strings chosen = { 0 };
+    vec_each (name, t->devices) {
+        if (!same(name, "cpu") && !device_find(name, &device, &t->error))
+            return false;
+        if (!same(name, "cpu") && !strings_contain(&chosen, device.name))
+            vec_push(t->arena, &chosen, arena_format(t->arena, "%s", device.name));
+    }
+    if (t->devices.count == 0)
+        devices_list(list, missing);
+    for (int cpus = 0; cpus < 2 && chosen.count == 0; cpus++)
+        for (int i = 0; i < list->count; i++)
+            if (list->items[i].is_cpu == cpus)
+                vec_push(t->arena, &chosen, list->items[i].name);
+    vec_push(t->arena, &chosen, "cpu");
+    t->devices = chosen;
+    return true;
+}
+
+/* Every run reads the same standard input. */
+static bool save_input(struct tuning *t)
+{
+    struct text content = { .arena = t->arena };
+    struct stat status;
+    t->input = "/dev/null";
+    if (fstat(STDIN_FILENO, &status) != 0 || !S_ISREG(status.st_mode))
+        return true;
+    t->input = scratch_file(t->arena);
+    return file_read("-", &content, &t->error) &&
+           file_write(t->input, text_string(&content), content.length, &t->error);
+}
+
+static bool run_trial(struct tuning *t, const char *activity, struct trial *trial)
+{
+    fprintf(stderr, "%s... ", activity);
+    trial->input = t->input;
+    bool ran = trial_run(t->arena, t->command, trial, &t->error);
+    fprintf(stderr,
+            !ran             ? "failed after %.2f s\n"
+            : trial->cut_off ? "cut off after %.2f s\n"
+                             : "%.2f s\n",
+            trial->seconds);
+    return ran;
+}
+
+static struct profile *read_record(struct tuning *t)
+{
+    return has_record(t->record, &t->error) ? profile_read(t->record, &t->error) : NULL;
+}
+
+/* Leaving costs time too, which no record can see from inside. */
+static void count_leaving(struct tuning *t)
+{
+    struct profile *profile = t->profile;
+    double host_s = t->rows.items[t->rows.count - 1].recorded.leaving_s;
+    vec_each (row, t->rows) {
+        int device = names_find(&profile->device_names, row.label);
+        if (device <= HOST)
+            continue;
+        t->ready_s[device] = profile->devices[device].startup_s;
+        profile->devices[device].startup_s += MAX(0, row.recorded.leaving_s - host_s);
+    }
+    launch_seconds(profile, profile->launch_count - 1)[HOST] += host_s;
+}
+
+static bool gather_profile(struct tuning *t)
+{
+    struct text candidates = { .arena = t->arena };
+    vec_each (name, t->devices)
+        text_join(&candidates, ",", name);
+    struct trial automatic = { .device = candidates.data, .record = t->record };
+    if (!run_trial(t, "recording an automatic run", &automatic) || !(t->profile = read_record(t)))
+        return false;
+    double best_s = automatic.seconds;
+    vec_each (name, t->devices) {
+        struct row row = { .label = name,
+                           .predicted_s = NAN,
+                           .measured_s = NAN,
+                           .recorded = { .device = name,
+                                         .record = t->record,
+                                         .limit_s = HOPELESS_FACTOR * best_s + HOPELESS_GRACE_S } };
+        if (same(name, "cpu") && device_count(t->profile) == 1)
+            row.recorded = automatic;
+        else if (!run_trial(t, arena_format(t->arena, "recording on %s", name), &row.recorded))
+            return false;
+        struct profile *other = read_record(t);
+        bool merged = other ? profile_merge(t->profile, other, &t->error) : row.recorded.cut_off;
+        profile_free(other);
+        if (!merged)
+            return false;
+        best_s = row.recorded.cut_off ? best_s : MIN(best_s, row.recorded.seconds);
+        vec_push(t->arena, &t->rows, row);
+    }
+    count_leaving(t);
+    return !t->profile_path || profile_save(t->profile, t->profile_path, &t->error);
+}
+
+/* A plan's devices start with the program, while the host does whatever comes before they are
+ * needed. */
+static double hidden_startup(const struct tuning *t, const struct problem *problem, mapping devices)
+{
+    double before_s = 0;
+    size_t i = 0;
+    for (; i < t->profile->launch_count && devices[i] == HOST; i++)
+        before_s += run_cost(problem, i, HOST);
+    return i < t->profile->launch_count ? MIN(before_s, t->ready_s[devices[i]]) : 0;
+}
+
+/* The plan is made from smoothed times, and all predictions from the times as they were. */
+static bool make_plan(struct tuning *t)
+{
+    struct profile *profile = t->profile;
+    struct solver_options options = default_solver_options(t->arena);
+    const struct problem *problem = problem_new(t->arena, profile, PLAIN_TIME, &t->error);
+    size_t bytes = profile->launch_count * (size_t)device_count(profile) * sizeof(double);
+    const double *raw = arena_duplicate(t->arena, profile->seconds, bytes);
+    struct row plan = { .label = "plan" };
+    fprintf(stderr, "solving for %zu launches\n", profile->launch_count);
+    profile_smooth(profile);
+    bool solved = problem && solve(t->arena, problem, "exact", options, &plan.solution, &t->error);
+    memcpy(profile->seconds, raw, bytes);
+    if (!solved)
+        return false;
+    plan.predicted_s = mapping_cost(problem, plan.solution.devices) -
+                       hidden_startup(t, problem, plan.solution.devices);
+    for (struct row *row = t->rows.items; row < t->rows.items + t->rows.count; row++)
+        if (solve(t->arena, problem, arena_format(t->arena, "only:%s", row->label), options,
+                  &row->solution, &t->error))
+            row->predicted_s = row->solution.cost;
+    vec_push(t->arena, &t->rows, plan);
+    return true;
+}
+
+static bool keep(struct tuning *t, mapping devices, const char *path)
+{
+    const struct plan *plan = plan_from_mapping(t->arena, t->profile, devices);
+    return plan_save(plan, path, &t->error) &&
+           (!t->plan_path || plan_save(plan, t->plan_path, &t->error));
+}
+
+static bool measure(struct tuning *t, const char *path)
+{
+    struct row *plan = &t->rows.items[t->rows.count - 1], *best = NULL;
+    if (!keep(t, plan->solution.devices, path))
+        return false;
+    for (struct row *row = t->rows.items; row <= plan; row++) {
+        struct trial trial = { .device = row == plan ? "auto" : row->label };
+        if (row->recorded.cut_off)
+            continue;
+        if (!run_trial(t,
+                       row == plan ? "running the plan"
+                                   : arena_format(t->arena, "running on %s", row->label),
+                       &trial))
+            return false;
+        row->measured_s = trial.seconds;
+        best = row != plan && row->solution.devices && (!best || row->measured_s < best->measured_s)
+                   ? row
+                   : best;
+    }
+    if (!best || plan->measured_s <= DISAPPOINTING * best->measured_s ||
+        memcmp(plan->solution.devices, best->solution.devices, t->profile->launch_count) == 0)
+        return true;
+    fprintf(stderr, "the plan lost to %s alone, which is kept instead\n", best->label);
+    struct trial again = { .device = "auto" };
+    plan->solution = best->solution;
+    plan->predicted_s = best->predicted_s;
+    bool ran = keep(t, best->solution.devices, path) && run_trial(t, "running that", &again);
+    plan->measured_s = again.seconds;
+    return ran;
+}
+
+static const char *figure(struct arena *arena, double seconds, bool json)
+{
+    return isnan(seconds) ? json ? "null" : "-"
+                          : arena_format(arena, json ? "%.4f" : "%.3f s", seconds);
+}
+
+static void show(const struct tuning *t, const char *path)
+{
+    struct arena *arena = t->arena;
+    if (t->json) {
+        printf("{\"version\": 1, \"plan\": %s, \"runs\": [", quote_json(arena, path));
+        vec_each (row, t->rows)
+            printf("%s\n  {\"name\": \"%s\", \"predicted_s\": %s, \"measured_s\": %s, "
+                   "\"cut_off_s\": %s}",
+                   row_at ? "," : "", row.label, figure(arena, row.predicted_s, true),
+                   figure(arena, row.measured_s, true),
+                   figure(arena, row.recorded.cut_off ? row.recorded.seconds : NAN, true));
+        puts("]}");
+        return;
+    }
+    show_kernels(arena, t->profile, t->rows.items[t->rows.count - 1].solution.devices);
+    printf("\n%-10s %11s %11s\n", "", "predicted", "measured");
+    vec_each (row, t->rows)
+        printf("%-10s %11s %11s\n", row.label, figure(arena, row.predicted_s, false),
+               row.recorded.cut_off ? "cut off" : figure(arena, row.measured_s, false));
+    printf("\nThis command now follows the plan in %s\n", path);
+}
+
+static bool tune(struct tuning *t)
+{
+    const char *folder = path_data(t->arena, "plans", true);
+    if (!folder)
+        return fail(&t->error,
+                    "there is no private folder to keep plans in; set HETMAP_HOME to one");
+    t->record =
+        arena_format(t->arena, "%s/record.%d", path_absolute(t->arena, folder), (int)getpid());
+    bool profiled = choose_devices(t) && save_input(t) && gather_profile(t);
+    unlink(t->record);
+    if (!profiled || !make_plan(t))
+        return false;
+    const char *path = plan_kept_path(t->arena, t->profile->program, true);
+    if (!path || !measure(t, path))
+        return path ? false : fail(&t->error, "cannot keep a plan in %s", folder);
+    show(t, path);
+    return true;
+}
+
+static int run(struct arena *arena, strings arguments)
+{
+    struct tuning t = { .arena = arena };
+    int status = read_options(&t, arguments);
+    if (status == EXIT_SUCCESS && !tune(&t))
+        status = report(&t.error);
+    profile_free(t.profile);
+    return status;
+}
+
+const struct command tune_command = {
+    .name = "tune",
+    .summary = "profile a command on each device, and keep the best plan for its later runs",
+    .help = "usage: hetmap tune [OPTIONS] -- PROGRAM [ARGUMENTS]\n\n"
+            "Runs the program several times without showing its output, and stops runs that have\n"
+            "become hopeless. Later runs of the same executable and arguments follow the plan.\n\n"
+            "  --device LIST      the devices to try besides the cpu (default: every GPU)\n"
+            "  -o, --output FILE  also write the plan here\n"
+            "  --record FILE      write the merged profile\n"
+            "  --json             the result as JSON\n\n"
+            "example: hetmap tune -- ./solver input.dat\n",
+    .run = run,
+};

@@ -1,0 +1,36 @@
+/* A record's events, kept in a temporary file until exit, so that a long run needs no more memory.
+ */
+#pragma once
+#include "runtime/loop.h"
+
+enum { MOST_OBJECTS = 4096, MOST_CUTS = 31 };
+
+/* A block, or a succession of them of one size. It becomes a buffer for each stretch between cuts.
+ */
+struct recorded_object {
+    char *name;
+    size_t bytes;
+    bool live;
+    int cut_count;
+    size_t cuts[MOST_CUTS]; /* in order */
+};
+
+struct stretch {
+    int object;
+    bool reads, writes;
+    size_t start, end;
+};
+
+struct event {
+    const char *kernel;
+    int place, stretch_count;
+    double seconds, work;
+};
+
+/* Numbered from 1; 0 is no object. */
+extern struct recorded_object recorded_objects[MOST_OBJECTS];
+
+/* These need the lock. A failure is reported by journal_save. */
+void journal_open(const char *path);
+void journal_add(struct event event, const struct stretch *stretches);
+bool journal_save(const char *path, bool partial, struct error *error);

@@ -1,0 +1,156 @@
+/* Turning launches and touches into the journal's events. */
+#include "runtime/record.h"
+
+#include "plan/profile.h"
+#include "runtime/claim.h"
+#include "runtime/journal.h"
+#include "runtime/residence.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { MOST_TOUCHES = 128 };
+/* Less of the host's own time than this waits to join the next stretch of it. */
+static const double NOTABLE_S = 1e-3;
+
+static enum { UNCLAIMED, RECORDING, DECLINED } status;
+static int launches_in_progress;
+static double left_s, host_s; /* when the last launch ended, and host time not yet in the journal */
+static struct stretch touches[MOST_TOUCHES];
+static int touch_count;
+
+static bool is_recording(void)
+{
+    return status == RECORDING && !runtime.forked;
+}
+
+static void add_host_event(void)
+{
+    journal_add((struct event){ .kernel = HOST_KERNEL,
+                                .stretch_count = touch_count,
+                                .seconds = MAX(host_s, 0) },
+                touches);
+    touch_count = 0;
+    host_s = 0;
+}
+
+static void add_touch(struct stretch touch)
+{
+    for (struct stretch *old = touches; old < touches + touch_count; old++)
+        if (old->object == touch.object && old->reads == touch.reads &&
+            old->writes == touch.writes && old->start <= touch.end && touch.start <= old->end) {
+            old->start = MIN(old->start, touch.start);
+            old->end = MAX(old->end, touch.end);
+            return;
+        }
+    if (touch_count == MOST_TOUCHES)
+        add_host_event();
+    touches[touch_count++] = touch;
+}
+
+static void save(bool partial)
+{
+    struct error error;
+    host_s += launches_in_progress ? 0 : clock_seconds() - left_s;
+    add_host_event();
+    if (!journal_save(runtime.settings.record, partial, &error))
+        complain("%s", error.message);
+}
+
+void record_enter(void)
+{
+    if (status == UNCLAIMED && runtime.settings.record) {
+        status = claim_output(runtime.settings.record, RECORD_PREPARED_VARIABLE, "") ? RECORDING
+                                                                                     : DECLINED;
+        left_s = runtime.began_s;
+        if (status == RECORDING)
+            journal_open(runtime.settings.record);
+    }
+    if (!is_recording())
+        return;
+    double now_s = clock_seconds();
+    if (runtime.settings.record_limit_s > 0 &&
+        now_s - runtime.began_s > runtime.settings.record_limit_s) {
+        save(true);
+        _exit(RECORD_CUT_OFF);
+    }
+    if (launches_in_progress++ == 0)
+        host_s += now_s - left_s;
+}
+
+/* A new block takes over a dead object of its size, so that temporaries do not fill the table. */
+static int new_object(const struct block *block, const char *name)
+{
+    struct recorded_object *all = recorded_objects;
+    int chosen = 0, last = 1;
+    for (; last < MOST_OBJECTS && all[last].name; last++)
+        if (!all[last].live && (!chosen || all[last].bytes == block->bytes))
+            chosen = last;
+    if (last < MOST_OBJECTS && (!chosen || all[chosen].bytes != block->bytes)) {
+        all[last] = (struct recorded_object){ .name = must_copy(name),
+                                              .bytes = block->bytes,
+                                              .live = true };
+        return last;
+    }
+    if (chosen) {
+        all[chosen].bytes = MAX(all[chosen].bytes, block->bytes);
+        all[chosen].live = true;
+        add_touch((struct stretch){ .object = chosen, .writes = true, .end = all[chosen].bytes });
+    }
+    return chosen;
+}
+
+void record_prepare(const struct survey *survey, const struct hm_rt_kernel *kernel)
+{
+    for (int i = 0; is_recording() && i < kernel->root_count; i++) {
+        struct block *block = survey->regions[i].block;
+        int *object = block ? residence_unwatch(block) : NULL;
+        if (object && !*object)
+            *object = new_object(block, kernel->roots[i].name);
+    }
+}
+
+void record_launch(const struct loop *loop, const struct survey *survey, int place, double work,
+                   double seconds)
+{
+    if (!is_recording())
+        return;
+    struct stretch stretches[HM_RT_MAX_ROOTS];
+    int count = 0;
+    for (int i = 0; survey && i < loop->kernel->root_count; i++) {
+        const struct region *region = &survey->regions[i];
+        int object = region->block ? residence_watch(region->block, region_start(region),
+                                                     region_end(region), region->writes)
+                                   : 0;
+        if (object) /* what a kernel writes is sent first, in case it writes only a part */
+            stretches[count++] = (struct stretch){ object, true, region->writes,
+                                                   region_start(region), region_end(region) };
+    }
+    if (touch_count > 0 || host_s >= NOTABLE_S)
+        add_host_event();
+    journal_add((struct event){ loop->name, place, count, seconds, work }, stretches);
+    if (--launches_in_progress == 0)
+        left_s = clock_seconds();
+}
+
+void record_touch(int object, size_t start, size_t end, bool writes, double seconds)
+{
+    if (!is_recording() || !object)
+        return;
+    add_touch((struct stretch){ object, true, writes, start, end });
+    host_s -= launches_in_progress ? 0 : seconds;
+}
+
+void record_release(int object)
+{
+    if (object)
+        recorded_objects[object].live = false;
+}
+
+void record_write(void)
+{
+    runtime_lock();
+    if (is_recording())
+        save(false);
+    runtime_unlock();
+}
