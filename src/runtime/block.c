@@ -2,6 +2,7 @@
 #include "runtime/block.h"
 
 #include "runtime/heap.h"
+#include "runtime/pages.h"
 #include "runtime/residence.h"
 
 #include <stdlib.h>
@@ -54,8 +55,47 @@ bool object_at(const void *pointer, struct object *object)
     struct block *block = static_before(pointer);
     if (!block || (const char *)pointer > pages_end(block))
         return false;
-    *object = (struct object){ block->start, block->start + block->bytes, block };
+    *object = (struct object){ block->start, block->start + block->bytes, block, block->host_only };
     return true;
+}
+
+/* Moves *at to the next object before `end` whose pages are still the runtime's, and returns the
+ * flag that would say otherwise. */
+static atomic_bool *next_unsurrendered(const char **at, const char *end)
+{
+    const struct table *table = atomic_load(&statics);
+    for (struct span *span; *at < end && heap_owns(*at) && (span = span_at(*at));) {
+        atomic_bool *mark = span->kind == SPAN_SLAB ? &span->managed : &span->block.host_only;
+        if (!*mark)
+            return mark;
+        *at = span->base + span->bytes;
+    }
+    for (int i = MAX(rank_of(table, *at) - 1, 0); table && i < table->count; i++) {
+        struct block *block = table->blocks[i];
+        if (block->start < end && *at < pages_end(block) && !block->host_only) {
+            *at = block->start;
+            return &block->host_only;
+        }
+    }
+    return NULL;
+}
+
+bool objects_need_surrender(const char *start, size_t bytes)
+{
+    return next_unsurrendered(&start, start + bytes) != NULL;
+}
+
+void objects_surrender(const char *start, size_t bytes)
+{
+    const char *end = start + bytes;
+    for (atomic_bool *mark; (mark = next_unsurrendered(&start, end));) {
+        struct block *block = heap_owns(start) ? heap_block_near(start) : block_at(start);
+        if (block) {
+            residence_evict(block);
+            block->guarded = false;
+        }
+        *mark = true;
+    }
 }
 
 void statics_exclude(const char *pointer, char **low, char **high)
@@ -102,6 +142,7 @@ void statics_add(const struct hm_rt_unit *unit)
         struct block *block = table->blocks[table->count++] = must_allocate(sizeof *block);
         block->start = entry->start;
         block->bytes = entry->bytes;
+        pages_prepare(block->start);
     }
     if (!table)
         return;

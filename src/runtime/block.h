@@ -24,14 +24,20 @@ struct block {
 struct object {
     char *start, *end;
     struct block *block; /* NULL for a small one */
+    bool managed;        /* the program manages its pages, so some may be inaccessible */
 };
 
 /* The block whose pages hold `address`, or NULL. Safe in a signal handler. */
 struct block *block_at(const void *address);
+/* Whether objects_surrender has anything to do. Safe in a signal handler. */
+bool objects_need_surrender(const char *start, size_t bytes);
 /* The object that `pointer` points into, just past, or just before. */
 bool object_at(const void *pointer, struct object *object);
 
 /* These need the lock. */
+/* Leaves the pages of all objects in a range to the program. They are then only ever copied around
+ * launches. */
+void objects_surrender(const char *start, size_t bytes);
 void statics_add(const struct hm_rt_unit *unit);
 void statics_remove(const struct hm_rt_unit *unit);
 /* Narrows [*low, *high) to the stretch around `pointer` that holds no block. */

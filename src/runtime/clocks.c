@@ -4,6 +4,7 @@
 #include "runtime/interpose.h"
 
 #include <sys/time.h>
+#include <sys/times.h>
 #include <time.h>
 
 static void settle(void)
@@ -41,6 +42,12 @@ EXPORT clock_t clock(void)
 {
     settle();
     return NEXT(clock)();
+}
+
+EXPORT clock_t times(struct tms *spent)
+{
+    settle();
+    return NEXT(times)(spent);
 }
 
 EXPORT time_t time(time_t *now)

@@ -111,11 +111,22 @@ static bool is_write(const void *address, const ucontext_t *context)
 #endif
 }
 
+/* No service makes data executable, so a jump into it would fault for ever. */
+static bool is_jump(const void *address, const ucontext_t *context)
+{
+#ifdef __x86_64__
+    return (uintptr_t)context->uc_mcontext.gregs[REG_RIP] == (uintptr_t)address;
+#else
+    return context->uc_mcontext.pc == (uintptr_t)address;
+#endif
+}
+
 static void on_fault(int number, siginfo_t *info, void *context)
 {
     (void)number;
     const struct block *block = info->si_code == SEGV_ACCERR ? block_at(info->si_addr) : NULL;
-    if (block && block->guarded && !in_runtime && runtime.protects)
+    if (block && block->guarded && !in_runtime && runtime.protects &&
+        !is_jump(info->si_addr, context))
         service_touch(info->si_addr, 1, is_write(info->si_addr, context));
     else
         signals_forward_segv(info, context);

@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 void *__libc_malloc(size_t bytes);
 void *__libc_calloc(size_t count, size_t bytes);
@@ -27,6 +28,8 @@ enum {
     /* In huge pages, arrays of one round size would fall on the same cache sets. */
     COLOURS = 8,
     CLEARED_BY_KERNEL_BYTES = 32 << 20,
+    /* realloc gives pages back in steps of this size, so it never holds a large block twice. */
+    RELEASED_BYTES = 8 << 20,
 };
 
 #define CALLER ((uintptr_t)__builtin_return_address(0))
@@ -82,7 +85,7 @@ bool heap_object_at(const void *pointer, struct object *object)
         *object = slab_object(span, pointer);
     else if (span)
         *object = (struct object){ span->block.start, span->block.start + span->block.bytes,
-                                   &span->block };
+                                   &span->block, span->block.host_only };
     return span != NULL;
 }
 
@@ -187,9 +190,8 @@ EXPORT void free(void *pointer)
     }
     int error_number = errno;
     leave_devices(&span->block, false);
-    if (atomic_load(&span->block.host_only))
-        NEXT(mprotect)(span->base, span->bytes, PROT_READ | PROT_WRITE);
-    span_free(span);
+    if (!atomic_load(&span->block.host_only) || span_renew(span))
+        span_free(span);
     errno = error_number;
 }
 
@@ -201,6 +203,13 @@ EXPORT size_t malloc_usable_size(void *pointer)
     return span->kind == SPAN_SLAB ? slab_usable_bytes(span) : span->block.bytes;
 }
 
+static void release_pages(char *pages, size_t bytes)
+{
+    int error_number = errno;
+    NEXT(madvise)(pages, round_down(bytes, PAGE_BYTES), MADV_DONTNEED);
+    errno = error_number;
+}
+
 static bool resize_in_place(void *pointer, size_t bytes)
 {
     struct span *span = span_of_allocation("realloc", pointer);
@@ -210,8 +219,33 @@ static bool resize_in_place(void *pointer, size_t bytes)
     leave_devices(&span->block, true);
     if (bytes > room || bytes < MAX((size_t)LARGE_BYTES, room / 4))
         return false;
+    size_t kept = round_up(bytes, PAGE_BYTES);
+    if (span->block.bytes >= kept + RELEASED_BYTES)
+        release_pages(span->block.start + kept, span->block.bytes - kept);
     span->block.bytes = bytes;
     return true;
+}
+
+static bool is_zero_page(const char *page)
+{
+    static const char zeroes[PAGE_BYTES];
+    return memcmp(page, zeroes, PAGE_BYTES) == 0;
+}
+
+/* Copies from an allocation that is about to be freed. Pages that the program never touched stay
+ * untouched in their new place. */
+static void move_contents(char *to, char *from, size_t bytes)
+{
+    size_t moved = 0;
+    for (; bytes - moved >= RELEASED_BYTES; moved += RELEASED_BYTES) {
+        bool zeroed = heap_owns(to) && !span_at(to)->dirty;
+        for (size_t at = moved; at < moved + RELEASED_BYTES; at += PAGE_BYTES)
+            if (!zeroed || !is_zero_page(from + at))
+                memcpy(to + at, from + at, PAGE_BYTES);
+        if (heap_owns(from))
+            release_pages(from + moved, RELEASED_BYTES);
+    }
+    memcpy(to + moved, from + moved, bytes - moved);
 }
 
 static void *reallocate(void *old, size_t bytes, uintptr_t caller)
@@ -233,7 +267,7 @@ static void *reallocate(void *old, size_t bytes, uintptr_t caller)
     moved = moved ? moved : allocate(bytes, PLAIN_ALIGNMENT, false, caller);
     moved = moved ? moved : __libc_malloc(bytes);
     if (moved && old) {
-        memcpy(moved, old, MIN(old_bytes, bytes));
+        move_contents(moved, old, MIN(old_bytes, bytes));
         free(old);
     }
     return moved;
@@ -247,6 +281,8 @@ EXPORT void *realloc(void *old, size_t bytes)
 EXPORT void *reallocarray(void *old, size_t count, size_t bytes)
 {
     size_t total;
+    if (!runtime.tracks) /* `old` may be from an allocator that has no reallocarray */
+        return NEXT(reallocarray)(old, count, bytes);
     if (!__builtin_mul_overflow(count, bytes, &total))
         return reallocate(old, total, CALLER);
     errno = ENOMEM;
@@ -288,4 +324,18 @@ EXPORT int posix_memalign(void **result, size_t alignment, size_t bytes)
         return NEXT(posix_memalign)(result, alignment, bytes);
     *result = own;
     return 0;
+}
+
+/* The reserved range alone would exceed any limit on addresses, and leave no room for a thread. */
+EXPORT int setrlimit(__rlimit_resource_t resource, const struct rlimit *limit)
+{
+    int status = NEXT(setrlimit)(resource, limit);
+    if (status == 0 && resource == RLIMIT_AS && limit->rlim_cur != RLIM_INFINITY)
+        spans_stop_growing();
+    return status;
+}
+
+EXPORT int setrlimit64(__rlimit_resource_t resource, const struct rlimit64 *limit)
+{
+    return setrlimit(resource, (const struct rlimit *)limit);
 }

@@ -12,7 +12,8 @@ void heap_adopt_code(uintptr_t start, uintptr_t end);
 
 static inline bool heap_owns(const void *address)
 {
-    return (uintptr_t)address - (uintptr_t)heap_range.start < heap_range.bytes;
+    return (uintptr_t)address - (uintptr_t)heap_range.start <
+           atomic_load_explicit(&heap_range.bytes, memory_order_relaxed);
 }
 
 /* For addresses that the heap owns. The first finds a block from anywhere in its span. */

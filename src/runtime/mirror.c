@@ -39,14 +39,15 @@ RAW static void write_changes(char *restrict host, const char *restrict before,
             host[i] = after[i];
 }
 
-/* Whether mappings that can be read, and written if need be, cover the region. */
+/* Whether mappings that can be read, and written if need be, cover the region. The process's own
+ * list is empty once its main thread has ended. */
 static bool is_mapped(const struct region *region)
 {
     struct arena arena = { 0 };
     struct text maps = { .arena = &arena };
     struct error ignored;
     uintptr_t covered = (uintptr_t)region->low;
-    file_read("/proc/self/maps", &maps, &ignored);
+    file_read("/proc/thread-self/maps", &maps, &ignored);
     for (char *line = maps.data, *at; line && *line; line = strchrnul(line, '\n') + 1) {
         uintptr_t start = strtoul(line, &at, 16), end = strtoul(at + 1, &at, 16);
         if (start <= covered && covered < end && at[1] == 'r' && (at[2] == 'w' || !region->writes))

@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 
+#include <execinfo.h>
 #include <link.h>
 
 struct search {
@@ -35,4 +36,17 @@ static int search_module(struct dl_phdr_info *module, size_t size, void *data)
 bool segment_find(const void *address, struct segment *segment)
 {
     return dl_iterate_phdr(search_module, &(struct search){ (uintptr_t)address, segment, 0 }) != 0;
+}
+
+bool loader_is_calling(void)
+{
+    enum { MOST_FRAMES = 256 };
+    void *frames[MOST_FRAMES];
+    struct segment loader;
+    if (!segment_find((const void *)_r_debug.r_brk, &loader))
+        return false;
+    for (int i = backtrace(frames, MOST_FRAMES); i-- > 0;)
+        if ((char *)frames[i] >= loader.start && (char *)frames[i] < loader.end)
+            return true;
+    return false;
 }

@@ -13,6 +13,13 @@ static _Noreturn void give_up(const char *action)
         action, strerror(errno));
 }
 
+/* Linux gives a mapping its identity at the first write. Parts that were moved away before that get
+ * one each, never merge again, and in the end exhaust vm.max_map_count. */
+void pages_prepare(char *pages)
+{
+    atomic_fetch_or((volatile atomic_char *)pages, 0);
+}
+
 void pages_allow(char *pages, size_t bytes, enum access access)
 {
     static const int protections[] = { PROT_NONE, PROT_READ, PROT_READ | PROT_WRITE };

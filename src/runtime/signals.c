@@ -4,6 +4,9 @@
 #include "runtime/interpose.h"
 
 #include <errno.h>
+#include <poll.h>
+#include <sys/epoll.h>
+#include <sys/select.h>
 #include <ucontext.h>
 
 static atomic_ulong handled; /* a bit for each signal that has ever had a handler */
@@ -93,6 +96,15 @@ static const sigset_t *sparing_segv(const sigset_t *mask, sigset_t *copy)
     return copy;
 }
 
+/* Masks survive exec, so the parent may have blocked it. */
+__attribute__((constructor)) static void unblock_segv(void)
+{
+    sigset_t segv;
+    sigemptyset(&segv);
+    sigaddset(&segv, SIGSEGV);
+    NEXT(pthread_sigmask)(SIG_UNBLOCK, &segv, NULL);
+}
+
 static void note_handler(int number, sighandler_t handler)
 {
     bool from_fault = number == SIGSEGV || number == SIGBUS || number == SIGFPE || number == SIGILL;
@@ -156,8 +168,30 @@ EXPORT int pthread_sigmask(int how, const sigset_t *mask, sigset_t *old)
     return NEXT(pthread_sigmask)(how, how == SIG_UNBLOCK ? mask : sparing_segv(mask, &copy), old);
 }
 
+/* Handlers that interrupt these calls run with the mask given to them. */
 EXPORT int sigsuspend(const sigset_t *mask)
 {
     sigset_t copy;
     return NEXT(sigsuspend)(sparing_segv(mask, &copy));
+}
+
+EXPORT int pselect(int count, fd_set *reading, fd_set *writing, fd_set *failing,
+                   const struct timespec *timeout, const sigset_t *mask)
+{
+    sigset_t copy;
+    return NEXT(pselect)(count, reading, writing, failing, timeout, sparing_segv(mask, &copy));
+}
+
+EXPORT int ppoll(struct pollfd *files, nfds_t count, const struct timespec *timeout,
+                 const sigset_t *mask)
+{
+    sigset_t copy;
+    return NEXT(ppoll)(files, count, timeout, sparing_segv(mask, &copy));
+}
+
+EXPORT int epoll_pwait(int fd, struct epoll_event *events, int count, int timeout_ms,
+                       const sigset_t *mask)
+{
+    sigset_t copy;
+    return NEXT(epoll_pwait)(fd, events, count, timeout_ms, sparing_segv(mask, &copy));
 }

@@ -69,7 +69,8 @@ static void give_back(int class, struct cache *cache, int keep)
         slab->freed = slot;
         if (--slab->used == 0 && (slab->next || slab->previous)) {
             span_unlink(&shared->with_room, slab);
-            span_free(slab);
+            if (!slab->managed || span_renew(slab))
+                span_free(slab);
         }
     }
     pthread_mutex_unlock(&shared->lock);
@@ -168,7 +169,9 @@ struct object slab_object(const struct span *slab, const char *pointer)
     char *start = first + offset - offset % bytes;
     char *end =
         start + (bytes - offset % bytes <= STEP_BYTES && offset % bytes ? 2 * bytes : bytes);
-    return (struct object){ .start = start, .end = MIN(end, slab->base + slab->bytes) };
+    return (struct object){ .start = start,
+                            .end = MIN(end, slab->base + slab->bytes),
+                            .managed = slab->managed };
 }
 
 void slabs_start(void)

@@ -2,6 +2,7 @@
 #include "runtime/span.h"
 
 #include "runtime/interpose.h"
+#include "runtime/pages.h"
 
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -12,6 +13,7 @@ enum {
     BINS = 40,
     MOST_PROBES = 16, /* in the bin whose spans may be too small */
     DESCRIPTORS_AT_ONCE = 256,
+    DOUBTFUL_BYTES = 256 << 20, /* no machine refuses less for being more than it has */
     /* As in glibc, a freed span this large goes back to the system, and the bar then rises to
      * its size, so that a program that reuses one size pays for fresh pages only once. */
     FIRST_PURGE_BYTES = 128 << 10,
@@ -34,19 +36,42 @@ static void *map_pages(size_t bytes, int protection, int flags)
     return pages == MAP_FAILED ? NULL : pages;
 }
 
-bool spans_reserve(void)
+static bool is_unlimited(int resource)
 {
     struct rlimit limit;
-    if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur != RLIM_INFINITY)
+    return getrlimit(resource, &limit) == 0 && limit.rlim_cur == RLIM_INFINITY;
+}
+
+/* The pages of the map that describe so much of the range. */
+static size_t map_bytes_for(size_t bytes)
+{
+    return round_up(bytes / GRANULE_BYTES * sizeof *map, PAGE_BYTES);
+}
+
+/* The range is not charged to the process, or fork would be refused for spans freed long ago. */
+bool spans_reserve(void)
+{
+    if (!is_unlimited(RLIMIT_AS) || !is_unlimited(RLIMIT_DATA))
         return false;
-    size_t map_bytes = RANGE_BYTES / GRANULE_BYTES * sizeof *map;
-    map = map_pages(map_bytes, PROT_READ | PROT_WRITE, MAP_NORESERVE);
-    top = map ? map_pages(RANGE_BYTES, PROT_NONE, 0) : NULL;
+    map = map_pages(map_bytes_for(RANGE_BYTES), PROT_READ, MAP_NORESERVE);
+    top = map ? map_pages(RANGE_BYTES, PROT_NONE, MAP_NORESERVE) : NULL;
     if (!top)
         return false;
-    NEXT(madvise)((void *)map, map_bytes, MADV_DONTDUMP);
-    heap_range = (struct heap_range){ top, RANGE_BYTES };
+    heap_range.start = top;
+    heap_range.bytes = RANGE_BYTES;
     return true;
+}
+
+void spans_stop_growing(void)
+{
+    pthread_mutex_lock(&lock);
+    size_t reserved = heap_range.bytes, used = (size_t)(top - heap_range.start);
+    heap_range.bytes = used;
+    if (used < reserved) {
+        munmap(top, reserved - used);
+        munmap((char *)map + map_bytes_for(used), map_bytes_for(reserved) - map_bytes_for(used));
+    }
+    pthread_mutex_unlock(&lock);
 }
 
 static struct span *_Atomic *entry(const char *address)
@@ -150,23 +175,33 @@ static struct span *find_free(size_t bytes)
     return NULL;
 }
 
-/* Making pages writable is what the kernel charges for, so it refuses just what it would for glibc.
- */
 static struct span *grow(size_t bytes)
 {
     bytes = round_up(bytes, GROWTH_BYTES);
-    if (bytes > (size_t)(heap_range.start + heap_range.bytes - top) ||
+    size_t used = (size_t)(top - heap_range.start);
+    if (bytes > heap_range.bytes - used ||
+        NEXT(mprotect)((void *)map, map_bytes_for(used + bytes), PROT_READ | PROT_WRITE) != 0 ||
         NEXT(mprotect)(top, bytes, PROT_READ | PROT_WRITE) != 0)
         return NULL;
+    pages_prepare(top);
     struct span *span = describe(top, bytes, false);
     top += bytes;
     shelve(span);
     return span;
 }
 
+/* Whether the kernel would give glibc this much at once. */
+static bool would_be_granted(size_t bytes)
+{
+    if (bytes < DOUBTFUL_BYTES)
+        return true;
+    void *trial = map_pages(bytes, PROT_READ | PROT_WRITE, 0);
+    return trial && munmap(trial, bytes) == 0;
+}
+
 struct span *span_allocate(size_t bytes, enum span_kind kind)
 {
-    if (bytes > heap_range.bytes)
+    if (bytes > heap_range.bytes || !would_be_granted(bytes))
         return NULL;
     bytes = round_up(bytes, GRANULE_BYTES);
     pthread_mutex_lock(&lock);
@@ -186,6 +221,12 @@ struct span *span_allocate(size_t bytes, enum span_kind kind)
     }
     pthread_mutex_unlock(&lock);
     return span;
+}
+
+bool span_renew(const struct span *span)
+{
+    return NEXT(mmap)(span->base, span->bytes, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0) != MAP_FAILED;
 }
 
 void span_free(struct span *span)

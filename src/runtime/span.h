@@ -17,20 +17,26 @@ struct span {
         struct block block;
         struct {
             int class, used;
-            void *freed; /* a list of slots */
-            char *fresh; /* the first slot that has never been used */
+            atomic_bool managed; /* the program has changed some of its pages */
+            void *freed;         /* a list of slots */
+            char *fresh;         /* the first slot that has never been used */
         };
     };
 };
 
 extern struct heap_range {
     char *start;
-    size_t bytes;
+    atomic_size_t bytes;
 } heap_range;
 
+/* False if the process has a limit that the range would use up. */
 bool spans_reserve(void);
+/* Gives back the part of the range that has never been used. */
+void spans_stop_growing(void);
 /* NULL if memory is exhausted. */
 struct span *span_allocate(size_t bytes, enum span_kind kind);
+/* Puts plain, zeroed memory in the place of whatever the program has made of the span's pages. */
+bool span_renew(const struct span *span);
 void span_free(struct span *span);
 /* The span in use that holds an address of the range, or NULL. Safe in a signal handler. */
 struct span *span_at(const void *address);

@@ -10,6 +10,8 @@
 #include <fenv.h>
 #include <limits.h>
 #include <pthread.h>
+#include <sys/auxv.h>
+#include <unistd.h>
 
 struct range {
     char *low, *high;
@@ -31,6 +33,11 @@ static struct range live_stack(void)
         if (pthread_attr_getstack(&attributes, &low, &bytes) == 0)
             stack = (struct range){ low, (char *)low + bytes };
         pthread_attr_destroy(&attributes);
+        /* glibc's idea of the main stack ends amid the arguments and the environment. The
+         * program's name comes after them. */
+        char *name = (char *)getauxval(AT_EXECFN);
+        if (stack.high && gettid() == getpid() && !runtime.forked && name)
+            stack.high = MAX(stack.high, name + strlen(name) + 1);
     }
     char *here = __builtin_frame_address(0);
     return here > stack.low && here < stack.high ? (struct range){ here, stack.high }
@@ -47,6 +54,24 @@ static struct range range_of(struct object object)
     return (struct range){ object.start, object.end };
 }
 
+/* Whether a footprint that overshoots `bounds` lies mostly in an object outside them. */
+static bool centres_elsewhere(struct range wanted, struct range bounds)
+{
+    char *middle = wanted.low + (size_t)(wanted.high - wanted.low) / 2;
+    struct object other;
+    return (middle < bounds.low || middle >= bounds.high) && object_at(middle, &other) &&
+           !overlap(range_of(other), bounds);
+}
+
+/* Whether a pointer that lies in or beside an object can be taken for that object's own. */
+static bool belongs_to(const char *pointer, const struct range *wanted, struct object object)
+{
+    if (!wanted)
+        return pointer <= object.end;
+    return overlap(*wanted, range_of(object)) &&
+           (pointer == object.start || !centres_elsewhere(*wanted, range_of(object)));
+}
+
 /* A pointer may have been shifted far out of its object, as in `a - first_index`. */
 static bool find_object(const struct hm_rt_pointer *given, const struct range *wanted,
                         struct object *object)
@@ -54,10 +79,11 @@ static bool find_object(const struct hm_rt_pointer *given, const struct range *w
     char *pointer = (char *)given->address;
     if (given->bytes) {
         struct block *block = block_at(pointer);
-        *object = (struct object){ pointer, pointer + given->bytes, block };
+        *object =
+            (struct object){ pointer, pointer + given->bytes, block, block && block->host_only };
         return true;
     }
-    if (object_at(pointer, object) && (!wanted || overlap(*wanted, range_of(*object))))
+    if (object_at(pointer, object) && belongs_to(pointer, wanted, *object))
         return true;
     return wanted && object_at(wanted->low, object) && holds(range_of(*object), *wanted);
 }
@@ -75,7 +101,9 @@ static bool find_surroundings(char *pointer, const struct range *wanted, struct 
     statics_exclude(pointer, &around->low, &around->high);
     /* Just below a large static, it may be that array's `a - 1`. */
     bool crosses = !wanted || wanted->high > around->high;
-    if (crosses && around->high != segment.end && around->high - pointer <= PAGE_BYTES)
+    if (pointer < around->low ||
+        (crosses && around->high != segment.end && around->high - pointer <= PAGE_BYTES) ||
+        (wanted && centres_elsewhere(*wanted, *around)))
         *around = (struct range){ 0 };
     return true;
 }
@@ -88,15 +116,20 @@ static bool locate(const struct hm_rt_pointer *given, const struct range *wanted
     struct range bounds;
     if (find_object(given, wanted, &object)) {
         bounds = range_of(object);
-        bool protectable = object.block && runtime.protects && !object.block->host_only;
-        region->block = protectable ? object.block : NULL;
-        if (object.block && object.block->host_only && !wanted)
+        region->block = runtime.protects && !object.managed ? object.block : NULL;
+        region->foreign = object.managed;
+        if (object.managed && !wanted && !given->bytes)
             return false;
-        region->foreign = object.block && object.block->host_only;
+        /* A pointer into the middle of a slot may be a neighbour's, shifted. */
+        region->guessed = !object.block && !given->bytes && pointer != object.start;
+        if (region->guessed && wanted) {
+            const struct span *slab = span_at(object.start);
+            bounds = (struct range){ slab->base, slab->base + slab->bytes };
+        }
     } else if (heap_owns(pointer)) {
         return false;
     } else if (find_surroundings(pointer, wanted, &bounds)) {
-        region->guessed = !wanted;
+        region->guessed = true;
     } else if (wanted && !heap_owns(wanted->low) && !heap_owns(wanted->high - 1) &&
                !block_at(wanted->low) && !block_at(wanted->high - 1)) {
         bounds = *wanted;
@@ -174,6 +207,9 @@ bool survey_take(const struct hm_rt_launch *launch, struct survey *survey, struc
     if (fegetround() != FE_TONEAREST)
         return fail(error, "the program has changed the rounding mode");
 
+    /* A coroutine's stack may be a block, and a thread cannot take a fault on its own stack. */
+    if (block_at(touched))
+        objects_surrender((const char *)touched, 1);
     for (int i = 0; i < kernel->root_count; i++) {
         bool known = shape.exact && !(kernel->roots[i].flags & HM_RT_ANYWHERE);
         if (!survey_root(&kernel->roots[i], &launch->pointers[i], known ? &touched[i] : NULL,

@@ -8,7 +8,7 @@ struct region {
     char *low, *high;
     struct block *block; /* if it can stay on a device; else it is copied around the launch */
     bool writes;
-    bool guessed; /* its ends are those of a stack or segment, so it holds other things too */
+    bool guessed; /* its object's ends are not known, so it may hold other things too */
     bool foreign; /* in memory that the runtime knows nothing of, which may not all be there */
 };
 

@@ -4,10 +4,14 @@
 #include "runtime/interpose.h"
 #include "runtime/residence.h"
 
+#include <aio.h>
+#include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -68,6 +72,12 @@ static void let_go_vector(const struct iovec *parts, size_t count)
         let_go(parts[i].iov_base, parts[i].iov_len);
 }
 
+/* A file's name may share a structure, and so a page, with an array. */
+static size_t name_bytes(const char *name)
+{
+    return protectable(name, 1) ? strlen(name) + 1 : 0;
+}
+
 #define WRAP_WITH(suffix, type, name, parameters, arguments, start, count, role)                   \
     type name parameters;                                                                          \
     EXPORT type name parameters                                                                    \
@@ -86,6 +96,8 @@ static void let_go_vector(const struct iovec *parts, size_t count)
 #define WRAP_MESSAGE(name, parameters, arguments, role)                                            \
     WRAP_WITH(_vector, ssize_t, name, parameters, arguments, message ? message->msg_iov : NULL,    \
               message ? message->msg_iovlen : 0, role)
+#define WRAP_NAME(type, name, parameters, arguments)                                               \
+    WRAP_WITH(, type, name, parameters, arguments, path, name_bytes(path), SOURCE)
 
 /* clang-format off */
 WRAP(read, (int fd, void *data, size_t bytes), (fd, data, bytes), TARGET)
@@ -95,6 +107,8 @@ WRAP(recv, (int fd, void *data, size_t bytes, int flags), (fd, data, bytes, flag
 WRAP(recvfrom, (int fd, void *data, size_t bytes, int flags, __SOCKADDR_ARG from, socklen_t *length),
      (fd, data, bytes, flags, from, length), TARGET)
 WRAP(getrandom, (void *data, size_t bytes, unsigned flags), (data, bytes, flags), TARGET)
+WRAP_WITH(, int, getentropy, (void *data, size_t bytes), (data, bytes), data, bytes, TARGET)
+WRAP_WITH(, int, mlock, (const void *data, size_t bytes), (data, bytes), data, bytes, TARGET)
 WRAP(write, (int fd, const void *data, size_t bytes), (fd, data, bytes), SOURCE)
 WRAP(pwrite, (int fd, const void *data, size_t bytes, off_t at), (fd, data, bytes, at), SOURCE)
 WRAP(pwrite64, (int fd, const void *data, size_t bytes, off_t at), (fd, data, bytes, at), SOURCE)
@@ -108,6 +122,14 @@ WRAP_VECTOR(preadv64, (int fd, const struct iovec *parts, int count, off_t at), 
 WRAP_VECTOR(writev, (int fd, const struct iovec *parts, int count), (fd, parts, count), SOURCE)
 WRAP_VECTOR(pwritev, (int fd, const struct iovec *parts, int count, off_t at), (fd, parts, count, at), SOURCE)
 WRAP_VECTOR(pwritev64, (int fd, const struct iovec *parts, int count, off_t at), (fd, parts, count, at), SOURCE)
+WRAP_VECTOR(preadv2, (int fd, const struct iovec *parts, int count, off_t at, int flags),
+            (fd, parts, count, at, flags), TARGET)
+WRAP_VECTOR(preadv64v2, (int fd, const struct iovec *parts, int count, off_t at, int flags),
+            (fd, parts, count, at, flags), TARGET)
+WRAP_VECTOR(pwritev2, (int fd, const struct iovec *parts, int count, off_t at, int flags),
+            (fd, parts, count, at, flags), SOURCE)
+WRAP_VECTOR(pwritev64v2, (int fd, const struct iovec *parts, int count, off_t at, int flags),
+            (fd, parts, count, at, flags), SOURCE)
 WRAP_MESSAGE(recvmsg, (int fd, struct msghdr *message, int flags), (fd, message, flags), TARGET)
 WRAP_MESSAGE(sendmsg, (int fd, const struct msghdr *message, int flags), (fd, message, flags), SOURCE)
 
@@ -116,6 +138,22 @@ WRAP_STREAM(fread_unlocked, (void *data, size_t size, size_t count, FILE *file),
 WRAP_STREAM(fwrite, (const void *data, size_t size, size_t count, FILE *file), (data, size, count, file), SOURCE)
 WRAP_STREAM(fwrite_unlocked, (const void *data, size_t size, size_t count, FILE *file),
             (data, size, count, file), SOURCE)
+
+WRAP_NAME(FILE *, fopen, (const char *path, const char *mode), (path, mode))
+WRAP_NAME(FILE *, fopen64, (const char *path, const char *mode), (path, mode))
+WRAP_NAME(FILE *, freopen, (const char *path, const char *mode, FILE *file), (path, mode, file))
+WRAP_NAME(FILE *, freopen64, (const char *path, const char *mode, FILE *file), (path, mode, file))
+WRAP_NAME(FILE *, popen, (const char *path, const char *mode), (path, mode))
+WRAP_NAME(int, system, (const char *path), (path))
+WRAP_NAME(int, creat, (const char *path, mode_t mode), (path, mode))
+WRAP_NAME(int, creat64, (const char *path, mode_t mode), (path, mode))
+WRAP_NAME(int, mkdir, (const char *path, mode_t mode), (path, mode))
+WRAP_NAME(int, access, (const char *path, int mode), (path, mode))
+WRAP_NAME(int, stat, (const char *path, struct stat *status), (path, status))
+WRAP_NAME(int, stat64, (const char *path, struct stat64 *status), (path, status))
+WRAP_NAME(int, chdir, (const char *path), (path))
+WRAP_NAME(int, remove, (const char *path), (path))
+WRAP_NAME(int, unlink, (const char *path), (path))
 
 /* What _FORTIFY_SOURCE turns the reading calls into. */
 WRAP(__read_chk, (int fd, void *data, size_t bytes, size_t room), (fd, data, bytes, room), TARGET)
@@ -128,20 +166,63 @@ WRAP_STREAM(__fread_chk, (void *data, size_t room, size_t size, size_t count, FI
             (data, room, size, count, file), TARGET)
 WRAP_STREAM(__fread_unlocked_chk, (void *data, size_t room, size_t size, size_t count, FILE *file),
             (data, room, size, count, file), TARGET)
+WRAP_NAME(int, __open_2, (const char *path, int flags), (path, flags))
+WRAP_NAME(int, __open64_2, (const char *path, int flags), (path, flags))
 /* clang-format on */
 
-/* A block whose pages the program manages itself is only ever copied around launches. */
+EXPORT int open(const char *path, int flags, ...)
+{
+    va_list rest;
+    va_start(rest, flags);
+    mode_t mode = (flags & O_CREAT) || (flags & O_TMPFILE) == O_TMPFILE ? va_arg(rest, mode_t) : 0;
+    va_end(rest);
+    hold(path, name_bytes(path), SOURCE);
+    int fd = NEXT(open)(path, flags, mode);
+    let_go(path, name_bytes(path));
+    return fd;
+}
+
+EXPORT int open64(const char *path, int flags, ...) __attribute__((alias("open")));
+
+EXPORT int rename(const char *from, const char *to)
+{
+    const struct iovec names[] = { { (void *)from, name_bytes(from) },
+                                   { (void *)to, name_bytes(to) } };
+    hold_vector(names, COUNT_OF(names), SOURCE);
+    int status = NEXT(rename)(from, to);
+    let_go_vector(names, COUNT_OF(names));
+    return status;
+}
+
+/* Programs call mprotect from their fault handlers, on pages that they have protected before, so
+ * only the first call takes the lock. */
 static void surrender(const void *pages, size_t bytes)
 {
-    struct block *block = protectable(pages, bytes);
-    if (!block)
+    if (!runtime.tracks || in_runtime || !objects_need_surrender(pages, bytes))
         return;
     runtime_lock();
-    residence_evict(block);
-    block->host_only = true;
-    block->guarded = false;
+    objects_surrender(pages, bytes);
     runtime_unlock();
 }
+
+/* A thread cannot take a fault on its own stack. */
+EXPORT int pthread_attr_setstack(pthread_attr_t *attributes, void *stack, size_t bytes)
+{
+    surrender(stack, bytes);
+    return NEXT(pthread_attr_setstack)(attributes, stack, bytes);
+}
+
+/* Nothing tells when these transfers end. */
+#define WRAP_ASYNCHRONOUS(name, type)                                                              \
+    EXPORT int name(struct type *request)                                                          \
+    {                                                                                              \
+        surrender((const void *)request->aio_buf, request->aio_nbytes);                            \
+        return NEXT(name)(request);                                                                \
+    }
+WRAP_ASYNCHRONOUS(aio_read, aiocb)
+WRAP_ASYNCHRONOUS(aio_read64, aiocb64)
+WRAP_ASYNCHRONOUS(aio_write, aiocb)
+WRAP_ASYNCHRONOUS(aio_write64, aiocb64)
 
 EXPORT int mprotect(void *pages, size_t bytes, int protection)
 {

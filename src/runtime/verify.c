@@ -19,6 +19,7 @@ struct expectation {
     size_t bytes;
     char *device;
     char *before; /* if set, only what the device changed is the loop's to compare */
+    long double least_scale;
     bool is_array, is_reduction;
 };
 
@@ -57,6 +58,19 @@ void verify_expect_memory(struct hm_rt_launch *launch, int root, const struct re
         e->before = memcpy(must_allocate(e->bytes), before, e->bytes);
 }
 
+/* The terms of a sum may cancel, which leaves a total as small as its rounding error. */
+static long double magnitude_of_terms(const struct hm_rt_kernel *kernel,
+                                      const struct hm_rt_result *result,
+                                      const struct outcome *outcome)
+{
+    long double magnitude = 0;
+    const char *partial = outcome->results + kernel->last_bytes + result->offset;
+    for (size_t group = 0; result->operation == HM_RT_SUM && group < outcome->groups; group++)
+        magnitude +=
+            fabsl(scalar_load(result->layout[0], partial + group * (size_t)kernel->row_bytes));
+    return isfinite(magnitude) ? magnitude : 0;
+}
+
 void verify_expect_results(struct hm_rt_launch *launch, const struct outcome *outcome)
 {
     for (int i = 0; i < launch->kernel->result_count; i++) {
@@ -70,6 +84,7 @@ void verify_expect_results(struct hm_rt_launch *launch, const struct outcome *ou
                                          .bytes = (size_t)result->bytes,
                                          .is_reduction = result->operation != HM_RT_LAST },
                    launch->results[i]);
+        e->least_scale = magnitude_of_terms(launch->kernel, result, outcome);
         outcome_apply(outcome, launch->kernel, i, e->device);
     }
 }
@@ -106,7 +121,7 @@ static struct difference compare(const struct expectation *e)
     struct difference difference = { 0 };
     size_t period;
     char *letters = spell_out(e->layout, &period);
-    long double scale = 0;
+    long double scale = e->least_scale;
     for (int pass = 0; letters && pass < 2; pass++) { /* the first finds the scale */
         long distance = e->host - e->origin;
         size_t phase = (size_t)(distance % (long)period + (long)period) % period;
