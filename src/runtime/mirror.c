@@ -31,12 +31,16 @@ RAW static bool refresh(char *restrict snapshot, const char *restrict host, size
     return differences != 0;
 }
 
+/* A byte that is the same goes to a dummy, since a branch on each would be unpredictable. */
 RAW static void write_changes(char *restrict host, const char *restrict before,
                               const char *restrict after, size_t bytes)
 {
-    for (size_t i = 0; i < bytes; i++)
-        if (before[i] != after[i])
-            host[i] = after[i];
+    char dummy;
+    volatile char *const targets[] = { &dummy, host };
+    for (size_t i = 0; i < bytes; i++) {
+        size_t changed = before[i] != after[i];
+        targets[changed][i & -changed] = after[i];
+    }
 }
 
 /* Whether mappings that can be read, and written if need be, cover the region. The process's own
@@ -162,6 +166,18 @@ bool mirrors_send(const struct region *regions, int count, int place, struct mir
             return false;
     }
     return true;
+}
+
+void mirror_collect(struct mirror *mirror, const struct region *region)
+{
+    static char fetched[1 << 20]; /* stays in the cache, and dwarfs a copy's latency */
+    for (struct region part = *region; part.low < region->high; part.low = part.high) {
+        size_t bytes = MIN(sizeof fetched, (size_t)(region->high - part.low));
+        part.high = part.low + bytes;
+        place_download(mirror->place, fetched, mirror->buffer,
+                       mirror->offset + (size_t)(part.low - mirror->low), bytes);
+        mirror_accept(mirror, &part, fetched, true);
+    }
 }
 
 char *mirror_fetch(const struct mirror *mirror, const struct region *region)

@@ -21,7 +21,9 @@ struct mirror {
 /* Sets a mirror for each region without a block; regions that overlap share one. */
 bool mirrors_send(const struct region *regions, int count, int place, struct mirror **mirrors,
                   struct error *error);
-/* After a launch: what the device has for a written region. The caller frees it. */
+/* After a launch: writes what it changed in a region to the host. Allocates nothing. */
+void mirror_collect(struct mirror *mirror, const struct region *region);
+/* The same in two steps. This is what the device has for a written region. The caller frees it. */
 char *mirror_fetch(const struct mirror *mirror, const struct region *region);
 /* Takes `fetched` as the device's state, and if `to_host` writes what changed to the host. */
 void mirror_accept(struct mirror *mirror, const struct region *region, const char *fetched,

@@ -3,10 +3,12 @@
 
 #include "runtime/interpose.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <poll.h>
 #include <sys/epoll.h>
 #include <sys/select.h>
+#include <time.h>
 #include <ucontext.h>
 
 static atomic_ulong handled; /* a bit for each signal that has ever had a handler */
@@ -134,6 +136,12 @@ EXPORT int sigaction(int number, const struct sigaction *action, struct sigactio
     return NEXT(sigaction)(number, action ? &copy : NULL, old);
 }
 
+/* LLVM would replace a sanitizer's alternate stack, which the sanitizer then fails to unmap. */
+EXPORT int sigaltstack(const stack_t *stack, stack_t *old)
+{
+    return NEXT(sigaltstack)(in_runtime ? NULL : stack, old);
+}
+
 static sighandler_t set_handler(sighandler_t (*real)(int, sighandler_t), int number,
                                 sighandler_t handler, unsigned flags)
 {
@@ -194,4 +202,37 @@ EXPORT int epoll_pwait(int fd, struct epoll_event *events, int count, int timeou
 {
     sigset_t copy;
     return NEXT(epoll_pwait)(fd, events, count, timeout_ms, sparing_segv(mask, &copy));
+}
+
+struct notice {
+    void (*function)(union sigval);
+    union sigval value;
+};
+
+static void notify(union sigval wrapped)
+{
+    const struct notice *notice = wrapped.sival_ptr;
+    unblock_segv();
+    notice->function(notice->value);
+}
+
+/* glibc runs a timer's function with all signals blocked. It may do so after the timer has been
+ * deleted, so the notice is never freed. */
+EXPORT int timer_create(clockid_t clock, struct sigevent *event, timer_t *timer)
+{
+    struct sigevent copy;
+    if (runtime.protects && !in_runtime && event && event->sigev_notify == SIGEV_THREAD) {
+        struct notice *notice = must_allocate(sizeof *notice);
+        *notice = (struct notice){ event->sigev_notify_function, event->sigev_value };
+        copy = *event;
+        copy.sigev_notify_function = notify;
+        copy.sigev_value.sival_ptr = notice;
+        event = &copy;
+    }
+#ifdef __x86_64__ /* before glibc 2.36, dlsym finds an older version with another timer_t */
+    __typeof__(timer_create) *current = dlvsym(RTLD_NEXT, "timer_create", "GLIBC_2.3.3");
+    if (current)
+        return current(clock, event, timer);
+#endif
+    return NEXT(timer_create)(clock, event, timer);
 }
