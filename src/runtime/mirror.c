@@ -31,16 +31,12 @@ RAW static bool refresh(char *restrict snapshot, const char *restrict host, size
     return differences != 0;
 }
 
-/* A byte that is the same goes to a dummy, since a branch on each would be unpredictable. */
 RAW static void write_changes(char *restrict host, const char *restrict before,
                               const char *restrict after, size_t bytes)
 {
-    char dummy;
-    volatile char *const targets[] = { &dummy, host };
-    for (size_t i = 0; i < bytes; i++) {
-        size_t changed = before[i] != after[i];
-        targets[changed][i & -changed] = after[i];
-    }
+    for (size_t i = 0; i < bytes; i++)
+        if (before[i] != after[i])
+            host[i] = after[i];
 }
 
 /* Whether mappings that can be read, and written if need be, cover the region. The process's own
