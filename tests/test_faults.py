@@ -5,14 +5,13 @@ import resource
 import shutil
 import signal
 
-import pytest
-
 import cases
+import pytest
 
 PROGRAMS = cases.ROOT / "tests" / "programs"
 FLAGS = ["-O2", "-w", "-fopenmp", "-pthread"]
 COMPILERS = {"plain": ["gcc"], "mapped": [cases.HETMAP, "cc"]}
-HANG_S = 120
+HANG_S = 60
 
 
 def build(folder, source, *flags, suffix=""):
@@ -134,8 +133,8 @@ def test_verify_passes_a_right_program(runner, scenarios, scenario):
 
 
 def test_verify_reports_a_difference(runner, scenarios):
-    report = runner.compare(scenarios, "racing_loop", {"HETMAP_VERIFY": 1}).stderr
-    assert "of 'v' is" in report
+    report = runner.compare(scenarios, "hidden_dependence", {"HETMAP_VERIFY": 1}).stderr
+    assert "element 2 of 'v' is 2 on the host but 1 on opencl0" in report
     assert "1 of 1 offloaded launches differed" in report
 
 

@@ -2,7 +2,6 @@
 #include "runtime/block.h"
 
 #include "runtime/heap.h"
-#include "runtime/pages.h"
 #include "runtime/residence.h"
 
 #include <stdlib.h>
@@ -142,7 +141,6 @@ void statics_add(const struct hm_rt_unit *unit)
         struct block *block = table->blocks[table->count++] = must_allocate(sizeof *block);
         block->start = entry->start;
         block->bytes = entry->bytes;
-        pages_prepare(block->start);
     }
     if (!table)
         return;

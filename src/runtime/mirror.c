@@ -23,9 +23,9 @@ static unsigned long current_launch;
 /* Returns whether that changed anything. */
 RAW static bool refresh(char *restrict snapshot, const char *restrict host, size_t bytes)
 {
-    char differences = 0;
+    unsigned char differences = 0;
     for (size_t i = 0; i < bytes; i++) {
-        differences |= (char)(snapshot[i] ^ host[i]);
+        differences |= (unsigned char)(snapshot[i] ^ host[i]);
         snapshot[i] = host[i];
     }
     return differences != 0;
@@ -61,7 +61,7 @@ static void drop(struct mirror *mirror)
 {
     if (mirror->buffer)
         place_release(mirror->place, mirror->buffer);
-    free(mirror->snapshot);
+    free(mirror->snapshot); /* NOLINT(clang-analyzer-unix.Malloc): the next line clears it */
     *mirror = (struct mirror){ 0 };
 }
 
@@ -75,7 +75,7 @@ static void drop_idle(size_t allowed_bytes)
 
 /* The mirror of this very range; else an idle one that overlaps it and is large enough; else the
  * one that was used longest ago. */
-static struct mirror *choose(char *low, char *high, int place)
+static struct mirror *choose(const char *low, const char *high, int place)
 {
     struct mirror *oldest = NULL, *near = NULL;
     for (struct mirror *mirror = kept; mirror < kept + KEPT; mirror++) {

@@ -9,11 +9,11 @@
 
 struct mirror {
     char *low, *high; /* on the host */
-    int place;
     struct buffer *buffer;
     size_t offset; /* of `low` in the buffer */
     size_t capacity;
     char *snapshot;
+    int place;
     bool current; /* the snapshot is what the device has */
     unsigned long launch;
 };

@@ -15,7 +15,7 @@ static _Noreturn void give_up(const char *action)
 
 /* Linux gives a mapping its identity at the first write. Parts that were moved away before that get
  * one each, never merge again, and in the end exhaust vm.max_map_count. */
-void pages_prepare(char *pages)
+void pages_prepare(void *pages)
 {
     atomic_fetch_or((volatile atomic_char *)pages, 0);
 }

@@ -4,9 +4,8 @@
 
 enum access { ACCESS_NONE, ACCESS_READ, ACCESS_WRITE };
 
-/* For writable pages that have just been mapped, and that may be withdrawn later. Keeps contents.
- */
-void pages_prepare(char *pages);
+/* Before writable pages are first protected. Keeps their contents. */
+void pages_prepare(void *pages);
 void pages_allow(char *pages, size_t bytes, enum access access);
 /* Writable memory elsewhere that can take the place of these inaccessible pages. */
 char *pages_withdraw(char *pages, size_t bytes);

@@ -2,7 +2,6 @@
 #include "runtime/span.h"
 
 #include "runtime/interpose.h"
-#include "runtime/pages.h"
 
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -183,7 +182,6 @@ static struct span *grow(size_t bytes)
         NEXT(mprotect)((void *)map, map_bytes_for(used + bytes), PROT_READ | PROT_WRITE) != 0 ||
         NEXT(mprotect)(top, bytes, PROT_READ | PROT_WRITE) != 0)
         return NULL;
-    pages_prepare(top);
     struct span *span = describe(top, bytes, false);
     top += bytes;
     shelve(span);

@@ -126,12 +126,11 @@ static bool locate(const struct hm_rt_pointer *given, const struct range *wanted
             const struct span *slab = span_at(object.start);
             bounds = (struct range){ slab->base, slab->base + slab->bytes };
         }
-    } else if (heap_owns(pointer)) {
-        return false;
-    } else if (find_surroundings(pointer, wanted, &bounds)) {
+    } else if (!heap_owns(pointer) && find_surroundings(pointer, wanted, &bounds)) {
         region->guessed = true;
-    } else if (wanted && !heap_owns(wanted->low) && !heap_owns(wanted->high - 1) &&
-               !block_at(wanted->low) && !block_at(wanted->high - 1)) {
+    } else if (wanted && !heap_owns(pointer) && !heap_owns(wanted->low) &&
+               !heap_owns(wanted->high - 1) && !block_at(wanted->low) &&
+               !block_at(wanted->high - 1)) {
         bounds = *wanted;
         region->foreign = true;
     } else {

@@ -90,7 +90,7 @@ static size_t name_bytes(const char *name)
 #define WRAP(name, parameters, arguments, role)                                                    \
     WRAP_WITH(, ssize_t, name, parameters, arguments, data, bytes, role)
 #define WRAP_STREAM(name, parameters, arguments, role)                                             \
-    WRAP_WITH(, size_t, name, parameters, arguments, data, size *count, role)
+    WRAP_WITH(, size_t, name, parameters, arguments, data, (size * count), role)
 #define WRAP_VECTOR(name, parameters, arguments, role)                                             \
     WRAP_WITH(_vector, ssize_t, name, parameters, arguments, parts, (size_t)count, role)
 #define WRAP_MESSAGE(name, parameters, arguments, role)                                            \

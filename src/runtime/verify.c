@@ -100,7 +100,8 @@ static char *spell_out(const char *layout, size_t *element_bytes)
         letters = must_resize(letters, *element_bytes + count * bytes);
         memset(letters + *element_bytes, 0, count * bytes);
         for (; count > 0; count--, *element_bytes += bytes)
-            letters[*element_bytes] = *letter == 'x' ? '\0' : *letter;
+            if (*letter != 'x')
+                letters[*element_bytes] = *letter;
     }
     return letters;
 }

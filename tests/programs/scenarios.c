@@ -232,15 +232,16 @@ static void cancelling_sum(void)
     printf("%d\n", total < 1e-3 && total > -1e-3);
 }
 
-/* Iterations race, and a device orders them otherwise than one host thread does. */
-static void racing_loop(void)
+/* Each iteration reads what the last wrote, through a second mapping that hides it from devices. */
+static void hidden_dependence(void)
 {
-    unsigned *v = calloc(N, sizeof *v), *next = calloc(N, sizeof *next);
-    for (unsigned i = 0; i < N; i++)
-        next[i] = (i + 1) % N;
+    int fd = memfd_create("twice", 0);
+    ftruncate(fd, MIB);
+    unsigned *v = mmap(NULL, MIB, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0),
+             *same = mmap(NULL, MIB, PROT_READ, MAP_SHARED, fd, 0);
 #pragma omp parallel for
-    for (long i = 0; i < N; i++)
-        v[next[i]] = v[i] + 1;
+    for (long i = 1; i < N; i++)
+        v[i] = same[i - 1] + 1;
 }
 
 #define SCENARIO(name) { #name, name }
@@ -267,7 +268,7 @@ int main(int count, char **words)
         SCENARIO(grown_array),
         SCENARIO(count_letters),
         SCENARIO(cancelling_sum),
-        SCENARIO(racing_loop),
+        SCENARIO(hidden_dependence),
     };
     for (size_t i = 0; count == 2 && i < sizeof scenarios / sizeof *scenarios; i++)
         if (strcmp(words[1], scenarios[i].name) == 0) {
