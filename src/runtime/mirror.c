@@ -23,9 +23,9 @@ static unsigned long current_launch;
 /* Returns whether that changed anything. */
 RAW static bool refresh(char *restrict snapshot, const char *restrict host, size_t bytes)
 {
-    char differences = 0;
+    unsigned char differences = 0;
     for (size_t i = 0; i < bytes; i++) {
-        differences |= (char)(snapshot[i] ^ host[i]);
+        differences |= (unsigned char)(snapshot[i] ^ host[i]);
         snapshot[i] = host[i];
     }
     return differences != 0;
@@ -39,14 +39,15 @@ RAW static void write_changes(char *restrict host, const char *restrict before,
             host[i] = after[i];
 }
 
-/* Whether mappings that can be read, and written if need be, cover the region. */
+/* Whether mappings that can be read, and written if need be, cover the region. The process's own
+ * list is empty once its main thread has ended. */
 static bool is_mapped(const struct region *region)
 {
     struct arena arena = { 0 };
     struct text maps = { .arena = &arena };
     struct error ignored;
     uintptr_t covered = (uintptr_t)region->low;
-    file_read("/proc/self/maps", &maps, &ignored);
+    file_read("/proc/thread-self/maps", &maps, &ignored);
     for (char *line = maps.data, *at; line && *line; line = strchrnul(line, '\n') + 1) {
         uintptr_t start = strtoul(line, &at, 16), end = strtoul(at + 1, &at, 16);
         if (start <= covered && covered < end && at[1] == 'r' && (at[2] == 'w' || !region->writes))
@@ -60,7 +61,7 @@ static void drop(struct mirror *mirror)
 {
     if (mirror->buffer)
         place_release(mirror->place, mirror->buffer);
-    free(mirror->snapshot);
+    free(mirror->snapshot); /* NOLINT(clang-analyzer-unix.Malloc): the next line clears it */
     *mirror = (struct mirror){ 0 };
 }
 
@@ -74,7 +75,7 @@ static void drop_idle(size_t allowed_bytes)
 
 /* The mirror of this very range; else an idle one that overlaps it and is large enough; else the
  * one that was used longest ago. */
-static struct mirror *choose(char *low, char *high, int place)
+static struct mirror *choose(const char *low, const char *high, int place)
 {
     struct mirror *oldest = NULL, *near = NULL;
     for (struct mirror *mirror = kept; mirror < kept + KEPT; mirror++) {
@@ -161,6 +162,18 @@ bool mirrors_send(const struct region *regions, int count, int place, struct mir
             return false;
     }
     return true;
+}
+
+void mirror_collect(struct mirror *mirror, const struct region *region)
+{
+    static char fetched[1 << 20]; /* stays in the cache, and dwarfs a copy's latency */
+    for (struct region part = *region; part.low < region->high; part.low = part.high) {
+        size_t bytes = MIN(sizeof fetched, (size_t)(region->high - part.low));
+        part.high = part.low + bytes;
+        place_download(mirror->place, fetched, mirror->buffer,
+                       mirror->offset + (size_t)(part.low - mirror->low), bytes);
+        mirror_accept(mirror, &part, fetched, true);
+    }
 }
 
 char *mirror_fetch(const struct mirror *mirror, const struct region *region)
