@@ -1,6 +1,7 @@
 /* The steps of a launch, as the stub asks for them. */
 #include "runtime/decide.h"
 #include "runtime/itinerary.h"
+#include "runtime/module.h"
 #include "runtime/offload.h"
 #include "runtime/record.h"
 #include "runtime/residence.h"
@@ -45,6 +46,14 @@ static void require_named_devices(void)
         if (!named->found && !places_stopping())
             runtime_die("%s", named->failure.message);
     }
+}
+
+/* A library's constructor holds the loader's lock, without which no driver can start. */
+static bool is_loading(struct loop *loop)
+{
+    if (PEEK(loop->maybe_loading) && !loader_is_calling())
+        POKE(loop->maybe_loading, false);
+    return PEEK(loop->maybe_loading);
 }
 
 static int run_whole_on_host(struct hm_rt_launch *launch)
@@ -193,7 +202,7 @@ static int place_rest(struct hm_rt_launch *launch, struct loop *loop, int given)
 
 static int begin(struct hm_rt_launch *launch, struct loop *loop)
 {
-    if (!runtime.offloads || in_runtime)
+    if (!runtime.offloads || in_runtime || is_loading(loop))
         return run_whole_on_host(launch);
     /* Within a team, each thread's launch would claim the savings of a whole device. */
     bool nested = !runtime.settings.forced && omp_in_parallel && omp_in_parallel();
@@ -260,7 +269,7 @@ EXPORT void hm_rt_count(struct hm_rt_kernel *kernel, int by_team)
 {
     if (!kernel->state)
         return;
-    if (runtime.offloads && runtime.settings.forced)
+    if (runtime.offloads && runtime.settings.forced && !is_loading(kernel->state))
         require_named_devices();
     if (runtime.settings.stats && (!by_team || !omp_get_thread_num || omp_get_thread_num() == 0))
         stats_count_launch(kernel->state, HOST);

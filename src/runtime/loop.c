@@ -32,17 +32,18 @@ EXPORT void hm_rt_unit_add(const struct hm_rt_unit *unit)
     struct segment segment;
     if (unit->version > HM_RT_VERSION || in_runtime)
         return;
-    bool tracked = runtime.tracks && segment_find(unit, &segment);
+    bool found = segment_find(unit, &segment);
     runtime_lock();
     for (int i = 0; i < unit->kernel_count; i++) {
         struct loop *loop = *end = must_allocate(sizeof *loop);
         loop->kernel = unit->kernels[i];
         loop->name = must_copy(loop->kernel->name);
+        loop->maybe_loading = found && !segment.in_program;
         unit->kernels[i]->state = loop;
         end = &loop->next;
         itinerary_attach(loop);
     }
-    if (tracked) {
+    if (found && runtime.tracks) {
         heap_adopt_code(segment.module_start, segment.module_end);
         statics_add(unit);
     }

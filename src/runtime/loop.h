@@ -34,7 +34,8 @@ struct loop {
     _Atomic double quick_work;
     atomic_ulong quick_epoch;
     struct tally tally;
-    atomic_bool differs; /* verification has reported it */
+    atomic_bool maybe_loading; /* in a library, and not yet seen to run outside the loader */
+    atomic_bool differs;       /* verification has reported it */
 };
 
 /* These need the lock. */

@@ -79,11 +79,14 @@ static void collect(struct hm_rt_launch *launch, const struct survey *survey, in
         const struct region *region = &survey->regions[i];
         if (!region->writes || !mirrors[i])
             continue;
+        if (!runtime.settings.verify) {
+            mirror_collect(mirrors[i], region);
+            continue;
+        }
         char *fetched = mirror_fetch(mirrors[i], region);
-        if (runtime.settings.verify)
-            verify_expect_memory(launch, i, region,
-                                 mirrors[i]->snapshot + (region->low - mirrors[i]->low), fetched);
-        mirror_accept(mirrors[i], region, fetched, !runtime.settings.verify);
+        verify_expect_memory(launch, i, region,
+                             mirrors[i]->snapshot + (region->low - mirrors[i]->low), fetched);
+        mirror_accept(mirrors[i], region, fetched, false);
         free(fetched);
     }
 }

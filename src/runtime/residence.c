@@ -236,6 +236,7 @@ static struct residence *claim(struct block *block, struct error *error)
         r->block = block;
         runs_start(&r->runs, paged_bytes(block), copies_only(HOST));
         run_total++;
+        pages_prepare(block->start);
         block->guarded = true;
         block->residence = r;
     }

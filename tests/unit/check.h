@@ -6,8 +6,9 @@
 #include <stdint.h>
 
 #include <cmocka.h>
+#undef fail /* the project has a function of that name */
 
-#define TEST(name) static void name(__attribute__((unused)) void **state)
+#define TEST(name) static void name(__attribute__((unused)) void **fixture)
 #define CASE cmocka_unit_test
 #define RUN_TESTS(...)                                                                             \
     int main(void)                                                                                 \
