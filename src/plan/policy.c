@@ -8,6 +8,10 @@ static const double TRIAL_SHARE = 0.02;
 /* ...and is not worth the bother more often than this. */
 static const double LEAST_TRIAL_INTERVAL_S = 0.1;
 
+/* A run that has forgone some savings is as likely as not to have as many ahead of it. So a device
+ * starts when those behind and those ahead together would pay for it. */
+static const double SAVINGS_AHEAD = 1;
+
 static double clamp(double value, double low, double high)
 {
     return MAX(low, MIN(value, high));
@@ -66,9 +70,9 @@ struct policy_choice policy_choose(const struct policy_run *run, const struct po
     }
     choice.saving_s = scores[HOST] - scores[choice.wanted];
     double startup_s = options[choice.wanted].startup_s;
-    choice.start =
-        startup_s > 0 &&
-        run->forgone_s[choice.wanted] + (launch->measured ? choice.saving_s : 0) >= startup_s;
+    double forgone_s = run->forgone_s[choice.wanted];
+    double expected_s = forgone_s * (1 + SAVINGS_AHEAD) + (launch->measured ? choice.saving_s : 0);
+    choice.start = startup_s > 0 && expected_s >= startup_s;
 
     for (int place = 0; place < MOST_PLACES; place++) {
         bool started = options[place].startup_s == 0 || (choice.start && place == choice.wanted);
@@ -114,6 +118,15 @@ static void shift_leans(const struct policy_launch *launch, int place, double ti
     }
 }
 
+/* What `other` would have saved with the data already there. First copies are the leans' concern. */
+static double forgone(const struct policy_launch *launch, int place, int other, double times)
+{
+    double saving_s = times * (launch->options[place].run_s - launch->options[other].run_s);
+    for (int i = 0; i < launch->use_count; i++)
+        saving_s -= launch->uses[i].touched_s[other];
+    return MAX(0, saving_s);
+}
+
 void policy_learn(struct policy_run *run, const struct policy_launch *launch, int place,
                   double times)
 {
@@ -128,7 +141,7 @@ void policy_learn(struct policy_run *run, const struct policy_launch *launch, in
         if (!option->possible)
             continue;
         if (option->startup_s > 0)
-            run->forgone_s[other] += times * MAX(0, score(launch, place) - score(launch, other));
+            run->forgone_s[other] += forgone(launch, place, other, times);
         double *untried_s = &launch->kernel->untried_s[other];
         *untried_s =
             other == place && times > 0 ? 0 : *untried_s + times * launch->options[place].run_s;

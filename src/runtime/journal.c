@@ -93,6 +93,7 @@ static double probe(int place, size_t bytes, bool up)
 {
     struct buffer *buffer = place_allocate(place, bytes);
     char *data = must_allocate(bytes);
+    bool pinned = buffer && bytes == PROBE_BYTES && place_pin(place, data, bytes); /* as blocks are */
     double least_s = 0;
     struct error ignored;
     for (int i = 0; buffer && i < PROBES; i++) {
@@ -103,6 +104,8 @@ static double probe(int place, size_t bytes, bool up)
             place_download(place, data, buffer, 0, bytes);
         least_s = i ? MIN(least_s, clock_seconds() - began_s) : clock_seconds() - began_s;
     }
+    if (pinned)
+        place_unpin(place, data);
     if (buffer)
         place_release(place, buffer);
     free(data);

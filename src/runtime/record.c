@@ -149,8 +149,9 @@ void record_release(int object)
 
 void record_write(void)
 {
+    if (!is_recording())
+        return;
     runtime_lock();
-    if (is_recording())
-        save(false);
+    save(false);
     runtime_unlock();
 }

@@ -150,11 +150,11 @@ __attribute__((destructor)) static void stop(void)
 {
     if (in_runtime)
         return;
+    record_write(); /* first, as waiting for background work is not the program's time */
     if (runtime.offloads)
         places_stop();
     if (!runtime.forked) {
         stats_write();
-        record_write();
         verify_summarise();
     }
 }
