@@ -1,168 +1,14 @@
 /* Building the nest by running the tree on polynomials. Callees are followed at each call. */
-#include "compiler/access.h"
-
 #include "compiler/builtin.h"
 #include "compiler/pointers.h"
+#include "compiler/tracing.h"
 
-#include <limits.h>
 #include <stdlib.h>
 
 enum {
     MOST_STEPS = 2000000,   /* callees that call each other twice over can make this explode */
-    MOST_STRIDE = 1 << 30,  /* more may be a negative number in unsigned clothes */
     DIVISION_OPERATIONS = 6 /* against an addition */
 };
-
-/* An integer, or a byte offset from a root. */
-struct value {
-    const struct poly *poly;
-    struct var *root;
-    assumptions assumed;
-};
-
-struct walk {
-    struct arena *arena;
-    struct kernel *kernel;
-    struct nest *nest;
-    struct value *vars; /* by id */
-    struct loop *loop;
-    double likelihood; /* that the current code runs, in an iteration of its loop */
-    bool jumped, in_callee;
-    bool quiet; /* evaluating an expression a second time */
-    struct value returned;
-    long steps;
-};
-
-static const struct value unknown = { 0 };
-
-static struct value known(const struct poly *poly)
-{
-    return (struct value){ .poly = poly };
-}
-
-static struct symbol *new_symbol(struct walk *w, struct symbol symbol)
-{
-    struct symbol *copy = NEW(w->arena, struct symbol);
-    *copy = symbol;
-    copy->id = w->nest->symbols.count;
-    vec_push(w->arena, &w->nest->symbols, copy);
-    return copy;
-}
-
-static const struct poly *derived(struct walk *w, const struct poly *a, enum op op,
-                                  const struct poly *b)
-{
-    vec_each (symbol, w->nest->symbols)
-        if (symbol->kind == SYMBOL_DERIVED && symbol->op == op &&
-            poly_equal(w->arena, symbol->a, a) && poly_equal(w->arena, symbol->b, b))
-            return poly_symbol(w->arena, symbol);
-    const char *name = arena_format(w->arena, "(%s)", poly_text(w->arena, a, true));
-    if (b)
-        name = arena_format(w->arena, "(%s %s (%s))", name, operator_text(op),
-                            poly_text(w->arena, b, true));
-    struct symbol symbol = { .kind = SYMBOL_DERIVED, .name = name, .op = op, .a = a, .b = b };
-    return poly_symbol(w->arena, new_symbol(w, symbol));
-}
-
-static void add_assumptions(struct walk *w, assumptions *into, assumptions more)
-{
-    vec_each (assumption, more) {
-        bool present = false;
-        vec_each (old, *into)
-            present |= old->loop == assumption->loop && old->low == assumption->low &&
-                       old->high == assumption->high &&
-                       poly_equal(w->arena, old->value, assumption->value);
-        if (!present)
-            vec_push(w->arena, into, assumption);
-    }
-}
-
-static struct value joined(struct walk *w, const struct poly *poly, struct value a, struct value b)
-{
-    struct value value = { .poly = poly, .root = a.root };
-    add_assumptions(w, &value.assumed, a.assumed);
-    add_assumptions(w, &value.assumed, b.assumed);
-    return poly ? value : unknown;
-}
-
-static struct value assuming(struct walk *w, struct value value, long low, long high)
-{
-    long constant;
-    if (!value.poly)
-        return unknown;
-    if (poly_is_constant(value.poly, &constant))
-        return constant >= low && constant <= high ? value : unknown;
-    struct value more = { 0 };
-    vec_push(w->arena, &more.assumed,
-             NEW(w->arena, struct assumption, .value = value.poly, .low = low, .high = high,
-                 .loop = w->loop));
-    return joined(w, value.poly, value, more);
-}
-
-/* 64-bit values need no assumption: they wrap just as addresses do. */
-static struct value fitting(struct walk *w, struct value value, const struct type *type)
-{
-    if (type->size == 8)
-        return value;
-    long span = 1L << (8 * type->size);
-    return type->is_signed ? assuming(w, value, -span / 2, span / 2 - 1)
-                           : assuming(w, value, 0, span - 1);
-}
-
-/* ... but to be compared or divided, an unsigned one must not have wrapped. */
-static struct value ordered(struct walk *w, struct value value, const struct type *type)
-{
-    return type->is_signed ? value : assuming(w, value, 0, LONG_MAX);
-}
-
-static struct value converted(struct walk *w, struct value value, const struct type *from,
-                              const struct type *to)
-{
-    if (from->kind == TYPE_POINTER && to->kind == TYPE_POINTER)
-        return value;
-    if (from->kind != TYPE_INT || to->kind != TYPE_INT)
-        return unknown;
-    bool widens = from == to || (to->size > from->size && (to->is_signed || !from->is_signed));
-    return widens ? value : fitting(w, value, to);
-}
-
-/* A sum that multiplies a counter becomes one symbol, so that it can be a row length. */
-static const struct poly *product(struct walk *w, const struct poly *a, const struct poly *b)
-{
-    if (poly_has_counters(a) && !poly_has_counters(b) && b->terms.count > 1)
-        b = derived(w, b, OP_NONE, NULL);
-    else if (poly_has_counters(b) && !poly_has_counters(a) && a->terms.count > 1)
-        a = derived(w, a, OP_NONE, NULL);
-    return poly_multiply(w->arena, a, b);
-}
-
-static struct value arithmetic(struct walk *w, enum op op, const struct type *type, struct value a,
-                               struct value b)
-{
-    long shift;
-    if (!a.poly || !b.poly || a.root || b.root || type->kind != TYPE_INT)
-        return unknown;
-    const struct poly *result = NULL;
-    if (op == OP_ADD || op == OP_SUB) {
-        result = poly_add(w->arena, a.poly, op == OP_ADD ? 1 : -1, b.poly);
-    } else if (op == OP_MUL) {
-        result = product(w, a.poly, b.poly);
-    } else if (op == OP_SHL && poly_is_constant(b.poly, &shift) && shift >= 0 && shift < 62) {
-        result = poly_add(w->arena, poly_constant(w->arena, 0), 1L << shift, a.poly);
-    } else if (op >= OP_DIV && op <= OP_SHR && !poly_has_counters(a.poly) &&
-               !poly_has_counters(b.poly)) {
-        a = ordered(w, a, type);
-        b = ordered(w, b, type);
-        result = a.poly && b.poly ? derived(w, a.poly, op, b.poly) : NULL;
-    }
-    struct value value = joined(w, result, a, b);
-    return type->is_signed && op != OP_SHL ? value : fitting(w, value, type);
-}
-
-static struct value advanced(struct walk *w, struct value pointer, long bytes, struct value index)
-{
-    return joined(w, poly_add(w->arena, pointer.poly, bytes, index.poly), pointer, index);
-}
 
 static void record(struct walk *w, const struct expr *lvalue, struct value at, bool writes)
 {
@@ -177,15 +23,16 @@ static void record(struct walk *w, const struct expr *lvalue, struct value at, b
                                  .bytes = lvalue->type->size,
                                  .writes = writes,
                                  .loop = w->loop,
+                                 .scope = current_scope(w),
                                  .conditional = w->jumped || w->likelihood < 1,
                                  .place = lvalue->place };
         if (access.offset)
-            add_assumptions(w, &w->nest->assumptions, at.assumed);
+            rely_on(w, at);
         else
             root->flags |= HM_RT_ANYWHERE;
         bool repeated = false;
         vec_each (old, w->nest->accesses)
-            repeated |= old.root == root && old.loop == access.loop && old.writes == writes &&
+            repeated |= old.root == root && old.scope == access.scope && old.writes == writes &&
                         old.bytes == access.bytes && old.conditional == access.conditional &&
                         poly_equal(w->arena, old.offset, access.offset);
         if (!repeated)
@@ -241,21 +88,34 @@ static struct value evaluate_assignment(struct walk *w, struct expr *expr)
     return expr->postfix ? old : value;
 }
 
-/* Runs code that may or may not run, leaving what it assigns unknown. */
-static void perhaps(struct walk *w, struct stmt *one, struct stmt *other)
+static bool ends_in_jump(const struct stmt *stmt)
+{
+    while (stmt && stmt->kind == STMT_BLOCK && stmt->children.count)
+        stmt = stmt->children.items[stmt->children.count - 1];
+    return stmt &&
+           (stmt->kind == STMT_BREAK || stmt->kind == STMT_CONTINUE || stmt->kind == STMT_RETURN);
+}
+
+/* Runs both branches of a test that has been evaluated, leaving what they assign unknown. */
+static void perhaps(struct walk *w, struct expr *test, struct stmt *yes, struct stmt *no)
 {
     vars changed = { 0 };
-    stmt_assigned(w->arena, one, &changed);
-    stmt_assigned(w->arena, other, &changed);
+    stmt_assigned(w->arena, yes, &changed);
+    stmt_assigned(w->arena, no, &changed);
     struct value *before = arena_allocate(w->arena, (size_t)changed.count * sizeof *before);
     vec_each (var, changed)
         before[var_at] = w->vars[var->id];
+    const struct condition *around = w->condition, *if_yes = condition_given(w, test, true),
+                           *if_no = condition_given(w, test, false);
     w->likelihood /= 2;
-    run(w, one);
+    w->condition = if_yes;
+    run(w, yes);
     vec_each (var, changed)
         w->vars[var->id] = before[var_at];
-    run(w, other);
+    w->condition = if_no;
+    run(w, no);
     w->likelihood *= 2;
+    w->condition = ends_in_jump(yes) ? if_no : ends_in_jump(no) ? if_yes : around;
     forget(w, changed);
 }
 
@@ -275,8 +135,10 @@ static struct value evaluate_call(struct walk *w, struct expr *call)
     vec_each (parameter, callee->parameters)
         set_var(w, parameter, arguments[parameter_at]);
     bool was_in_callee = w->in_callee, had_jumped = w->jumped;
+    const struct condition *around = w->condition;
     w->in_callee = true;
     run(w, callee->body);
+    w->condition = around;
     w->in_callee = was_in_callee;
     w->jumped = had_jumped;
     int returns = 0;
@@ -289,8 +151,12 @@ static struct value evaluate_binary(struct walk *w, struct expr *expr)
 {
     struct value a = evaluate(w, expr->a);
     if (expr->kind == EXPR_CHOICE || expr->op == OP_AND || expr->op == OP_OR) {
-        perhaps(w, &(struct stmt){ .kind = STMT_EXPR, .expr = expr->b },
-                &(struct stmt){ .kind = STMT_EXPR, .expr = expr->c });
+        struct stmt second = { .kind = STMT_EXPR, .expr = expr->b };
+        struct stmt third = { .kind = STMT_EXPR, .expr = expr->c };
+        if (expr->op == OP_OR)
+            perhaps(w, expr->a, NULL, &second);
+        else
+            perhaps(w, expr->a, &second, &third);
         return unknown;
     }
     struct value b = evaluate(w, expr->b);
@@ -346,105 +212,15 @@ static struct value evaluate(struct walk *w, struct expr *expr)
     }
 }
 
-static struct value evaluate_quietly(struct walk *w, struct expr *expr)
+struct value evaluate_quietly(struct walk *w, struct expr *expr)
 {
     if (!expr_is_pure(expr))
         return unknown;
+    bool was_quiet = w->quiet;
     w->quiet = true;
     struct value value = evaluate(w, expr);
-    w->quiet = false;
+    w->quiet = was_quiet;
     return value;
-}
-
-/* The variable that one side of a comparison is, perhaps widened. */
-static struct var *compared_var(struct expr *side)
-{
-    struct expr *inner = side->kind == EXPR_CAST ? side->a : side;
-    bool plain = inner->kind == EXPR_VAR && inner->type->kind == TYPE_INT &&
-                 inner->type->size >= 4 && side->type->kind == TYPE_INT &&
-                 side->type->size >= inner->type->size;
-    return plain && inner->var->kind == VAR_LOCAL && inner->var->object < 0 ? inner->var : NULL;
-}
-
-/* What `step` adds to `var`, or subtracts if it sets `*subtracts`; NULL unless that is all it does
- * to it. */
-static struct expr *stride_of(struct walk *w, struct expr *step, struct var *var, bool *subtracts)
-{
-    if (step->kind == EXPR_BINARY && step->op == OP_COMMA) {
-        vars left = { 0 }, right = { 0 };
-        expr_assigned(w->arena, step->a, &left);
-        expr_assigned(w->arena, step->b, &right);
-        if (vars_contain(&left, var) == vars_contain(&right, var))
-            return NULL;
-        return stride_of(w, vars_contain(&left, var) ? step->a : step->b, var, subtracts);
-    }
-    if (step->kind != EXPR_ASSIGN || !expr_is_var(step->a, var))
-        return NULL;
-    struct expr *sum = step->op == OP_NONE ? step->b : step;
-    *subtracts = sum->op == OP_SUB;
-    bool plain = (sum == step || sum->kind == EXPR_BINARY) && (*subtracts || sum->op == OP_ADD);
-    return plain && expr_is_var(sum->a, var) ? sum->b : NULL;
-}
-
-/* Tries to read `var test bound` as the loop's count. `entry` holds the values before the loop. */
-static bool read_count(struct walk *w, struct loop *loop, struct expr *side, enum op test,
-                       struct expr *bound, const struct value *entry)
-{
-    struct var *var = compared_var(side);
-    bool subtracts = false, down = test == OP_GT || test == OP_GE;
-    struct expr *step =
-        var && loop->stmt->step ? stride_of(w, loop->stmt->step, var, &subtracts) : NULL;
-    vars changed = { 0 };
-    stmt_assigned(w->arena, loop->stmt->body, &changed);
-    expr_assigned(w->arena, loop->stmt->expr, &changed);
-    if (!step || vars_contain(&changed, var))
-        return false;
-
-    struct value stride = evaluate_quietly(w, step);
-    stride.poly =
-        poly_add(w->arena, poly_constant(w->arena, 0), subtracts == down ? 1 : -1, stride.poly);
-    stride = assuming(w, stride, 1, MOST_STRIDE);
-    struct value start = ordered(w, entry[var->id], side->type);
-    struct value end = ordered(w, evaluate_quietly(w, bound), side->type);
-    end.poly = poly_plus(w->arena, end.poly, test == OP_LT ? -1 : test == OP_GT ? 1 : 0);
-    /* Stepping down past zero would wrap instead of ending the loop. */
-    struct value past = known(poly_constant(w->arena, 0));
-    if (down && (!side->type->is_signed || !var->type->is_signed))
-        past = assuming(w, known(poly_add(w->arena, end.poly, -1, stride.poly)), 0, LONG_MAX);
-    if (!stride.poly || !start.poly || !end.poly || !past.poly || poly_has_counters(stride.poly))
-        return false;
-
-    const struct value used[] = { stride, start, end, past };
-    for (size_t i = 0; i < COUNT_OF(used); i++)
-        add_assumptions(w, &w->nest->assumptions, used[i].assumed);
-    loop->counter =
-        new_symbol(w, (struct symbol){ .kind = SYMBOL_COUNTER, .name = var->name, .loop = loop });
-    loop->low = down ? end.poly : start.poly;
-    loop->high = down ? start.poly : end.poly;
-    loop->stride = stride.poly;
-    loop->downward = down;
-    loop->var = var;
-    loop->test = test;
-    loop->bound = bound;
-    return true;
-}
-
-static bool read_test(struct walk *w, struct loop *loop, struct expr *test,
-                      const struct value *entry)
-{
-    if (test->kind != EXPR_BINARY)
-        return false;
-    if (test->op == OP_AND) {
-        bool counted = read_test(w, loop, test->a, entry) || read_test(w, loop, test->b, entry);
-        loop->bound = NULL;
-        return counted;
-    }
-    static const enum op mirrored[] = {
-        [OP_LT] = OP_GT, [OP_LE] = OP_GE, [OP_GT] = OP_LT, [OP_GE] = OP_LE
-    };
-    return test->op >= OP_LT && test->op <= OP_GE &&
-           (read_count(w, loop, test->a, test->op, test->b, entry) ||
-            read_count(w, loop, test->b, mirrored[test->op], test->a, entry));
 }
 
 static void run_loop(struct walk *w, struct stmt *stmt)
@@ -467,10 +243,14 @@ static void run_loop(struct walk *w, struct stmt *stmt)
 
     /* The test also runs when the loop does not, and with the counter past its end. */
     evaluate(w, stmt->expr);
+    if (stmt->kind == STMT_DO) /* its first trip comes before any test */
+        forget(w, changed);
+    const struct condition *around = w->condition;
     w->loop = loop;
     if (loop->counter)
         w->vars[loop->var->id] = known(poly_symbol(w->arena, loop->counter));
     run(w, stmt->body);
+    w->condition = around;
     forget(w, changed);
     evaluate(w, stmt->step);
     loop->operations += 1;
@@ -483,13 +263,17 @@ static void run_switch(struct walk *w, struct stmt *stmt)
     evaluate(w, stmt->expr);
     vars changed = { 0 };
     stmt_assigned(w->arena, stmt->body, &changed);
+    const struct condition *around = w->condition;
     w->likelihood /= 4;
     vec_each (child, stmt->body->children) {
-        if (child->kind == STMT_CASE)
+        if (child->kind == STMT_CASE) {
             forget(w, changed);
+            w->condition = around;
+        }
         run(w, child);
     }
     w->likelihood *= 4;
+    w->condition = around;
     forget(w, changed);
 }
 
@@ -510,7 +294,7 @@ static void run(struct walk *w, struct stmt *stmt)
         break;
     case STMT_IF:
         evaluate(w, stmt->expr);
-        perhaps(w, stmt->body, stmt->other);
+        perhaps(w, stmt->expr, stmt->body, stmt->other);
         break;
     case STMT_LOOP:
     case STMT_DO:
@@ -557,6 +341,24 @@ static void enter_kernel(struct walk *w)
     w->vars[w->kernel->counter->id].assumed.count = 0; /* OpenMP keeps it within its type */
 }
 
+/* The last iteration of the worksharing loop supplies the lastprivate values, which it has only if
+ * the loops collapsed into it run. */
+static void require_last_values(struct nest *nest, const struct kernel *kernel,
+                                struct refusal *refusal)
+{
+    vec_each (entry, kernel->privates)
+        vec_each (loop, nest->loops) {
+            if (!entry->last || !loop->stmt || !loop->stmt->collapsed)
+                continue;
+            if (loop->counter && loop_length(nest->arena, loop))
+                vec_push(nest->arena, &nest->must_run, loop);
+            else
+                deny(nest->arena, refusal, loop->stmt->place,
+                     "the lastprivate '%s' comes from a collapsed loop that may be empty",
+                     entry->host);
+        }
+}
+
 struct nest *nest_build(struct kernel *kernel, struct refusal *refusal)
 {
     struct arena *arena = kernel->arena;
@@ -573,13 +375,14 @@ struct nest *nest_build(struct kernel *kernel, struct refusal *refusal)
                                         poly_multiply(arena, step, w.loop->high));
     vec_each (guard, kernel->only_if_last) {
         struct value value = evaluate_quietly(&w, guard);
-        add_assumptions(&w, &nest->assumptions, value.assumed);
+        rely_on(&w, value);
         vec_push(arena, &nest->must_vanish, poly_add(arena, final, -1, value.poly));
         if (!nest->must_vanish.items[guard_at])
             deny(arena, refusal, guard->place,
                  "one iteration changes a firstprivate variable, and it may not be the last");
     }
     run(&w, kernel->body);
+    require_last_values(nest, kernel, refusal);
     if (w.steps > MOST_STEPS)
         deny(arena, refusal, kernel->place, "its call graph is too large to analyse");
     return refusal->reason ? NULL : nest;

@@ -19,6 +19,31 @@ struct loop {
     enum op test;
 };
 
+/* The polynomials match C's arithmetic only while `value` stays within these limits. */
+struct assumption {
+    const struct poly *value;
+    long low, high;
+};
+
+typedef VEC(struct loop *) loops;
+typedef VEC(const struct assumption *) assumptions;
+
+/* What a test has shown: `margin` is not negative. It tells nothing unless `assumed` holds. */
+struct condition {
+    const struct poly *margin;
+    assumptions assumed;
+    const struct loop *loop; /* around the test */
+    const struct condition *earlier;
+    int depth;
+};
+
+/* The iterations of a loop, and of those around it, that pass a chain of conditions. */
+struct scope {
+    const struct loop *loop;
+    const struct condition *condition; /* the latest, or NULL */
+    assumptions assumptions;           /* that its subscripts and inner loops rely on */
+};
+
 struct access {
     struct var *root;
     const struct poly *offset; /* in bytes */
@@ -26,18 +51,9 @@ struct access {
     bool writes;
     bool conditional; /* some iterations of its loops may skip it */
     struct loop *loop;
+    const struct scope *scope;
     struct place place;
 };
-
-/* The polynomials match C's arithmetic only while `value` stays within these limits. */
-struct assumption {
-    const struct poly *value;
-    long low, high;
-    struct loop *loop;
-};
-
-typedef VEC(struct loop *) loops;
-typedef VEC(const struct assumption *) assumptions;
 
 struct nest {
     struct arena *arena;
@@ -45,8 +61,10 @@ struct nest {
     const struct symbol *first, *last;
     loops loops; /* parents first */
     VEC(struct access) accesses;
-    assumptions assumptions;
-    VEC(const struct poly *) must_vanish; /* or the launch stays on the host */
+    VEC(struct scope *) scopes;
+    /* Unless these are all as they say, the launch stays on the host. */
+    VEC(const struct poly *) must_vanish;
+    loops must_run;
 };
 
 /* Needs pointers_analyse. Marks the roots with unknown subscripts as HM_RT_ANYWHERE. */

@@ -3,6 +3,7 @@
 #include "compiler/print.h"
 
 #include <limits.h>
+#include <stdlib.h>
 
 /* Division is total, since the loop may guard against a divisor that these see regardless. */
 const char shape_helper_source[] =
@@ -50,6 +51,13 @@ static const char *extreme(const struct shape_printer *p, const struct poly *pol
     return out.data;
 }
 
+static void print_range(struct shape_printer *p, const struct symbol *counter, int indent)
+{
+    text_format(&p->out, "%*slong s%d_low = %s, s%d_high = %s; /* %s */\n", indent, "", counter->id,
+                extreme(p, counter->loop->low, false), counter->id,
+                extreme(p, counter->loop->high, true), counter->name);
+}
+
 static void print_symbol(struct shape_printer *p, const struct symbol *symbol)
 {
     static const char *const helpers[] = {
@@ -58,9 +66,7 @@ static void print_symbol(struct shape_printer *p, const struct symbol *symbol)
     struct arena *arena = p->arena;
     const char *value;
     if (symbol->kind == SYMBOL_COUNTER) {
-        text_format(&p->out, "    long s%d_low = %s, s%d_high = %s; /* %s */\n", symbol->id,
-                    extreme(p, symbol->loop->low, false), symbol->id,
-                    extreme(p, symbol->loop->high, true), symbol->name);
+        print_range(p, symbol, 4);
         return;
     }
     if (symbol->kind == SYMBOL_VALUE)
@@ -84,71 +90,128 @@ static int index_of(const struct nest *nest, const struct loop *wanted)
     return -1;
 }
 
-/* `runs<n>` is how often a loop's body runs, on average; `live<n>` is whether it can at all. */
+/* `runs<n>` is how often a loop's body runs, on average. */
 static void print_work(struct shape_printer *p)
 {
     struct arena *arena = p->arena;
     struct text work = { .arena = arena };
     vec_each (loop, p->nest->loops) {
         const struct poly *length = loop->counter ? loop_length(arena, loop) : NULL;
-        const char *trips = arena_format(arena, "%d", GUESSED_TRIPS), *live = "1";
+        const char *trips = arena_format(arena, "%d", GUESSED_TRIPS);
         if (length)
             trips = arena_format(arena, "hm_rt_max(0, hm_rt_div(%s + %s, 2 * (%s)) + 1)",
                                  extreme(p, length, false), extreme(p, length, true),
                                  poly_text(arena, loop->stride, false));
-        if (loop->counter)
-            live = arena_format(arena, "s%d_low <= s%d_high", loop->counter->id, loop->counter->id);
-        if (loop->parent) {
-            int parent = index_of(p->nest, loop->parent);
-            trips = arena_format(arena, "runs%d * %s", parent, trips);
-            live = arena_format(arena, "live%d && %s", parent, live);
-        }
-        text_format(&p->out, "    double runs%d = %s;\n    int live%d = %s;\n", loop_at, trips,
-                    loop_at, live);
+        if (loop->parent)
+            trips = arena_format(arena, "runs%d * %s", index_of(p->nest, loop->parent), trips);
+        text_format(&p->out, "    double runs%d = %s;\n", loop_at, trips);
         text_join(&work, " + ",
                   arena_format(arena, "%ld * runs%d", (long)loop->operations + 1, loop_at));
     }
     text_format(&p->out, "    shape->work = %s;\n", work.data);
 }
 
+/* Whether the assumptions hold over the counters' present ranges. */
+static const char *holding(const struct shape_printer *p, assumptions assumed)
+{
+    struct text all = { .arena = p->arena };
+    vec_each (assumption, assumed) {
+        text_join(&all, " && ",
+                  arena_format(p->arena, "%s >= %ldL", extreme(p, assumption->value, false),
+                               assumption->low));
+        if (assumption->high < LONG_MAX)
+            text_format(&all, " && %s <= %ldL", extreme(p, assumption->value, true),
+                        assumption->high);
+    }
+    return all.length ? all.data : "1";
+}
+
+/* Cuts from each counter's range the values for which the margin cannot but be negative. */
+static void print_narrowing(struct shape_printer *p, const struct condition *condition)
+{
+    struct arena *arena = p->arena;
+    text_format(&p->out, "        if (%s) {\n            if (%s < 0) break;\n",
+                holding(p, condition->assumed), extreme(p, condition->margin, true));
+    vec_each (term, condition->margin->terms) {
+        long factor;
+        if (!term.counter ||
+            !poly_is_constant(poly_coefficient(arena, condition->margin, term.counter), &factor))
+            continue;
+        const struct poly *rest = poly_add(arena, condition->margin, -1, poly_of_term(arena, term));
+        text_format(&p->out,
+                    factor > 0
+                        ? "            s%d_low = hm_rt_max(s%d_low, -hm_rt_floor(%s, %ldL));\n"
+                        : "            s%d_high = hm_rt_min(s%d_high, hm_rt_floor(%s, %ldL));\n",
+                    term.counter->id, term.counter->id, extreme(p, rest, true), labs(factor));
+    }
+    text_add(&p->out, "        }\n");
+}
+
+static void print_narrowings(struct shape_printer *p, const struct condition *condition,
+                             const struct loop *loop)
+{
+    if (!condition)
+        return;
+    print_narrowings(p, condition->earlier, loop);
+    if (condition->loop == loop)
+        print_narrowing(p, condition);
+}
+
+/* Declares the counters' ranges afresh, outermost first, and breaks out if one is empty. */
+static void print_ranges(struct shape_printer *p, const struct scope *scope,
+                         const struct loop *loop)
+{
+    if (loop->parent)
+        print_ranges(p, scope, loop->parent);
+    if (loop->counter) {
+        print_range(p, loop->counter, 8);
+        text_format(&p->out, "        if (s%d_low > s%d_high) break;\n", loop->counter->id,
+                    loop->counter->id);
+    }
+    print_narrowings(p, scope->condition, loop);
+}
+
 /* Accesses that differ by a constant share one line. */
-static void print_footprints(struct shape_printer *p)
+static void print_footprints(struct shape_printer *p, const struct scope *scope)
 {
     struct arena *arena = p->arena;
     bool *done = arena_allocate(arena, (size_t)p->nest->accesses.count);
     vec_each (access, p->nest->accesses) {
-        if (done[access_at] || (access.root->flags & HM_RT_ANYWHERE))
+        if (access.scope != scope || done[access_at] || (access.root->flags & HM_RT_ANYWHERE))
             continue;
         long low = 0, high = 0, apart;
         vec_each (other, p->nest->accesses)
-            if (other.root == access.root && other.loop == access.loop &&
+            if (other.root == access.root && other.scope == scope &&
                 poly_is_constant(poly_add(arena, other.offset, -1, access.offset), &apart)) {
                 low = MIN(low, apart);
                 high = MAX(high, apart + other.bytes - 1);
                 done[other_at] = true;
             }
-        text_format(
-            &p->out,
-            "    if (live%d) hm_rt_cover(&shape->touched[%d], %s + %ldL, %s + %ldL); /* %s */\n",
-            index_of(p->nest, access.loop), access.root->slot, extreme(p, access.offset, false),
-            low, extreme(p, access.offset, true), high, access.root->name);
+        text_format(&p->out,
+                    "        hm_rt_cover(&shape->touched[%d], %s + %ldL, %s + %ldL); /* %s */\n",
+                    access.root->slot, extreme(p, access.offset, false), low,
+                    extreme(p, access.offset, true), high, access.root->name);
     }
 }
 
-static void print_conditions(struct shape_printer *p, const struct spread *spread)
+static void print_scope(struct shape_printer *p, const struct scope *scope)
 {
-    text_add(&p->out, "    shape->exact = 1;\n");
-    vec_each (assumption, p->nest->assumptions) {
-        text_format(&p->out, "    if (live%d && (%s < %ldL", index_of(p->nest, assumption->loop),
-                    extreme(p, assumption->value, false), assumption->low);
-        if (assumption->high < LONG_MAX)
-            text_format(&p->out, " || %s > %ldL", extreme(p, assumption->value, true),
-                        assumption->high);
-        text_add(&p->out, ")) shape->exact = 0;\n");
-    }
+    text_add(&p->out, "    do {\n");
+    print_ranges(p, scope, scope->loop);
+    print_footprints(p, scope);
+    if (scope->assumptions.count)
+        text_format(&p->out, "        shape->exact &= %s;\n", holding(p, scope->assumptions));
+    text_add(&p->out, "    } while (0);\n");
+}
+
+static void print_verdicts(struct shape_printer *p, const struct spread *spread)
+{
     text_add(&p->out, "    shape->allowed = 1");
     vec_each (poly, p->nest->must_vanish)
         text_format(&p->out, " && shape->exact && %s == 0", poly_text(p->arena, poly, false));
+    vec_each (loop, p->nest->must_run)
+        text_format(&p->out, " && shape->exact && %s >= 0",
+                    extreme(p, loop_length(p->arena, loop), false));
     text_add(&p->out, ";\n");
     vec_each (definition, spread->guard.definitions)
         text_format(&p->out, "    %s\n", definition);
@@ -188,9 +251,10 @@ const char *print_shape(const struct kernel *kernel, const struct nest *nest,
     vec_each (symbol, nest->symbols)
         print_symbol(&p, symbol);
     print_work(&p);
-    text_add(&p.out, "    if (!shape->touched) return;\n");
-    print_footprints(&p);
-    print_conditions(&p, spread);
+    text_add(&p.out, "    if (!shape->touched) return;\n    shape->exact = 1;\n");
+    vec_each (scope, nest->scopes)
+        print_scope(&p, scope);
+    print_verdicts(&p, spread);
     print_axes(&p, spread);
     text_add(&p.out, "}\n");
     return p.out.data;

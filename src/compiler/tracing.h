@@ -1,0 +1,54 @@
+/* What the access*.c files share: the state of running a kernel's tree on polynomials. */
+#pragma once
+#include "compiler/access.h"
+
+/* An integer, or a byte offset from a root. */
+struct value {
+    const struct poly *poly;
+    struct var *root;
+    assumptions assumed;
+};
+
+struct walk {
+    struct arena *arena;
+    struct kernel *kernel;
+    struct nest *nest;
+    struct value *vars; /* by id */
+    struct loop *loop;
+    const struct condition *condition; /* known to hold in the current code */
+    double likelihood;                 /* that the current code runs, in an iteration of its loop */
+    bool jumped, in_callee;
+    bool quiet; /* evaluating an expression a second time */
+    struct value returned;
+    long steps;
+};
+
+static const struct value unknown = { 0 };
+
+static inline struct value known(const struct poly *poly)
+{
+    return (struct value){ .poly = poly };
+}
+
+/* Values. */
+struct symbol *new_symbol(struct walk *w, struct symbol symbol);
+struct value assuming(struct walk *w, struct value value, long low, long high);
+/* To be compared or divided, an unsigned value must not have wrapped. */
+struct value ordered(struct walk *w, struct value value, const struct type *type);
+struct value converted(struct walk *w, struct value value, const struct type *from,
+                       const struct type *to);
+struct value arithmetic(struct walk *w, enum op op, const struct type *type, struct value a,
+                        struct value b);
+struct value advanced(struct walk *w, struct value pointer, long bytes, struct value index);
+/* Has the launch check the value's assumptions, for the iterations that reach the current code. */
+void rely_on(struct walk *w, struct value value);
+/* Records nothing. Unknown unless the expression is pure. */
+struct value evaluate_quietly(struct walk *w, struct expr *expr);
+
+/* Sets the loop's counter and bounds, if its test gives them. `entry` holds the variables' values
+ * before the loop. */
+bool read_test(struct walk *w, struct loop *loop, struct expr *test, const struct value *entry);
+
+/* The current conditions, and what follows from `test` having just had this outcome. */
+const struct condition *condition_given(struct walk *w, struct expr *test, bool outcome);
+struct scope *current_scope(struct walk *w);
