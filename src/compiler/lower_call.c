@@ -27,6 +27,16 @@ static struct expr *lower_builtin(struct lowering *l, CXCursor call, const struc
     return expr;
 }
 
+/* Hints to the host's optimiser leave just their first argument. */
+static struct expr *lower_hint(struct lowering *l, CXCursor call)
+{
+    struct expr *pointer = lower_expr(l, clang_Cursor_getArgument(call, 0));
+    for (int i = 1; i < clang_Cursor_getNumArguments(call); i++)
+        if (!expr_is_pure(lower_expr(l, clang_Cursor_getArgument(call, (unsigned)i))))
+            refuse(l, call, "gives a hint an argument with side effects");
+    return convert(l, pointer, lower_type(l, cursor_type(call)));
+}
+
 static CXCursor find_helper(struct lowering *l, const char *name)
 {
     if (starts_with(name, "__builtin_"))
@@ -123,6 +133,8 @@ struct expr *lower_call(struct lowering *l, CXCursor call)
     if (name_cursor.kind != CXCursor_DeclRefExpr || declaration.kind != CXCursor_FunctionDecl)
         refuse(l, call, "calls a function through a pointer");
     const char *name = cursor_name(l->arena, declaration);
+    if (among(name, "__builtin_prefetch __builtin_assume_aligned"))
+        return lower_hint(l, call);
     CXCursor definition = clang_getCursorDefinition(declaration);
     bool defined = !clang_Cursor_isNull(definition);
 

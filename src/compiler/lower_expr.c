@@ -170,7 +170,8 @@ static void require_plain_cast(struct lowering *l, CXCursor where, const struct 
         return;
     const struct type *a = type_innermost(from->type->target), *b = type_innermost(to->target);
     bool same_width = a->kind == TYPE_INT && b->kind == TYPE_INT && a->size == b->size;
-    if (!type_equal(a, b) && a->kind != TYPE_VOID && b->size != 1 && !same_width)
+    bool opaque = b->kind == TYPE_OPAQUE; /* any use of its target is refused, by name */
+    if (!type_equal(a, b) && a->kind != TYPE_VOID && b->size != 1 && !same_width && !opaque)
         refuse(l, where, "reinterprets memory through a pointer of another type");
 }
 
@@ -184,6 +185,9 @@ static struct expr *lower_cast(struct lowering *l, CXCursor cursor, CXCursor ope
     require_plain_cast(l, cursor, expr, type);
     if (cursor.kind == CXCursor_CStyleCastExpr && (type->rows || expr->type->rows))
         return make(l, EXPR_CAST, type, expr, NULL); /* flat types may agree while rows differ */
+    if (type->rows && expr->type->kind == TYPE_POINTER && expr->type->target->kind == TYPE_ARRAY &&
+        !expr->type->rows)
+        return expr; /* its rows are fixed, whatever C calls them */
     return convert(l, expr, type);
 }
 
@@ -237,10 +241,20 @@ static struct expr *make_unary(struct lowering *l, enum op op, struct expr *oper
     return expr;
 }
 
+static struct expr *lower_element_address(struct lowering *l, CXCursor subscript)
+{
+    cursors operands = cursor_operands(l->arena, subscript);
+    struct expr *a = lower_value(l, operands.items[0]), *b = lower_value(l, operands.items[1]);
+    bool swapped = a->type->kind != TYPE_POINTER;
+    return make_offset(l, steppable(l, subscript, swapped ? b : a), swapped ? a : b);
+}
+
 static struct expr *lower_address(struct lowering *l, CXCursor cursor, CXCursor operand)
 {
-    struct expr *lvalue = lower_expr(l, operand);
     CXCursor inner = cursor_unwrapped(l->arena, operand);
+    if (inner.kind == CXCursor_ArraySubscriptExpr)
+        return lower_element_address(l, inner);
+    struct expr *lvalue = lower_expr(l, operand);
     bool parameter = clang_getCursorReferenced(inner).kind == CXCursor_ParmDecl &&
                      inner.kind == CXCursor_DeclRefExpr;
     bool array = clang_getArrayElementType(cursor_type(operand)).kind != CXType_Invalid;
@@ -390,6 +404,28 @@ static struct expr *lower_constant(struct lowering *l, CXCursor cursor)
     return NULL;
 }
 
+/* Other sizes are constants. */
+static struct expr *lower_variable_size(struct lowering *l, CXCursor cursor, cursors operands)
+{
+    struct type *size_type = type_integer(8, false);
+    struct place place = place_of(l, cursor);
+    CXCursor operand = operands.count == 1 ? cursor_unwrapped(l->arena, operands.items[0]) : cursor;
+    if (cursor_type(operand).kind == CXType_VariableArray) {
+        struct expr *array = lower_expr(l, operand);
+        if (array->type->kind == TYPE_ARRAY && expr_is_pure(array))
+            return make_int(l, size_type, array->type->size, place);
+        if (operand.kind != CXCursor_DeclRefExpr && expr_is_pure(array)) {
+            const struct type *whole =
+                lower_value(l, cursor_operands(l->arena, operand).items[0])->type;
+            if (whole->rows && whole->rows->length && array->type->kind == TYPE_POINTER)
+                return make_binary(l, OP_MUL,
+                                   convert(l, make_var(l, whole->rows->length, place), size_type),
+                                   make_int(l, size_type, whole->target->size, place));
+        }
+    }
+    refuse(l, cursor, "takes the size of a variable-length array");
+}
+
 static struct expr *lower_node(struct lowering *l, CXCursor cursor)
 {
     struct expr *constant = lower_constant(l, cursor);
@@ -410,10 +446,8 @@ static struct expr *lower_node(struct lowering *l, CXCursor cursor)
         return lower_binary(l, cursor, operands.items[0], operands.items[1]);
     case CXCursor_ConditionalOperator:
         return lower_choice(l, operands);
-    case CXCursor_ArraySubscriptExpr: {
-        struct expr *a = lower_value(l, operands.items[0]), *b = lower_value(l, operands.items[1]);
-        return make_deref(l, lower_pointer_arithmetic(l, cursor, OP_ADD, a, b));
-    }
+    case CXCursor_ArraySubscriptExpr:
+        return make_deref(l, lower_element_address(l, cursor));
     case CXCursor_MemberRefExpr:
         return lower_member(l, cursor, operands.items[0]);
     case CXCursor_CallExpr:
@@ -423,9 +457,9 @@ static struct expr *lower_node(struct lowering *l, CXCursor cursor)
     case CXCursor_StringLiteral:
         refuse(l, cursor, "uses a string literal");
     case CXCursor_StmtExpr:
-        refuse(l, cursor, "uses a statement expression, as assert() does");
+        return lower_statement_expr(l, cursor);
     case CXCursor_UnaryExpr:
-        refuse(l, cursor, "takes the size of a variable-length array");
+        return lower_variable_size(l, cursor, operands);
     default:
         break;
     }

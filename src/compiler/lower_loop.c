@@ -184,13 +184,17 @@ static void require_named_results(struct lowering *l)
 {
     vec_each (clause, l->site->directive->clauses) {
         bool normalises = same(clause.name, "reduction") && among(clause.modifier, "&& ||");
-        vec_each (name, clause.items) {
+        bool linear = same(clause.name, "linear");
+        strings names =
+            linear && clause.modifier[0] ? (strings){ &clause.modifier, 1 } : clause.items;
+        vec_each (name, names) {
             bool named = false;
             vec_each (entry, l->kernel->privates)
                 named |= same(entry->host, name);
-            if (normalises && !named)
-                give_up(l, l->kernel->place,
-                        arena_format(l->arena, "never uses its reduction variable '%s'", name));
+            if ((normalises || linear) && !named)
+                give_up(
+                    l, l->kernel->place,
+                    arena_format(l->arena, "never uses its %s variable '%s'", clause.name, name));
         }
     }
 }

@@ -110,6 +110,30 @@ static struct stmt *lower_block(struct lowering *l, CXCursor cursor, bool in_swi
     return block;
 }
 
+struct expr *lower_statement_expr(struct lowering *l, CXCursor cursor)
+{
+    CXCursor block = cursor_children(l->arena, cursor).items[0];
+    cursors parts = cursor_children(l->arena, block);
+    vec_each (part, parts)
+        if (part.kind != CXCursor_DeclStmt && part.kind != CXCursor_NullStmt &&
+            !clang_isExpression(part.kind))
+            refuse(l, cursor, "uses a statement expression with control flow, as assert() does");
+    struct expr *chain = NULL;
+    stmts steps = lower_block(l, block, false)->children;
+    vec_each (step, steps) {
+        if (step->zeroed)
+            refuse(l, cursor, "has an initialiser in braces within a statement expression");
+        if (step->kind == STMT_DECLARE) {
+            append_stmt(l, l->frame->temporaries, step);
+            continue;
+        }
+        struct expr *value = decayed(l, step->expr);
+        chain = chain ? make_binary(l, OP_COMMA, chain, value) : value;
+    }
+    return convert(l, chain ? chain : make_int(l, TYPE_OF_INT, 0, place_of(l, cursor)),
+                   lower_usable_type(l, cursor, cursor_type(cursor)));
+}
+
 static struct stmt *lower_for(struct lowering *l, CXCursor cursor)
 {
     struct for_parts parts = for_parts_of(l->parse, cursor);

@@ -78,9 +78,7 @@ static struct type *lower_array(struct lowering *l, CXType type)
     struct type *element = lower_type(l, clang_getArrayElementType(type));
     if (element->kind == TYPE_OPAQUE)
         return opaque_type(l, type, element->name);
-    long count = MAX((long)clang_getArraySize(type), 0);
-    return NEW(l->arena, struct type, .kind = TYPE_ARRAY, .size = count * element->size,
-               .align = element->align, .target = element, .count = count);
+    return type_array(l->arena, element, MAX((long)clang_getArraySize(type), 0));
 }
 
 struct type *lower_type(struct lowering *l, CXType type)
@@ -181,11 +179,21 @@ static void check_members(struct lowering *l, const char *lvalue, const struct t
     }
 }
 
+/* A handle's structure may be defined further down, with the functions that use it. */
+static bool is_complete_at_loop(const struct lowering *l, const struct type *record)
+{
+    vec_each (known, l->records)
+        if (known.type == record)
+            return cursor_offset(clang_getCursorDefinition(known.declaration)) <
+                   l->site->directive->line.start;
+    return false;
+}
+
 void check_layout(struct lowering *l, const char *lvalue, const struct type *type)
 {
     if (type->kind == TYPE_ARRAY)
         check_layout(l, arena_format(l->arena, "(%s)[0]", lvalue), type->target);
-    if (type->kind != TYPE_RECORD)
+    if (type->kind != TYPE_RECORD || !is_complete_at_loop(l, type))
         return;
     vec_push(l->arena, &l->site->layout_checks,
              arena_format(l->arena, "sizeof(%s) == %ld", lvalue, type->size));

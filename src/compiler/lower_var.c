@@ -1,6 +1,8 @@
 /* Lowering variables: locals, private copies, and captures of the host's. */
 #include "compiler/lowering.h"
 
+#include <limits.h>
+
 static struct var *bound(const bindings *list, CXCursor declaration)
 {
     vec_each (binding, *list)
@@ -65,15 +67,19 @@ static struct var *capture(struct lowering *l, CXCursor declaration)
 {
     const char *name = cursor_name(l->arena, declaration);
     struct type *type = lower_var_type(l, declaration, true);
-    if (type_is_number(type))
-        return capture_value(l, name, type, name);
+    bool in_register = clang_Cursor_getStorageClass(declaration) == CX_SC_Register;
+    if (type_is_number(type)) {
+        struct var *value = capture_value(l, name, type, name);
+        value->in_register = in_register;
+        return value;
+    }
 
     bool is_record = type->kind == TYPE_RECORD;
     struct var *root = capture_root(l, name, is_record ? type_pointer(l->arena, type) : type, name);
     root->by_address = is_record || is_array(declaration);
     root->sized = root->by_address && !root->type->target->open_ended &&
                   cursor_type(declaration).kind != CXType_IncompleteArray;
-    if (root->by_address && clang_Cursor_getStorageClass(declaration) == CX_SC_Register)
+    if (root->by_address && in_register)
         refuse(l, declaration, "'%s' is a register aggregate, which has no address", name);
     const char *element = is_record ? name : capture_rows(l, name, type);
     if (!l->frame->function)
@@ -93,6 +99,46 @@ static void require_shareable(struct lowering *l, CXCursor where, CXCursor decla
         per_thread |= directive_lists(directive, "threadprivate", name) != NULL;
     if (per_thread)
         refuse(l, where, "uses '%s', of which each host thread has its own", name);
+}
+
+/* The expressions in a declarator's brackets, outermost first. */
+static cursors written_lengths(struct lowering *l, CXCursor declaration)
+{
+    CXCursor initialiser = clang_Cursor_getVarDeclInitializer(declaration);
+    size_t end = clang_Cursor_isNull(initialiser) ? SIZE_MAX : cursor_extent(initialiser).start;
+    cursors all = cursor_operands(l->arena, declaration), lengths = { 0 };
+    for (int i = all.count - 1; i >= 0; i--) { /* libclang lists the innermost first */
+        size_t at = cursor_extent(all.items[i]).start;
+        if (at > cursor_offset(declaration) && at < end)
+            vec_push(l->arena, &lengths, all.items[i]);
+    }
+    return lengths;
+}
+
+/* NULL unless every length is a constant. */
+static struct type *fixed_array(struct lowering *l, CXType type, cursors lengths, int level)
+{
+    if (type.kind != CXType_VariableArray)
+        return lower_type(l, type);
+    long count;
+    if (level >= lengths.count || !cursor_integer(l->arena, lengths.items[level], &count) ||
+        count < 1 || count > INT_MAX)
+        return NULL;
+    struct type *element =
+        fixed_array(l, clang_getCanonicalType(clang_getArrayElementType(type)), lengths, level + 1);
+    return element && element->kind != TYPE_OPAQUE && element->size <= INT_MAX
+               ? type_array(l->arena, element, count)
+               : NULL;
+}
+
+/* After `const int n = 3`, C calls `a[n]` an array of variable length, but its size is known. */
+static struct type *own_type(struct lowering *l, CXCursor declaration)
+{
+    CXType type = cursor_type(declaration);
+    struct type *fixed = declaration.kind == CXCursor_VarDecl && type.kind == CXType_VariableArray
+                             ? fixed_array(l, type, written_lengths(l, declaration), 0)
+                             : NULL;
+    return fixed ? fixed : lower_var_type(l, declaration, false);
 }
 
 static int reduction_of(struct lowering *l, CXCursor declaration, const struct clause *clause)
@@ -117,7 +163,7 @@ struct private_var *privatise(struct lowering *l, CXCursor declaration)
 {
     const struct directive *directive = l->site->directive;
     const char *name = cursor_name(l->arena, declaration);
-    struct type *type = lower_var_type(l, declaration, false);
+    struct type *type = own_type(l, declaration);
     const struct clause *reduction = directive_lists(directive, "reduction", name);
     struct private_var *entry =
         NEW(l->arena, struct private_var, .host = name,
@@ -149,6 +195,8 @@ static struct var *privatise_linear(struct lowering *l, CXCursor declaration)
         if (same(clause.name, "linear") && same(clause.modifier, entry->host) &&
             !clause_number(clause.argument, &stride))
             refuse(l, declaration, "the linear step of '%s' is not a plain number", entry->host);
+    if (l->collapsed_loops.count)
+        refuse(l, declaration, "has a linear variable in collapsed loops");
     if (entry->var->type->kind != TYPE_INT)
         refuse(l, declaration, "the linear variable '%s' is not an integer", entry->host);
     struct place place = l->kernel->place;
@@ -202,8 +250,9 @@ static struct var *capture_shared(struct lowering *l, CXCursor where, CXCursor d
         return var;
     var = capture(l, declaration);
     var->place = place_of(l, where);
-    /* A callee's global may be hidden at the loop, or declared below it. */
-    var->distant = l->frame->function != NULL;
+    /* A global that a callee or the body declares may be hidden at the loop, or not yet known. */
+    var->distant =
+        l->frame->function != NULL || cursor_offset(declaration) > l->site->directive->line.start;
     if (var->distant && clang_getCursorLexicalParent(clang_getCanonicalCursor(declaration)).kind !=
                             CXCursor_TranslationUnit)
         refuse(l, where, "uses '%s', which is declared extern inside a function", var->name);
@@ -229,20 +278,6 @@ struct expr *lower_reference(struct lowering *l, CXCursor reference)
     return var->by_address && !is_array(declaration) ? make_deref(l, expr) : expr;
 }
 
-/* The expressions in a declarator's brackets, outermost first. */
-static cursors written_lengths(struct lowering *l, CXCursor declaration)
-{
-    CXCursor initialiser = clang_Cursor_getVarDeclInitializer(declaration);
-    size_t end = clang_Cursor_isNull(initialiser) ? SIZE_MAX : cursor_extent(initialiser).start;
-    cursors all = cursor_operands(l->arena, declaration), lengths = { 0 };
-    for (int i = all.count - 1; i >= 0; i--) { /* libclang lists the innermost first */
-        size_t at = cursor_extent(all.items[i]).start;
-        if (at > cursor_offset(declaration) && at < end)
-            vec_push(l->arena, &lengths, all.items[i]);
-    }
-    return lengths;
-}
-
 static void compute_rows(struct lowering *l, CXCursor declaration, struct row *row, cursors lengths,
                          int level, struct stmt *block)
 {
@@ -266,7 +301,7 @@ struct var *declare_var(struct lowering *l, CXCursor declaration, struct stmt *b
 {
     if (clang_isInvalidDeclaration(declaration))
         refuse(l, declaration, "has a declaration that libclang cannot read");
-    struct type *type = lower_var_type(l, declaration, false);
+    struct type *type = own_type(l, declaration);
     if (type->rows) {
         bool own_length = cursor_type(declaration).kind == CXType_VariableArray;
         compute_rows(l, declaration, type->rows, written_lengths(l, declaration), own_length,

@@ -96,6 +96,8 @@ struct expr *lower_compound_literal(struct lowering *l, CXCursor literal);
 
 /* Statements. */
 struct stmt *lower_stmt(struct lowering *l, CXCursor cursor);
+/* `({ ... })`, as a chain of commas. */
+struct expr *lower_statement_expr(struct lowering *l, CXCursor cursor);
 struct stmt *make_block(struct lowering *l, struct place place);
 void append_stmt(struct lowering *l, struct stmt *block, struct stmt *stmt);
 void append_expr(struct lowering *l, struct stmt *block, struct expr *expr);

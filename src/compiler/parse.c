@@ -60,9 +60,10 @@ struct parse *parse_open(struct source *source, const struct host *host, struct 
     vec_each (flag, host->parser_flags)
         vec_push(arena, &flags, flag);
 
-    const char *text = arena_format(arena, "%s\n%s", source->plain, builtin_helper_source);
+    char *text = arena_format(arena, "%s\n%s", source->plain, builtin_helper_source);
     struct CXUnsavedFile file = { .Filename = "unit.c", .Contents = text, .Length = strlen(text) };
     struct parse *parse = NEW(arena, struct parse, .arena = arena, .source = source,
+                              .with_helpers = { .plain = text, .length = file.Length },
                               .index = clang_createIndex(0, 0));
     if (clang_parseTranslationUnit2(parse->index, file.Filename, flags.items, flags.count, &file, 1,
                                     CXTranslationUnit_KeepGoing, &parse->unit) != CXError_Success) {
@@ -259,7 +260,7 @@ size_t statement_end(const struct parse *parse, CXCursor statement)
 
 struct for_parts for_parts_of(const struct parse *parse, CXCursor loop)
 {
-    const struct source *source = parse->source;
+    const struct source *source = &parse->with_helpers;
     size_t open = source_find(source, cursor_extent(loop).start, "(");
     size_t first = source_find(source, MIN(open + 1, source->length), ";");
     size_t second = source_find(source, MIN(first + 1, source->length), ";");

@@ -15,6 +15,7 @@ struct parse_error {
 struct parse {
     struct arena *arena;
     struct source *source;
+    struct source with_helpers; /* for scanning only: the plain text as libclang gets it */
     CXIndex index;
     CXTranslationUnit unit;
     cursors top_level;

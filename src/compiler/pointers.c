@@ -179,13 +179,17 @@ static bool propagate_return(struct stmt *stmt, void *context)
 }
 
 /* Pointers that are compared must lie in one buffer on the device, whatever is touched. */
-static void mark_compared(struct kernel *kernel, const struct expr *expr)
+static void mark_compared(struct analysis *a, const struct expr *expr)
 {
+    struct kernel *kernel = a->kernel;
     struct objects both = pointer_targets(expr->a), other = pointer_targets(expr->b);
     objects_merge(&both, &other);
     int roots = 0;
     vec_each (root, kernel->roots)
         roots += objects_has(&both, root->object);
+    if (roots > 0 && objects_private(kernel, &both))
+        deny(kernel->arena, a->refusal, expr->place,
+             "compares a pointer to shared memory with one to a private variable");
     vec_each (root, kernel->roots)
         if (roots > 1 && objects_has(&both, root->object))
             root->flags |= HM_RT_READS | HM_RT_ANYWHERE;
@@ -196,7 +200,7 @@ static bool check_pointer_use(struct expr *expr, void *context)
     struct analysis *a = context;
     struct kernel *kernel = a->kernel;
     if (expr->kind == EXPR_BINARY && expr->op != OP_COMMA && expr->a->type->kind == TYPE_POINTER)
-        mark_compared(kernel, expr);
+        mark_compared(a, expr);
     if (expr->type->kind != TYPE_POINTER)
         return true;
     struct objects targets = pointer_targets(expr);
@@ -257,6 +261,17 @@ static bool forget_own_objects(struct stmt *stmt, void *context)
     return true;
 }
 
+/* A constant static table is a local on devices, so it ends with the call. */
+static bool check_returned(struct stmt *stmt, void *context)
+{
+    struct analysis *a = context;
+    if (stmt->kind == STMT_DECLARE && objects_has(&a->function->returned, stmt->var->object))
+        deny(a->kernel->arena, a->refusal, stmt->place,
+             "calls %s(), which returns a pointer to its own '%s'", a->function->name,
+             stmt->var->name);
+    return true;
+}
+
 static void summarise(struct function *function)
 {
     struct effects effects = stmt_effects(function->body);
@@ -286,8 +301,11 @@ bool pointers_analyse(struct kernel *kernel, struct refusal *refusal)
         }
     } while (a.changed);
 
-    vec_each (function, kernel->functions)
+    vec_each (function, kernel->functions) {
+        a.function = function;
+        walk_stmts(function->body, check_returned, &a);
         summarise(function);
+    }
     struct effects effects = stmt_effects(kernel->body);
     vec_each (root, kernel->roots)
         root->flags |= (objects_has(&effects.reads, root->object) ? HM_RT_READS : 0) |

@@ -121,6 +121,10 @@ static bool folds(const struct check *c, struct expr *expr)
         return picks(c->operation, expr->a, expr->b, expr->c) && one_folds(c, expr->b, expr->c) &&
                is_harmless(expr);
     case EXPR_BUILTIN:
+        if (among(expr->builtin->name, "fma fmaf"))
+            return c->operation == HM_RT_SUM && !expr_mentions(expr->arguments.items[0], c->var) &&
+                   !expr_mentions(expr->arguments.items[1], c->var) &&
+                   folds(c, expr->arguments.items[2]);
         return starts_with(expr->builtin->name, c->operation == HM_RT_MIN ? "fmin" : "fmax") &&
                (c->operation == HM_RT_MIN || c->operation == HM_RT_MAX) &&
                one_folds(c, expr->arguments.items[0], expr->arguments.items[1]);
@@ -150,6 +154,10 @@ static bool is_update(const struct check *c, struct expr *expr)
         return true;
     if (expr->kind == EXPR_BINARY && expr->op == OP_COMMA)
         return is_update(c, expr->a) && is_update(c, expr->b);
+    if (expr->kind == EXPR_CHOICE || expr->op == OP_AND || expr->op == OP_OR)
+        return !expr_mentions(expr->a, c->var) && is_update(c, expr->b) && is_update(c, expr->c);
+    if (expr->kind == EXPR_CAST)
+        return is_update(c, expr->a);
     if (expr->kind != EXPR_ASSIGN || !expr_is_var(expr->a, c->var))
         return false;
     if (expr->op == OP_NONE)

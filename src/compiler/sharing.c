@@ -49,6 +49,11 @@ static bool find_shared_writes(struct expr *expr, void *context)
                     "all iterations share the pointer '%s' and may change it; if it is scratch, "
                     "add private(%s)",
                     expr->a->var->name, expr->a->var->name);
+    if (expr->a->var->in_register)
+        return deny(c->kernel->arena, c->refusal, expr->place,
+                    "all iterations share the register variable '%s' and may change it; if it is "
+                    "scratch, add private(%s)",
+                    expr->a->var->name, expr->a->var->name);
     move_to_memory(c->kernel, expr->a->var);
     return true;
 }
@@ -161,8 +166,6 @@ static void check_private(struct kernel *kernel, const struct private_var *entry
         deny(arena, refusal, kernel->place, "changes its own counter '%s'", var->name);
     if (entry->last && var->type->kind == TYPE_POINTER)
         deny(arena, refusal, kernel->place, "the lastprivate '%s' is a pointer", var->name);
-    if (entry->preset && entry->last && collapsed && changes)
-        deny(arena, refusal, kernel->place, "has a linear variable in collapsed loops");
     kernel->divisible &= !(entry->first && entry->last);
     if (entry->preset || (entry->first && !changes))
         return;

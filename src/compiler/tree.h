@@ -84,6 +84,7 @@ struct var {
     bool sized;       /* ... and its size is known */
     bool was_value;   /* ... and it is a single number */
     bool distant;     /* `host` has this meaning only at file scope */
+    bool in_register; /* `host` has no address */
     int flags;        /* HM_RT_READS and so on */
     long alignment;
 };
@@ -217,6 +218,7 @@ struct type *type_integer(long size, bool is_signed);
 #define TYPE_OF_INT type_integer(4, true)
 #define TYPE_OF_LONG type_integer(8, true)
 struct type *type_pointer(struct arena *arena, struct type *target);
+struct type *type_array(struct arena *arena, struct type *element, long count);
 bool type_equal(const struct type *a, const struct type *b);
 bool type_is_integer(const struct type *type);
 bool type_is_number(const struct type *type);

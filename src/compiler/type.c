@@ -19,6 +19,12 @@ struct type *type_pointer(struct arena *arena, struct type *target)
     return NEW(arena, struct type, .kind = TYPE_POINTER, .size = 8, .align = 8, .target = target);
 }
 
+struct type *type_array(struct arena *arena, struct type *element, long count)
+{
+    return NEW(arena, struct type, .kind = TYPE_ARRAY, .size = count * element->size,
+               .align = element->align, .target = element, .count = count);
+}
+
 bool type_equal(const struct type *a, const struct type *b)
 {
     if (a == b)
