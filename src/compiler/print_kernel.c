@@ -41,7 +41,12 @@ static const struct dialect dialects[HM_RT_DIALECTS] = {
 };
 _Static_assert(HM_RT_MAX_GROUP == 256, "the CUDA entry point names the same number");
 
-enum { PARTIAL_BYTES = 8 };
+enum {
+    PARTIAL_BYTES = 8,
+    /* Reductions share a tree, since PoCL takes over a minute to compile nine in a row. This many
+     * need half of the 32 KiB of group memory that OpenCL promises. */
+    TREE_RESULTS = 8,
+};
 
 struct results results_of(const struct kernel *kernel)
 {
@@ -131,37 +136,54 @@ static const char *result_slot(struct printer *p, const struct type *type, const
                         print_type(p, type, NULL), offset);
 }
 
-/* A tree within each group, in a fixed order, so that a result repeats from run to run. The host
- * folds the groups' partials. */
+/* A tree within each group, in a fixed order, so that a result repeats from run to run. */
+static void print_tree(struct printer *p, const struct result *batch, int count)
+{
+    const char *space = p->dialect_index == HM_RT_OPENCL ? "__local " : "";
+    const char *parts[TREE_RESULTS];
+    for (int i = 0; i < count; i++) {
+        const struct var *var = batch[i].entry->var;
+        const char *type = print_type(p, var->type, NULL);
+        parts[i] = arena_format(p->arena, "hm_parts%d", var->id);
+        print_line(p, "%s%s *%s = (%s%s *)hm_scratch[%d];", space, type, parts[i], space, type, i);
+        print_line(p, "%s[hm_member] = %s;", parts[i], print_name(p, var));
+    }
+    print_line(p, "%s;", p->dialect->barrier);
+    print_open(p, "for (unsigned hm_half = %s / 2; hm_half > 0; hm_half /= 2)",
+               p->dialect->members);
+    print_open(p, "if (hm_member < hm_half)");
+    for (int i = 0; i < count; i++) {
+        const char *name = print_name(p, batch[i].entry->var);
+        const char *other = arena_format(p->arena, "%s[hm_member + hm_half]", parts[i]);
+        print_line(p, "%s[hm_member] = %s = %s;", parts[i], name,
+                   combined(p, batch[i].entry, name, other));
+    }
+    print_close(p);
+    print_line(p, "%s;", p->dialect->barrier);
+    print_close(p);
+}
+
+/* Each group leaves a row of partials, which the host folds. */
 static void print_reductions(struct printer *p, const struct results *results)
 {
+    VEC(struct result) folded = { 0 };
+    vec_each (result, results->all)
+        if (result.entry->reduction)
+            vec_push(p->arena, &folded, result);
     print_line(p, "unsigned hm_member = %s;", p->dialect->member);
     print_line(p, "long hm_row = %ld + %ldL * (%s);", results->last_bytes, results->row_bytes,
                p->dialect->group);
-    print_line(p, "%s long hm_scratch[%d];", p->dialect->group_local, HM_RT_MAX_GROUP);
-    vec_each (result, results->all) {
-        if (!result.entry->reduction)
-            continue;
-        const struct var *var = result.entry->var;
-        const char *space = p->dialect_index == HM_RT_OPENCL ? "__local " : "";
-        const char *type = print_type(p, var->type, NULL), *name = print_name(p, var);
-        const char *part = arena_format(p->arena, "hm_parts%d", result_at);
-        print_line(p, "%s%s *%s = (%s%s *)hm_scratch;", space, type, part, space, type);
-        print_line(p, "%s[hm_member] = %s;", part, name);
-        print_line(p, "%s;", p->dialect->barrier);
-        print_open(p, "for (unsigned hm_half = %s / 2; hm_half > 0; hm_half /= 2)",
-                   p->dialect->members);
-        print_line(p, "if (hm_member < hm_half)");
-        print_line(p, "    %s[hm_member] = %s = %s;", part, name,
-                   combined(p, result.entry, name,
-                            arena_format(p->arena, "%s[hm_member + hm_half]", part)));
-        print_line(p, "%s;", p->dialect->barrier);
-        print_close(p);
-        print_line(p, "if (hm_member == 0)");
-        print_line(p, "    *%s = %s;",
-                   result_slot(p, var->type, arena_format(p->arena, "hm_row + %ld", result.offset)),
-                   name);
-    }
+    print_line(p, "%s long hm_scratch[%d][%d];", p->dialect->group_local,
+               MIN(folded.count, TREE_RESULTS), HM_RT_MAX_GROUP);
+    for (int done = 0; done < folded.count; done += TREE_RESULTS)
+        print_tree(p, folded.items + done, MIN(folded.count - done, TREE_RESULTS));
+    print_open(p, "if (hm_member == 0)");
+    vec_each (result, folded)
+        print_line(p, "*%s = %s;",
+                   result_slot(p, result.entry->var->type,
+                               arena_format(p->arena, "hm_row + %ld", result.offset)),
+                   print_name(p, result.entry->var));
+    print_close(p);
 }
 
 static void print_last_values(struct printer *p, const struct results *results, int place)

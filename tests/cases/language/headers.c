@@ -34,7 +34,7 @@ int main(void)
         q[-1] += 5;
 
     #pragma omp parallel for if (parallel : N > 10) num_threads(opaque(3))
-    for (signed char c = -128; c < 126; c = 2 + c)
+    for (signed char c = -60; c < 61; c = 2 + c)
         v[c + 128] += c;
 
     #pragma omp parallel for

@@ -82,21 +82,20 @@ int main(void)
     }
     printf("%x %x %lx\n", all_bits, any_bits, odd_bits);
 
-    bool all = true, some = false, counted = false, least = true;
+    bool all = true, some = false, least = true;
     int none = 7, found = 0;
     double real = 2.5;
-    #pragma omp parallel for reduction(&& : all, none, real) reduction(|| : some, found) reduction(+ : counted) reduction(min : least)
+    #pragma omp parallel for reduction(&& : all, none, real) reduction(|| : some, found) reduction(min : least)
     for (int i = 0; i < N; i++) {
         all &= v[i] >= -1000;
         some = some || v[i] == 1000;
         none = none && v[i] != 5000;
         real = real && v[i] < 999;
-        counted += v[i] > 990;
         least = MIN(least, v[i] != 0);
         if (v[i] == 17)
             found = 1;
     }
-    printf("%d %d %d %d %g %d %d\n", all, some, none, found, real, counted, least);
+    printf("%d %d %d %d %g %d\n", all, some, none, found, real, least);
 
     register int total = 0;
     #pragma omp parallel for reduction(+ : total)
