@@ -88,8 +88,24 @@ struct expr *make_deref(struct lowering *l, struct expr *pointer)
     return row;
 }
 
+static bool is_lvalue(const struct expr *expr)
+{
+    return expr->kind == EXPR_MEMBER ? is_lvalue(expr->a)
+                                     : expr->kind == EXPR_VAR || expr->kind == EXPR_DEREF;
+}
+
+/* A copy of a value in a variable, so that pointers into it have a known target. */
+static struct expr *materialised(struct lowering *l, struct expr *value)
+{
+    struct expr *copy = make_var(l, new_temporary(l, value->type, value->place), value->place);
+    return make_deref(l,
+                      make_binary(l, OP_COMMA, make_assign(l, copy, value), make_address(l, copy)));
+}
+
 struct expr *make_member(struct lowering *l, struct expr *record, struct field *field)
 {
+    if (field->type->kind == TYPE_ARRAY && !is_lvalue(record))
+        record = materialised(l, record);
     if (field->type->kind == TYPE_ARRAY && field->type->size == 0) {
         /* A flexible array member lies past the record that devices declare. */
         struct type *bytes = type_pointer(l->arena, type_integer(1, false));

@@ -36,6 +36,7 @@ static long out[N];
 
 static vec add(vec a, vec b) { return (vec){ a.x + b.x, a.y + b.y, .z = a.z + b.z }; }
 static long total(const int *v, int n) { return n ? v[0] + 2 * v[n - 1] : 0; }
+static struct trio { int v[3]; } trio_of(int i) { return (struct trio){ { i, 1, 2 } }; }
 static long scaled(const struct handle *h, int i);
 
 static void use_handle(const struct handle *h)
@@ -82,6 +83,7 @@ int main(void)
         static const short table[] = { 3, 1, 4, 1, 5 };
         out[i] += total(grid[i % 3], 2) + sparse[i % 5] + one + flat.k[i & 1] + named.k[0] + named.v.z + empty.k[1];
         out[i] += first.c + second.c + pun.u + table[i % 5] + total((int[]){ i, 2, 3 }, 3);
+        out[i] += total(trio_of(i).v, 3) + trio_of(i).v[i % 3];
     }
 
     struct series *s = malloc(sizeof *s + N * sizeof(long));
