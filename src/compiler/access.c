@@ -32,9 +32,8 @@ static void record(struct walk *w, const struct expr *lvalue, struct value at, b
             root->flags |= HM_RT_ANYWHERE;
         bool repeated = false;
         vec_each (old, w->nest->accesses)
-            repeated |= old.root == root && old.scope == access.scope && old.writes == writes &&
-                        old.bytes == access.bytes && old.conditional == access.conditional &&
-                        poly_equal(w->arena, old.offset, access.offset);
+            repeated |= old.scope == access.scope && old.conditional == access.conditional &&
+                        accesses_alike(w->arena, &old, &access);
         if (!repeated)
             vec_push(w->arena, &w->nest->accesses, access);
     }

@@ -55,12 +55,14 @@ struct access {
     struct place place;
 };
 
+typedef VEC(struct access) accesses;
+
 struct nest {
     struct arena *arena;
     VEC(struct symbol *) symbols; /* each after those that it is made of */
     const struct symbol *first, *last;
     loops loops; /* parents first */
-    VEC(struct access) accesses;
+    accesses accesses;
     VEC(struct scope *) scopes;
     /* Unless these are all as they say, the launch stays on the host. */
     VEC(const struct poly *) must_vanish;
@@ -72,6 +74,8 @@ struct nest *nest_build(struct kernel *kernel, struct refusal *refusal);
 /* Refuses a loop whose iterations plainly depend on each other. */
 bool nest_check_races(const struct nest *nest, struct refusal *refusal);
 
+/* Whether they are the same but for the conditions around them. */
+bool accesses_alike(struct arena *arena, const struct access *a, const struct access *b);
 bool loop_within(const struct loop *inner, const struct loop *outer);
 /* One less than the trip count, times the stride. */
 const struct poly *loop_length(struct arena *arena, const struct loop *loop);

@@ -353,6 +353,20 @@ static const char *solve(const struct problem *p, strings conflicts, strings usu
     return guard;
 }
 
+/* Conditions play no part here, so accesses that differ only in those count once. */
+static accesses distinct_accesses(const struct nest *nest)
+{
+    accesses distinct = { 0 };
+    vec_each (access, nest->accesses) {
+        bool repeated = false;
+        vec_each (old, distinct)
+            repeated = repeated || accesses_alike(nest->arena, &old, &access);
+        if (!repeated)
+            vec_push(nest->arena, &distinct, access);
+    }
+    return distinct;
+}
+
 bool lanes_independent(const struct nest *nest, struct spread *spread, loops lanes)
 {
     struct problem p = { .arena = nest->arena,
@@ -360,8 +374,9 @@ bool lanes_independent(const struct nest *nest, struct spread *spread, loops lan
                          .lanes = lanes,
                          .first_parameter = spread->guard.definitions.count };
     strings conflicts = { 0 }, usual = { 0 };
-    vec_each (write, nest->accesses)
-        vec_each (other, nest->accesses) {
+    accesses distinct = distinct_accesses(nest);
+    vec_each (write, distinct)
+        vec_each (other, distinct) {
             if (!write.writes || other.root != write.root || (other.writes && other_at < write_at))
                 continue;
             if (!add_conflict(&p, &write, &other, &conflicts))

@@ -4,6 +4,12 @@
 /* Dependences are looked for this many iterations away; stencils reach no further. */
 enum { MOST_DISTANCE = 4 };
 
+bool accesses_alike(struct arena *arena, const struct access *a, const struct access *b)
+{
+    return a->root == b->root && a->loop == b->loop && a->writes == b->writes &&
+           a->bytes == b->bytes && poly_equal(arena, a->offset, b->offset);
+}
+
 bool loop_within(const struct loop *inner, const struct loop *outer)
 {
     while (inner && inner != outer)
