@@ -93,7 +93,9 @@ def main() -> None:
         for family in args.families:
             for count, solver in (run for run in runs if run[0]):
                 write_profile(path, family, count)
-                seconds, mib, answer = plan(path, "--solver", solver, "--time-limit", args.time_limit)
+                seconds, mib, answer = plan(
+                    path, "--solver", solver, "--time-limit", args.time_limit
+                )
                 print(
                     f"{family:9}{count:9}  {solver:7}{seconds:9.3f}{mib:6.0f}"
                     f"{answer['cost']:13.6f}  {'yes' if answer['optimal'] else 'no'}",

@@ -44,6 +44,17 @@ static bool fuses(const struct source *source, strings flags)
     return !macro(source, "__STRICT_ANSI__") || macro(source, "__FAST_MATH__");
 }
 
+/* Its lines may look like directives, and its quotes unbalanced. */
+static bool has_raw_string(const char *text)
+{
+    for (const char *at = text; (at = strstr(at + 1, "R\""));) {
+        size_t tag = strcspn(at + 2, "()\\\" \t\n");
+        if (strchr(" \t\n(,={LuU8", at[-1]) && tag <= 16 && at[2 + tag] == '(')
+            return true;
+    }
+    return false;
+}
+
 static const char *obstacle(const struct source *source, strings flags)
 {
     static const char *const changes_meaning[] = {
@@ -75,6 +86,10 @@ static const char *obstacle(const struct source *source, strings flags)
 #endif
     if (!macro(source, machine) || !macro(source, "__LP64__") || !macro(source, "__linux__"))
         return "it is compiled for another kind of machine";
+    if (source->retargets) /* `gcc -E` ignores such pragmas, and the macros that they define */
+        return "the file changes gcc's options with a pragma";
+    if (source->length && has_raw_string(source->text))
+        return "the file has a raw string literal";
     if (strstr(source->text, "scalar_storage_order"))
         return "the file sets the byte order of structures";
     return NULL;

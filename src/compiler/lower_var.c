@@ -173,6 +173,8 @@ struct private_var *privatise(struct lowering *l, CXCursor declaration)
             .reduction = reduction ? reduction_of(l, declaration, reduction) : 0);
     if (reduction && !type_is_number(type))
         refuse(l, declaration, "reduces '%s', which is not a number", name);
+    if (entry->reduction == HM_RT_SUM && type->kind == TYPE_BOOL)
+        refuse(l, declaration, "sums the _Bool '%s', which gcc leaves to the thread count", name);
     if (type->kind == TYPE_POINTER)
         capture_rows(l, name, type);
     if (entry->last)

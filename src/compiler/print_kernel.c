@@ -125,8 +125,6 @@ static const char *combined(struct printer *p, const struct private_var *entry, 
         return arena_format(p->arena, "%s %s %s ? %s : %s", b, operators[operation], a, b, a);
     if (operation == HM_RT_AND || operation == HM_RT_OR)
         return arena_format(p->arena, "%s != 0 %s %s != 0", a, operators[operation], b);
-    if (operation == HM_RT_SUM && entry->var->type->kind == TYPE_BOOL)
-        operation = HM_RT_BIT_OR;
     return arena_format(p->arena, "%s %s %s", a, operators[operation], b);
 }
 

@@ -36,6 +36,9 @@ static void read_pragma(struct source *source, struct extent line)
     if (starts_with(words, "weak "))
         vec_push(source->arena, &source->weak_names,
                  arena_copy(source->arena, words + 5, strcspn(words + 5, " =\n")));
+    bool in_system_header = source->markers.items[source->markers.count - 1].system;
+    source->retargets |= !in_system_header &&
+                         (starts_with(words, "GCC target") || starts_with(words, "GCC optimize"));
     /* Packing changes layouts. Other pragmas would only make libclang hide loops. */
     if (!starts_with(words, "pack"))
         memset(source->plain + line.start, ' ', line.end - line.start);

@@ -31,6 +31,7 @@ struct source {
     VEC(struct extent) directives; /* the `#pragma omp` lines */
     strings weak_names;            /* from `#pragma weak` */
     strings predefined;            /* gcc's own macros, each as "NAME VALUE" */
+    bool retargets;                /* a pragma changes the compiler's options */
     VEC(struct edit) edits;
 };
 

@@ -47,12 +47,13 @@ static void align(struct unit *unit, CXCursor declaration)
     source_insert(unit->source, end,
                   arena_format(arena, " %s, *hm_rt_after_%s %s%s", placed, name, placed,
                                exported ? " __attribute__((visibility(\"hidden\")))" : ""));
-    source_insert(unit->source, source_find(unit->source, end, ";") + 1,
-                  arena_format(arena,
-                               " static struct hm_rt_static hm_rt_static_%s __attribute__((used, "
-                               "aligned(8), section(\"hetmap_statics\"))) = "
-                               "{ &%s, sizeof %s, &hm_rt_after_%s };",
-                               name, name, name, name));
+    source_insert(
+        unit->source, source_find(unit->source, end, ";") + 1,
+        arena_format(arena,
+                     " static struct hm_rt_static hm_rt_static_%s __attribute__((used, retain, "
+                     "aligned(8), section(\"hetmap_statics\"))) = "
+                     "{ &%s, sizeof %s, &hm_rt_after_%s };",
+                     name, name, name, name));
 }
 
 bool statics_align(struct unit *unit)

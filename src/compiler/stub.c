@@ -143,13 +143,24 @@ static const char *counter_at(const struct stub *s, const char *iteration)
                         counts_pointers(s) ? "" : "(unsigned long)", iteration);
 }
 
+/* gcc counts the trips in the counter's own type. Where that overflows, only gcc knows what
+ * happens. */
+static const char *overflow_test(const struct stub *s)
+{
+    const struct type *type = s->kernel->counter->type;
+    if (type->size == 8)
+        return "";
+    return arena_format(s->arena, " || (hm_rt_trips + 1) * hm_rt_stride > %ldL",
+                        1L << (8 * type->size - type->is_signed));
+}
+
 static void add_steps(struct stub *s)
 {
     bool inclusive = s->header->test == OP_LE || s->header->test == OP_GE;
     text_format(
         &s->code,
         "    struct hm_rt_launch hm_rt_launch = { &hm_rt_kernel_%d, hm_rt_values, hm_rt_pointers, "
-        "hm_rt_results, hm_rt_trips, hm_rt_threads, !hm_rt_if, .to = hm_rt_trips, .finished = 1 "
+        "hm_rt_results, hm_rt_trips, hm_rt_threads, !hm_rt_if%s, .to = hm_rt_trips, .finished = 1 "
         "};\n"
         "    do {\n"
         "       %s\n"
@@ -159,7 +170,7 @@ static void add_steps(struct stub *s)
         "        __typeof__(hm_rt_first) hm_rt_from = %s;\n"
         "        __typeof__(hm_rt_first) hm_rt_to = hm_rt_launch.to == hm_rt_trips ? hm_rt_bound : "
         "(__typeof__(hm_rt_first))(%s);\n",
-        s->number, result_copies(s, true), result_copies(s, false),
+        s->number, overflow_test(s), result_copies(s, true), result_copies(s, false),
         counter_at(s, "hm_rt_launch.from"),
         counter_at(s, inclusive ? "hm_rt_launch.to - 1" : "hm_rt_launch.to"));
 }

@@ -13,6 +13,8 @@
 #include <string.h>
 
 enum { UNREACHABLE = INT_MAX / 2 };
+/* Most flow ends near where it starts, so it is first moved within blocks that fit the cache. */
+enum { FIRST_BLOCK = 1 << 12, BLOCK_GROWTH = 13 };
 
 struct arc {
     int head;
@@ -84,9 +86,10 @@ bool network_on_sink_side(const struct network *network, int node)
 /* A label is at most the distance to a node that can still take flow. */
 struct flow {
     struct network *network;
-    int *order;   /* nodes by distance, at the last exact labelling */
-    int *buckets; /* the first active node with each label, or -1 */
-    int *next;    /* in a bucket, or among those that wait */
+    int low, high; /* the nodes being worked on; all others are labelled unreachable */
+    int *order;    /* nodes by distance, at the last exact labelling */
+    int *buckets;  /* the first active node with each label, or -1 */
+    int *next;     /* in a bucket, or among those that wait */
     int waiting, highest;
     size_t work; /* arcs looked at since the last exact labelling */
 };
@@ -104,10 +107,10 @@ static bool label_exactly(struct flow *flow)
 {
     struct network *n = flow->network;
     int reached = 0;
-    for (int node = 0; node < n->node_count; node++) {
+    for (int node = flow->low; node < flow->high; node++) {
         n->labels[node] = n->excess[node] < 0 ? 0 : UNREACHABLE;
         n->filled[node] = n->first[node];
-        flow->buckets[node] = -1;
+        flow->buckets[node - flow->low] = -1;
         if (n->excess[node] < 0)
             flow->order[reached++] = node;
     }
@@ -119,7 +122,8 @@ static bool label_exactly(struct flow *flow)
             activate(flow, node);
         for (const struct arc *arc = n->arcs + n->first[node]; arc < n->arcs + n->first[node + 1];
              arc++)
-            if (n->labels[arc->head] == UNREACHABLE && n->arcs[arc->reverse].room > 0) {
+            if (arc->head >= flow->low && arc->head < flow->high &&
+                n->labels[arc->head] == UNREACHABLE && n->arcs[arc->reverse].room > 0) {
                 n->labels[arc->head] = n->labels[node] + 1;
                 flow->order[reached++] = arc->head;
             }
@@ -137,7 +141,7 @@ static void relabel(struct flow *flow, int node)
             n->filled[node] = at;
         }
     flow->work += n->first[node + 1] - n->first[node] + 1;
-    n->labels[node] = lowest + 1 < n->node_count ? lowest + 1 : UNREACHABLE;
+    n->labels[node] = lowest + 1 < flow->high - flow->low ? lowest + 1 : UNREACHABLE;
     if (n->labels[node] != UNREACHABLE) {
         flow->next[node] = flow->waiting;
         flow->waiting = node;
@@ -180,6 +184,23 @@ static void run_wave(struct flow *flow)
     flow->waiting = -1;
 }
 
+/* Moves all the flow that can move among these nodes. */
+static void drain(struct flow *flow, int low, int high)
+{
+    size_t work_between = (size_t)(high - low);
+    flow->low = low;
+    flow->high = high;
+    while (label_exactly(flow))
+        while (flow->highest >= 0 && flow->work < 2 * work_between)
+            run_wave(flow);
+}
+
+static void forget_labels(struct network *network, int low, int high)
+{
+    for (int node = low; node < high; node++)
+        network->labels[node] = UNREACHABLE;
+}
+
 void network_cut(struct network *network)
 {
     size_t nodes = (size_t)network->node_count, bytes = nodes * sizeof(int);
@@ -187,10 +208,14 @@ void network_cut(struct network *network)
                          .order = must_allocate(bytes),
                          .buckets = must_allocate(bytes),
                          .next = must_allocate(bytes) };
-    size_t work_between = nodes + network->first[nodes];
-    while (label_exactly(&flow))
-        while (flow.highest >= 0 && flow.work < work_between)
-            run_wave(&flow);
+    for (int size = FIRST_BLOCK; size < network->node_count / BLOCK_GROWTH; size *= BLOCK_GROWTH) {
+        forget_labels(network, 0, network->node_count);
+        for (int low = 0; low < network->node_count; low += size) {
+            drain(&flow, low, MIN(low + size, network->node_count));
+            forget_labels(network, flow.low, flow.high);
+        }
+    }
+    drain(&flow, 0, network->node_count);
     free(flow.order);
     free(flow.buckets);
     free(flow.next);

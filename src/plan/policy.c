@@ -118,7 +118,8 @@ static void shift_leans(const struct policy_launch *launch, int place, double ti
     }
 }
 
-/* What `other` would have saved with the data already there. First copies are the leans' concern. */
+/* What `other` would have saved with the data already there. First copies are the leans' concern.
+ */
 static double forgone(const struct policy_launch *launch, int place, int other, double times)
 {
     double saving_s = times * (launch->options[place].run_s - launch->options[other].run_s);

@@ -3,7 +3,7 @@
  * A greedy choice never pays for the first copy. So each buffer has a lean towards each device: the
  * seconds that living there would lately have saved, less what the host's touches would have cost.
  * The lean is set against the cost of moving the buffer, and is bounded by that cost, so data moves
- * once the savings forgone have paid for it. Starting a device is paid for in the same way. */
+ * once the savings forgone have paid for it. Starting a device is paid for in much that way. */
 #pragma once
 #include "plan/coherence.h"
 

@@ -115,7 +115,7 @@ struct hm_rt_launch {
     void *const *results; /* current before each step */
     long count;           /* iterations */
     int threads;          /* from num_threads, or 0 */
-    int serial;           /* its `if` clause is false */
+    int serial;           /* it must run on the host, as when its `if` clause is false */
 
     long from, to; /* the iterations that the host is to run */
     int finished;  /* no further step is needed after them */

@@ -3,9 +3,11 @@
 #include "runtime/fault.h"
 #include "runtime/interpose.h"
 
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/times.h>
 #include <time.h>
+#include <unistd.h>
 
 static void settle(void)
 {
@@ -22,6 +24,9 @@ double clock_seconds(void)
 
 EXPORT int clock_gettime(clockid_t which, struct timespec *now)
 {
+    if (!runtime
+             .started) /* a sanitizer's allocator asks, and looking a symbol up would re-enter it */
+        return (int)syscall(SYS_clock_gettime, which, now);
     settle();
     return NEXT(clock_gettime)(which, now);
 }

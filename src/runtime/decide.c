@@ -5,7 +5,8 @@
 
 /* Starting CUDA takes 0.24 to 0.34 s, and compiling a small kernel 60 to 90 ms. */
 static const double STARTUP_S = 0.3, BUILD_S = 0.08;
-/* A loop that may never run again is compiled only if this much is at stake: exit waits for builds. */
+/* A loop that may never run again is compiled only if this much is at stake: exit waits for builds.
+ */
 static const double BUILD_WORTH_S = 0.02;
 /* Before it has been found, a GPU is taken for a middling one. */
 enum { ASSUMED_UNITS = 64 };
@@ -210,7 +211,8 @@ struct decision decide(struct loop *loop, const struct hm_rt_launch *launch,
     struct policy_choice choice = policy_choose(&run, &question);
     if (choice.start)
         start_device(loop, choice.wanted);
-    else if (places[choice.wanted].progress != NOT_BEGUN && (loop->repeats || choice.saving_s > BUILD_WORTH_S))
+    else if (places[choice.wanted].progress != NOT_BEGUN &&
+             (loop->repeats || choice.saving_s > BUILD_WORTH_S))
         loop_build(loop, choice.wanted, survey->variant);
 
     struct decision decision = { .place = choice.place,

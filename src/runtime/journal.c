@@ -93,7 +93,8 @@ static double probe(int place, size_t bytes, bool up)
 {
     struct buffer *buffer = place_allocate(place, bytes);
     char *data = must_allocate(bytes);
-    bool pinned = buffer && bytes == PROBE_BYTES && place_pin(place, data, bytes); /* as blocks are */
+    bool pinned =
+        buffer && bytes == PROBE_BYTES && place_pin(place, data, bytes); /* as blocks are */
     double least_s = 0;
     struct error ignored;
     for (int i = 0; buffer && i < PROBES; i++) {

@@ -128,6 +128,7 @@ __attribute__((constructor)) static void start(void)
     struct error error;
     int error_number = errno;
     interpose_resolve();
+    runtime.started = true;
     if (!settings_read(&arena, &runtime.settings, &error))
         runtime_die("%s", error.message);
     sched_getaffinity(0, sizeof initial_cores, &initial_cores);

@@ -15,7 +15,7 @@ struct runtime {
     bool offloads; /* some device may be used */
     bool tracks;   /* the runtime's heap serves the program's allocations */
     bool protects; /* data may stay on a device, behind protected pages */
-    bool forked;
+    bool started, forked;
     int cores;
     double began_s;
     atomic_ulong epoch; /* counts the launches on devices */

@@ -202,7 +202,9 @@ bool survey_take(const struct hm_rt_launch *launch, struct survey *survey, struc
     kernel->shape(launch->values, launch->from, launch->count, &shape);
     survey->host = (struct demand){ shape.work, (double)(launch->count - launch->from) };
     if (!shape.allowed)
-        return fail(error, "an iteration other than the last changes a firstprivate variable");
+        return fail(
+            error,
+            "with these bounds, a firstprivate or lastprivate variable depends on the schedule");
     if (fegetround() != FE_TONEAREST)
         return fail(error, "the program has changed the rounding mode");
 

@@ -1,4 +1,5 @@
-/* The solvers against brute force, which has cost rules of its own. MIP_PROGRAM names the helper. */
+/* The solvers against brute force, which has cost rules of its own. MIP_PROGRAM names the helper.
+ */
 #include "check.h"
 #include "plan/solve.h"
 
@@ -19,19 +20,25 @@ static struct profile *random_profile(uint64_t *seed, struct sizes sizes)
     int buffers = (int)draw(seed, 1, MOST_BUFFERS);
     for (int d = 0; d < sizes.devices; d++) {
         bool limited = sizes.extras && d > 0 && draw(seed, 0, 1);
-        profile_add_device(profile, names[d],
-                           (struct profile_device){ .watts = (double)draw(seed, 1, 9),
-                                                    .idle_watts = sizes.extras ? (double)draw(seed, 0, 2) : 0,
-                                                    .startup_s = sizes.extras && draw(seed, 0, 1) ? (double)draw(seed, 0, 20) : 0,
-                                                    .memory_bytes = limited ? (double)draw(seed, 5, 20) : ABSENT });
+        profile_add_device(
+            profile, names[d],
+            (struct profile_device){
+                .watts = (double)draw(seed, 1, 9),
+                .idle_watts = sizes.extras ? (double)draw(seed, 0, 2) : 0,
+                .startup_s = sizes.extras && draw(seed, 0, 1) ? (double)draw(seed, 0, 20) : 0,
+                .memory_bytes = limited ? (double)draw(seed, 5, 20) : ABSENT });
         for (int to = 0; to < sizes.devices; to++)
-            profile->links[d][to] = (struct profile_link){ 0.3 * (double)draw(seed, 0, 9), (double)draw(seed, 0, 3), (double)draw(seed, 0, 5) };
+            profile->links[d][to] =
+                (struct profile_link){ 0.3 * (double)draw(seed, 0, 9), (double)draw(seed, 0, 3),
+                                       (double)draw(seed, 0, 5) };
     }
     for (int b = 0; b < buffers; b++) {
         int home = (int)draw(seed, 0, sizes.devices - 1);
         names_add(&profile->arena, &profile->buffer_names, names[b]);
-        vec_push(&profile->arena, &profile->buffers,
-                 (struct profile_buffer){ (double)draw(seed, 1, 9), profile->devices[home].memory_bytes == ABSENT ? home : 0 });
+        vec_push(
+            &profile->arena, &profile->buffers,
+            (struct profile_buffer){ (double)draw(seed, 1, 9),
+                                     profile->devices[home].memory_bytes == ABSENT ? home : 0 });
     }
     for (int i = 0; i < sizes.launches; i++) {
         profile_add_launch(profile, names[draw(seed, 0, MOST_KERNELS - 1)]);
@@ -49,7 +56,8 @@ static struct profile *random_profile(uint64_t *seed, struct sizes sizes)
 }
 
 /* `running` is -1 during a copy. */
-static double charge(const struct profile *p, struct terms terms, double seconds, double watts, int running)
+static double charge(const struct profile *p, struct terms terms, double seconds, double watts,
+                     int running)
 {
     double rate = pow(watts, terms.power_exponent);
     for (int d = 0; d < device_count(p); d++)
@@ -57,14 +65,19 @@ static double charge(const struct profile *p, struct terms terms, double seconds
     return terms.energy ? seconds * rate : seconds;
 }
 
-static double cheapest_copy(const struct profile *p, struct terms terms, int buffer, const bool *valid, int to)
+static double cheapest_copy(const struct profile *p, struct terms terms, int buffer,
+                            const bool *valid, int to)
 {
     double least = INFINITY;
     for (int from = 0; from < device_count(p); from++) {
         struct profile_link link = p->links[from][to];
-        double seconds = link.latency_s + (link.bytes_per_s > 0 ? p->buffers.items[buffer].bytes / link.bytes_per_s : 0);
+        double seconds =
+            link.latency_s +
+            (link.bytes_per_s > 0 ? p->buffers.items[buffer].bytes / link.bytes_per_s : 0);
         if (valid[from])
-            least = fmin(least, from == to ? 0 : charge(p, terms, terms.transfer_scale * seconds, link.watts, -1));
+            least = fmin(
+                least,
+                from == to ? 0 : charge(p, terms, terms.transfer_scale * seconds, link.watts, -1));
     }
     return least;
 }
@@ -81,7 +94,8 @@ static double reference_cost(const struct profile *p, struct terms terms, const 
         if (launch_seconds(p, i)[d] == ABSENT || (terms.per_kernel && *before >= 0 && *before != d))
             return INFINITY;
         *before = d;
-        cost += charge(p, terms, launch_seconds(p, i)[d] + (used[d] ? 0 : p->devices[d].startup_s), p->devices[d].watts, d);
+        cost += charge(p, terms, launch_seconds(p, i)[d] + (used[d] ? 0 : p->devices[d].startup_s),
+                       p->devices[d].watts, d);
         used[d] = true;
         each_use (use, p, i) {
             cost += use->reads ? cheapest_copy(p, terms, use->buffer, valid[use->buffer], d) : 0;
@@ -110,13 +124,15 @@ static double brute_force(const struct profile *p, struct terms terms)
     return least;
 }
 
-static void check_solver(const struct profile *profile, struct terms terms, const char *solver, double optimum)
+static void check_solver(const struct profile *profile, struct terms terms, const char *solver,
+                         double optimum)
 {
     struct arena arena = { 0 };
     struct error error;
     struct solution solution;
     bool proves = same(solver, "exact") || same(solver, "mip");
-    struct solver_options options = { .time_limit_s = 60, .mip_program = same(solver, "mip") ? MIP_PROGRAM : NULL };
+    struct solver_options options = { .time_limit_s = 60,
+                                      .mip_program = same(solver, "mip") ? MIP_PROGRAM : NULL };
     const struct problem *problem = problem_new(&arena, profile, terms, &error);
     if (problem && solve(&arena, problem, solver, options, &solution, &error)) {
         assert_near(solution.cost, reference_cost(profile, terms, solution.devices), 1e-7);
@@ -131,27 +147,34 @@ static void check_solver(const struct profile *profile, struct terms terms, cons
 
 static struct terms random_terms(uint64_t *seed)
 {
-    return (struct terms){ .energy = draw(seed, 0, 1), .power_exponent = (double)draw(seed, 1, 2),
-                           .transfer_scale = 0.5 * (double)draw(seed, 0, 6), .per_kernel = draw(seed, 0, 4) == 0 };
+    return (struct terms){ .energy = draw(seed, 0, 1),
+                           .power_exponent = (double)draw(seed, 1, 2),
+                           .transfer_scale = 0.5 * (double)draw(seed, 0, 6),
+                           .per_kernel = draw(seed, 0, 4) == 0 };
 }
 
 TEST(exact_and_mip_equal_brute_force_and_the_others_are_allowed)
 {
-    static const char *const solvers[] = { "exact", "greedy", "lookahead", "online", "only:a", "mip" };
+    static const char *const solvers[] = {
+        "exact", "greedy", "lookahead", "online", "only:a", "mip"
+    };
     for (uint64_t start = 0; start < 1500; start++) {
         uint64_t seed = start;
         int devices = (int)draw(&seed, 1, MOST_DEVICES);
-        struct sizes sizes = { devices, (int)draw(&seed, 1, devices < 3 ? 11 : 6), draw(&seed, 0, 1) };
+        struct sizes sizes = { devices, (int)draw(&seed, 1, devices < 3 ? 11 : 6),
+                               draw(&seed, 0, 1) };
         struct profile *profile = random_profile(&seed, sizes);
         struct terms terms = random_terms(&seed);
         double optimum = brute_force(profile, terms);
-        for (size_t i = 0; i < COUNT_OF(solvers) - (start % 3 != 0); i++) /* the MIP starts a process */
+        for (size_t i = 0; i < COUNT_OF(solvers) - (start % 3 != 0);
+             i++) /* the MIP starts a process */
             check_solver(profile, terms, solvers[i], optimum);
         profile_free(profile);
     }
 }
 
-static struct solution alone(struct arena *arena, const struct problem *problem, void (*solver)(const struct problem *, struct solution *))
+static struct solution alone(struct arena *arena, const struct problem *problem,
+                             void (*solver)(const struct problem *, struct solution *))
 {
     struct solution solution = { .arena = arena, .cost = INFINITY };
     solver(problem, &solution);
@@ -165,9 +188,12 @@ TEST(on_long_profiles_the_cut_agrees_with_dynamic_programming)
         struct arena arena = { 0 };
         struct error error;
         int devices = 2 + (int)start % 2;
-        struct profile *profile = random_profile(&seed, (struct sizes){ devices, MOST_STEPS, false });
-        const struct problem *problem = problem_new(&arena, profile, (struct terms){ .transfer_scale = 1 }, &error);
-        struct solution cut = alone(&arena, problem, solve_cuts), states = alone(&arena, problem, solve_states);
+        struct profile *profile =
+            random_profile(&seed, (struct sizes){ devices, MOST_STEPS, false });
+        const struct problem *problem =
+            problem_new(&arena, profile, (struct terms){ .transfer_scale = 1 }, &error);
+        struct solution cut = alone(&arena, problem, solve_cuts),
+                        states = alone(&arena, problem, solve_states);
         assert_true(solution_is_optimal(&states));
         assert_true(cut.lower_bound <= states.cost + 1e-7);
         if (devices == 2)
@@ -207,12 +233,16 @@ TEST(lookahead_stops_early_without_changing_its_choices)
         struct arena arena = { 0 };
         struct error error;
         struct profile *profile = random_profile(&seed, (struct sizes){ 3, 30, false });
-        for (size_t i = 0; i < 3 * profile->launch_count; i++) /* whole numbers, so that ties are exact */
+        for (size_t i = 0; i < 3 * profile->launch_count;
+             i++) /* whole numbers, so that ties are exact */
             profile->seconds[i] = ceil(profile->seconds[i]);
         for (int i = 0; i < 9; i++)
-            profile->links[i / 3][i % 3] = (struct profile_link){ .latency_s = (double)draw(&seed, 0, 5) };
-        const struct problem *problem = problem_new(&arena, profile, (struct terms){ .transfer_scale = 1 }, &error);
-        assert_near(alone(&arena, problem, solve_lookahead).cost, plain_lookahead(&arena, problem), 0);
+            profile->links[i / 3][i % 3] =
+                (struct profile_link){ .latency_s = (double)draw(&seed, 0, 5) };
+        const struct problem *problem =
+            problem_new(&arena, profile, (struct terms){ .transfer_scale = 1 }, &error);
+        assert_near(alone(&arena, problem, solve_lookahead).cost, plain_lookahead(&arena, problem),
+                    0);
         profile_free(profile);
         arena_free(&arena);
     }
