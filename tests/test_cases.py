@@ -46,13 +46,14 @@ def test_verdicts_are_as_annotated(case):
                 assert text in loop.get("reason", ""), loop
             else:
                 assert loop.get("threads") == text.split(), loop
-    assert "hm_rt_unit_add" in explain(case, "--code", "host")
+    stubs = explain(case, "--code", "host").count("struct hm_rt_launch hm_rt_launch")
+    assert stubs == sum(loop["offloadable"] for loop in loops.values())
 
 
 @each(COMPLETE + WORKLOADS)
 def test_cuda_text_compiles(case, tmp_path):
     programs = re.split(r"^// .*\n", explain(case, "--code", "cuda"), flags=re.MULTILINE)[1:]
-    assert len(programs) >= min(int(cases.annotation(case, "offload") or 1), 1)
+    assert programs or cases.annotation(case, "offload") == "0"
     files = [tmp_path / f"{number}.cu" for number in range(len(programs))]
     for file, program in zip(files, programs, strict=True):
         file.write_text(program)

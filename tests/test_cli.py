@@ -158,6 +158,15 @@ def test_stats_that_cannot_be_written_are_reported_before_the_run(folder, tmp_pa
     assert "cannot write" in done.stderr
 
 
+def test_the_compiler_has_a_one_word_name_and_refuses_to_call_itself(folder, tmp_path):
+    one_word = HETMAP.with_name("hetmap-cc")
+    cases.succeed([one_word, "-fopenmp", folder / "first.c", "-o", "program"], tmp_path)
+    assert b"hm_main" in (tmp_path / "program").read_bytes()
+    done = cases.run([one_word, "--version"], env={"HETMAP_CC": one_word})
+    assert done.returncode == 1
+    assert "leads back to hetmap" in done.stderr
+
+
 def test_the_demo_agrees_with_gcc():
     output = cases.succeed([cases.ROOT / "examples" / "demo", cases.BUILD])
     assert "hetmap, opencl0" in output

@@ -22,7 +22,7 @@ double clock_seconds(void)
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
-EXPORT int clock_gettime(clockid_t which, struct timespec *now)
+EXPORT EARLY int clock_gettime(clockid_t which, struct timespec *now)
 {
     if (!runtime
              .started) /* a sanitizer's allocator asks, and looking a symbol up would re-enter it */

@@ -327,7 +327,7 @@ EXPORT int posix_memalign(void **result, size_t alignment, size_t bytes)
 }
 
 /* The reserved range alone would exceed any limit on addresses, and leave no room for a thread. */
-EXPORT int setrlimit(__rlimit_resource_t resource, const struct rlimit *limit)
+EXPORT EARLY int setrlimit(__rlimit_resource_t resource, const struct rlimit *limit)
 {
     int status = NEXT(setrlimit)(resource, limit);
     if (status == 0 && resource == RLIMIT_AS && limit->rlim_cur != RLIM_INFINITY)

@@ -8,7 +8,7 @@
 extern struct next_symbol __start_hetmap_next[] __attribute__((visibility("hidden")));
 extern struct next_symbol __stop_hetmap_next[] __attribute__((visibility("hidden")));
 
-void *next_symbol_find(struct next_symbol *symbol)
+EARLY void *next_symbol_find(struct next_symbol *symbol)
 {
     void *address = dlsym(RTLD_NEXT, symbol->name);
     if (!address) /* the runtime was loaded after libc, whose definition is then the first */

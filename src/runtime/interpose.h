@@ -9,6 +9,9 @@ struct next_symbol {
     void *_Atomic address;
 };
 
+/* For what AddressSanitizer calls before its own checks can run. */
+#define EARLY __attribute__((no_sanitize("address")))
+
 void *next_symbol_find(struct next_symbol *symbol);
 
 /* The definition of `function` that follows the runtime's. All are looked up at start, since
