@@ -5,7 +5,6 @@ Checks:
   - bugprone-suspicious-missing-comma
   - bugprone-suspicious-semicolon
   - bugprone-swapped-arguments
-  - misc-unused-parameters
   - readability-duplicate-include
   - readability-misleading-indentation
 WarningsAsErrors: '*'

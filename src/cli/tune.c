@@ -169,7 +169,8 @@ static bool gather_profile(struct tuning *t)
 
 /* A plan's devices start with the program, while the host does whatever comes before they are
  * needed. */
-static double hidden_startup(const struct tuning *t, const struct problem *problem, mapping devices)
+static double hidden_startup(const struct tuning *t, const struct problem *problem,
+                             const uint8_t *devices)
 {
     double before_s = 0;
     size_t i = 0;

@@ -11,7 +11,8 @@ static struct var *bound(const bindings *list, CXCursor declaration)
     return NULL;
 }
 
-static struct var *bind(struct lowering *l, bindings *list, CXCursor declaration, struct var *var)
+static struct var *remember(struct lowering *l, bindings *list, CXCursor declaration,
+                            struct var *var)
 {
     vec_push(l->arena, list, (struct binding){ declaration, var });
     return var;
@@ -184,7 +185,7 @@ struct private_var *privatise(struct lowering *l, CXCursor declaration)
                     make_assign(l, make_var(l, entry->var, l->kernel->place),
                                 make_var(l, capture(l, declaration), l->kernel->place)));
     vec_push(l->arena, &l->kernel->privates, entry);
-    bind(l, &l->frame->bindings, declaration, entry->var);
+    remember(l, &l->frame->bindings, declaration, entry->var);
     return entry;
 }
 
@@ -237,7 +238,7 @@ static struct var *apply_clauses(struct lowering *l, CXCursor where, CXCursor de
             refuse(l, where, "the aggregate '%s' is both firstprivate and lastprivate", name);
         struct var *root = capture(l, declaration);
         root->flags |= HM_RT_SNAPSHOT;
-        return bind(l, &l->frame->bindings, declaration, root);
+        return remember(l, &l->frame->bindings, declaration, root);
     }
     if (first || last || directive_lists(directive, "private", name) ||
         directive_lists(directive, "reduction", name))
@@ -258,7 +259,7 @@ static struct var *capture_shared(struct lowering *l, CXCursor where, CXCursor d
     if (var->distant && clang_getCursorLexicalParent(clang_getCanonicalCursor(declaration)).kind !=
                             CXCursor_TranslationUnit)
         refuse(l, where, "uses '%s', which is declared extern inside a function", var->name);
-    return bind(l, &l->captures, declaration, var);
+    return remember(l, &l->captures, declaration, var);
 }
 
 struct expr *lower_reference(struct lowering *l, CXCursor reference)
@@ -311,5 +312,5 @@ struct var *declare_var(struct lowering *l, CXCursor declaration, struct stmt *b
     }
     struct var *var = var_new(l->kernel, VAR_LOCAL, cursor_name(l->arena, declaration), type,
                               place_of(l, declaration));
-    return bind(l, &l->frame->bindings, declaration, var);
+    return remember(l, &l->frame->bindings, declaration, var);
 }

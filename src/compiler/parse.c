@@ -218,7 +218,7 @@ static bool evaluate(struct arena *arena, CXCursor cursor, long *integer, double
         *integer = clang_EvalResult_isUnsignedInt(result)
                        ? (long)clang_EvalResult_getAsUnsigned(result)
                        : (long)clang_EvalResult_getAsLongLong(result);
-    else if (known)
+    else if (known && real)
         *real = clang_EvalResult_getAsDouble(result);
     clang_EvalResult_dispose(result);
     return known;

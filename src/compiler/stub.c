@@ -92,7 +92,7 @@ static void add_captures(struct stub *s)
     struct arena *arena = s->arena;
     text_add(&s->code, "    const union hm_rt_value hm_rt_values[] = { ");
     vec_each (value, s->kernel->values) {
-        char member = value->type->kind == TYPE_FLOAT ? type_layout(arena, value->type)[0] : 'i';
+        int member = value->type->kind == TYPE_FLOAT ? type_layout(arena, value->type)[0] : 'i';
         text_format(&s->code, "%s, ",
                     fetched(s, value, "union hm_rt_value",
                             arena_format(arena, "{ .%c = %s }", member, value->host)));

@@ -184,6 +184,8 @@ static void write_profile(FILE *out, const void *context)
     profile_write_head(profile, out);
     for (bool first = true; in && fread(&event, sizeof event, 1, in) == 1; first = false) {
         size_t count = fread(stretches, sizeof *stretches, (size_t)event.stretch_count, in);
+        if (count != (size_t)event.stretch_count)
+            break;
         profile->launch_count = profile->use_count = 0;
         profile_add_launch(profile, event.kernel)->work = round(event.work);
         launch_seconds(profile, 0)[c->devices[event.place]] = rounded(event.seconds);
