@@ -71,6 +71,15 @@ static int read_option(struct request *request, strings arguments, int *at)
     return usage_error(&plan_command, "unknown option '%s'", word);
 }
 
+static int files_on_stdout(const struct request *request)
+{
+    const char *paths[] = { request->plan_path, request->lp_path, request->merged_path };
+    int count = 0;
+    for (size_t i = 0; i < COUNT_OF(paths); i++)
+        count += paths[i] && same(paths[i], "-");
+    return count;
+}
+
 static int read_request(struct arena *arena, strings arguments, struct request *request)
 {
     for (int at = 0; at < arguments.count; at++) {
@@ -84,6 +93,8 @@ static int read_request(struct arena *arena, strings arguments, struct request *
         return usage_error(&plan_command, "there is no solver '%s'", request->solver);
     if (request->compare + request->sweep + (request->plan_path != NULL) > 1)
         return usage_error(&plan_command, "--compare, --sweep and -o do not go together");
+    if (files_on_stdout(request) + (request->compare || request->sweep) > 1)
+        return usage_error(&plan_command, "only one result can go to standard output");
     return request->profiles.count ? EXIT_SUCCESS : usage_error(&plan_command, "name a profile");
 }
 
@@ -111,6 +122,8 @@ static bool answer(struct arena *arena, const struct request *request,
     if (!problem || (request->merged_path && !profile_save(profile, request->merged_path, error)) ||
         (request->lp_path && !mip_export(problem, request->lp_path, error)))
         return false;
+    if (files_on_stdout(request) && !request->plan_path)
+        return true;
     if (request->compare)
         return show_comparison(arena, problem, request->options, request->json, error);
     if (request->sweep)
@@ -121,7 +134,8 @@ static bool answer(struct arena *arena, const struct request *request,
         (request->plan_path && !plan_save(plan_from_mapping(arena, profile, solution.devices),
                                           request->plan_path, error)))
         return false;
-    show_solution(arena, profile, &solution, request->terms, request->json);
+    if (!files_on_stdout(request))
+        show_solution(arena, profile, &solution, request->terms, request->json);
     return true;
 }
 
@@ -137,7 +151,10 @@ static int run(struct arena *arena, strings arguments)
     struct profile *profile = read_profiles(request.profiles, &error);
     bool answered = profile && answer(arena, &request, profile, &error);
     profile_free(profile);
-    return answered ? EXIT_SUCCESS : report(&error);
+    if (answered)
+        return EXIT_SUCCESS;
+    fail(&error, "%s", printable(arena, error.message));
+    return report(&error);
 }
 
 const struct command plan_command = {
@@ -145,7 +162,8 @@ const struct command plan_command = {
     .summary = "find the best mapping for a recorded or hand-written profile",
     .help =
         "usage: hetmap plan PROFILE... [OPTIONS]\n\n"
-        "Several profiles of one program, run on different devices, are merged.\n\n"
+        "Several profiles of one program, run on different devices, are merged.\n"
+        "A PROFILE of - is standard input. A FILE of - takes the place of the usual output.\n\n"
         "  --solver NAME        exact (default), mip, greedy, lookahead, online or only:DEVICE\n"
         "  --per-kernel         put all launches of a kernel on one device\n"
         "  --objective NAME     time (default), or energy: seconds times watts\n"

@@ -3,10 +3,14 @@
 
 #include <math.h>
 
+/* Keeps every cost finite, given the bounds on a profile's amounts. */
+static const double HIGHEST_RATE = 1e150;
+
 static bool set_rates(struct problem *problem, struct terms terms, struct error *error)
 {
     const struct profile *profile = problem->profile;
-    double idle[MOST_PROFILE_DEVICES] = { 0 }, all_idle = 0, highest = 0;
+    double idle[MOST_PROFILE_DEVICES] = { 0 }, all_idle = 0;
+    bool computable = true;
     for (int d = 0; terms.energy && d < problem->devices; d++) {
         if (profile->devices[d].watts == ABSENT)
             return fail(error,
@@ -21,17 +25,16 @@ static bool set_rates(struct problem *problem, struct terms terms, struct error 
         problem->run_rate[d] =
             terms.energy ? pow(profile->devices[d].watts, terms.power_exponent) + all_idle - idle[d]
                          : 1;
-        highest = MAX(highest, problem->run_rate[d]);
+        computable &= problem->run_rate[d] < HIGHEST_RATE;
         for (int to = 0; to < problem->devices; to++) {
             double rate = terms.energy
                               ? pow(profile->links[d][to].watts, terms.power_exponent) + all_idle
                               : 1;
             problem->copy_rate[d][to] = rate * terms.transfer_scale;
-            highest = MAX(highest, problem->copy_rate[d][to]);
+            computable &= problem->copy_rate[d][to] < HIGHEST_RATE;
         }
     }
-    return highest < 1e150 ||
-           fail(error, "with that exponent or scale, costs are too large to compute");
+    return computable || fail(error, "with that exponent or scale, costs are too large to compute");
 }
 
 static copies own_devices(const struct problem *problem, size_t launch)
@@ -58,12 +61,14 @@ static bool set_kernel_devices(struct arena *arena, struct problem *problem, str
 static bool homes_fit(struct problem *problem, struct error *error)
 {
     const struct profile *profile = problem->profile;
-    double held[MOST_PROFILE_DEVICES] = { 0 };
-    vec_each (buffer, profile->buffers)
+    double held[MOST_PROFILE_DEVICES] = { 0 }, all = 0;
+    vec_each (buffer, profile->buffers) {
         held[buffer.home] += buffer.bytes;
+        all += buffer.bytes;
+    }
     for (int d = 0; d < problem->devices; d++) {
         double room = profile->devices[d].memory_bytes;
-        problem->limited |= room != ABSENT;
+        problem->limited |= room != ABSENT && all > room ? copies_only(d) : 0;
         if (room != ABSENT && held[d] > room)
             return fail(error,
                         "the buffers that start on \"%s\" take %.0f bytes, but its memory is %.0f",
@@ -154,7 +159,7 @@ static bool fits(const struct problem *problem, state now, size_t launch, int de
 {
     const struct profile *profile = problem->profile;
     double room = profile->devices[device].memory_bytes, held = 0;
-    if (room == ABSENT)
+    if (!copies_has(problem->limited, device))
         return true;
     each_use (use, profile, launch)
         held +=

@@ -11,7 +11,8 @@ struct terms {
 struct problem {
     const struct profile *profile;
     int devices;
-    bool per_kernel, limited; /* some device has a memory size */
+    bool per_kernel;
+    copies limited; /* the devices that cannot hold all the buffers at once */
     /* Cost for each second of a launch or a start-up, and of a copy. */
     double run_rate[MOST_PROFILE_DEVICES], copy_rate[MOST_PROFILE_DEVICES][MOST_PROFILE_DEVICES];
     copies *kernel_devices; /* with per_kernel, those that can run all of a kernel's launches */

@@ -9,6 +9,7 @@
 #include "plan/mincut.h"
 #include "plan/solve.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -24,6 +25,7 @@ struct version {
 struct cutting {
     const struct problem *problem;
     int alone;
+    double ceiling;    /* no mapping worth having pays this much for one thing */
     double scale;      /* from costs to capacities */
     size_t rounded;    /* costs that no capacity equals */
     double (*copy)[2]; /* for each buffer: out of the lone device, and into it */
@@ -41,8 +43,20 @@ static double side_cost(const struct cutting *c, size_t launch, bool rest)
     return least;
 }
 
+/* ALONE or REST if the other side is impossible, or dearer by more than all the copies that the
+ * choice could save; else 0. That keeps prohibitive times from coarsening the capacities. */
+static int fixed_side(const struct cutting *c, size_t launch, double alone, double rest)
+{
+    double at_stake = c->problem->per_kernel ? DBL_MAX : 0;
+    each_use (use, c->problem->profile, launch)
+        at_stake +=
+            (use->reads + use->writes) * MAX(c->copy[use->buffer][0], c->copy[use->buffer][1]);
+    return rest - alone > at_stake ? ALONE : alone - rest > at_stake ? REST : 0;
+}
+
 static int64_t capacity(struct cutting *c, double cost)
 {
+    cost = MIN(cost, c->ceiling);
     c->rounded += floor(cost * c->scale) != cost * c->scale;
     return (int64_t)(cost * c->scale);
 }
@@ -84,7 +98,9 @@ static void add_reader(struct cutting *c, struct version *version, int reader)
 static void close_version(struct cutting *c, int buffer, int next_writer)
 {
     struct version *v = &c->versions[buffer];
-    int64_t out = capacity(c, c->copy[buffer][0]), in = capacity(c, c->copy[buffer][1]);
+    bool read = v->read_alone || v->read_rest || v->reader >= 0;
+    int64_t out = read ? capacity(c, c->copy[buffer][0]) : 0,
+            in = read ? capacity(c, c->copy[buffer][1]) : 0;
     if (v->read_rest)
         charge(c, v->writer, REST, out, 0);
     if (v->read_alone)
@@ -112,10 +128,11 @@ static void describe(struct cutting *c)
                                                    .outward = ALONE };
     for (size_t i = 0; i < profile->launch_count; i++) {
         double alone = side_cost(c, i, false), rest = side_cost(c, i, true);
-        int node = c->nodes[i] = rest == INFINITY      ? ALONE
-                                 : alone == INFINITY   ? REST
-                                 : problem->per_kernel ? profile->launches[i].kernel
-                                                       : network_add_node(&c->network);
+        int node = fixed_side(c, i, alone, rest);
+        if (node == 0)
+            node =
+                problem->per_kernel ? profile->launches[i].kernel : network_add_node(&c->network);
+        c->nodes[i] = node;
         if (node >= 0)
             network_bias(&c->network, node, capacity(c, rest) - capacity(c, alone));
         each_use (use, profile, i) {
@@ -144,10 +161,12 @@ static void set_costs(struct cutting *c)
     }
     double total = 0;
     for (size_t i = 0; i < profile->launch_count; i++) {
-        each_device (device, launch_devices(problem, i))
-            total += run_cost(problem, i, device);
+        double alone = side_cost(c, i, false), rest = side_cost(c, i, true);
+        if (!fixed_side(c, i, alone, rest))
+            total += MIN(alone, c->ceiling) + MIN(rest, c->ceiling);
         each_use (use, profile, i)
-            total += c->copy[use->buffer][0] + c->copy[use->buffer][1];
+            for (int way = 0; use->reads && way < 2; way++)
+                total += MIN(c->copy[use->buffer][way], c->ceiling);
     }
     c->scale = ldexp(1, MIN(58 - ilogb(MAX(total, 1e-200)), 900));
 }
@@ -158,7 +177,7 @@ static bool is_rest(const struct cutting *c, size_t launch)
     return node < 0 ? node == REST : network_on_sink_side(&c->network, node);
 }
 
-/* The cost of the cut's sides, in the two-sided model. */
+/* The cost of the cut's sides, in the two-sided model that the capacities stand for. */
 static double cut_cost(const struct cutting *c, copies *valid)
 {
     const struct profile *profile = c->problem->profile;
@@ -167,10 +186,11 @@ static double cut_cost(const struct cutting *c, copies *valid)
         valid[buffer_at] = copies_only(buffer.home != c->alone);
     for (size_t i = 0; i < profile->launch_count; i++) {
         bool rest = is_rest(c, i);
-        cost += side_cost(c, i, rest);
+        double run = side_cost(c, i, rest);
+        cost += run == INFINITY ? run : MIN(run, c->ceiling);
         each_use (use, profile, i) {
             cost += use->reads && !copies_has(valid[use->buffer], rest)
-                        ? c->copy[use->buffer][!rest]
+                        ? MIN(c->copy[use->buffer][!rest], c->ceiling)
                         : 0;
             valid[use->buffer] = copies_after(valid[use->buffer], rest, use->writes);
         }
@@ -178,16 +198,20 @@ static double cut_cost(const struct cutting *c, copies *valid)
     return cost;
 }
 
-/* The cut's sides, with each launch of the rest on the cheapest of them in turn. */
+/* The cut's sides, with each launch of the rest on the cheapest of them in turn. A launch
+ * that does not fit its side goes to the other. */
 static void offer_sides(const struct cutting *c, struct solution *solution)
 {
     const struct problem *problem = c->problem;
     state now = state_new(solution->arena, problem);
     mapping devices = mapping_new(problem, solution);
     for (size_t i = 0; i < problem->profile->launch_count; i++) {
-        copies alone = copies_only(c->alone);
-        step_greedily(problem, now, i,
-                      launch_devices(problem, i) & (is_rest(c, i) ? ~alone : alone), &devices[i]);
+        copies possible = launch_devices(problem, i), alone = copies_only(c->alone);
+        copies side = possible & (is_rest(c, i) ? ~alone : alone);
+        each_device (device, side & problem->limited)
+            if (step_cost(problem, now, i, device) == INFINITY)
+                side &= ~copies_only(device);
+        step_greedily(problem, now, i, side ? side : possible, &devices[i]);
     }
     solution_offer(problem, solution, devices);
 }
@@ -226,6 +250,7 @@ void solve_cuts(const struct problem *problem, struct solution *solution)
     for (; most_nodes < INT32_MAX / 8 && c.alone < (problem->devices == 2 ? 1 : problem->devices) &&
            !solution_is_optimal(solution);
          c.alone++) {
+        c.ceiling = 2 * solution->cost;
         set_costs(&c);
         c.network = network_start((int)most_nodes);
         describe(&c);

@@ -7,7 +7,7 @@
 /* Look-ahead is quadratic. It looks less far than the end only if it would take more steps than
  * this. */
 static const double MOST_LOOKAHEAD_STEPS = 3e8;
-enum { LEAST_HORIZON = 16 };
+enum { LEAST_HORIZON = 16, WORDS_PER_STEP = 32 /* of state, compared in the time of a step */ };
 
 double step_greedily(const struct problem *problem, state now, size_t launch, copies among,
                      uint8_t *chosen)
@@ -96,7 +96,8 @@ static int best_future(const struct problem *problem, state now, size_t launch, 
 void solve_lookahead(const struct problem *problem, struct solution *solution)
 {
     size_t launches = problem->profile->launch_count;
-    double steps_for_each = (double)launches * problem->devices * problem->devices;
+    double steps_for_each = (double)launches * problem->devices * problem->devices *
+                            (1 + (double)problem->state_words / WORDS_PER_STEP);
     size_t horizon = (size_t)MAX(LEAST_HORIZON, MOST_LOOKAHEAD_STEPS / MAX(steps_for_each, 1));
     struct future futures[MOST_PROFILE_DEVICES];
     for (int d = 0; d < problem->devices; d++)

@@ -13,6 +13,18 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <time.h>
+
+/* GLPK needs about 200 bytes for each term, and cannot solve even the relaxation of this many. */
+static const double MOST_TERMS = 1e7;
+/* GLPK overlooks costs far below the largest. Its bound is trusted to within this share, and only
+ * if no single cost exceeds the mapping's by more than this factor. */
+static const double BOUND_TOLERANCE = 1e-6, MOST_COST_SPREAD = 16;
+
+struct program {
+    const struct problem *problem;
+    double ceiling; /* dearer terms are written as this, which can only lower the optimum */
+};
 
 /* What says where a buffer is valid: the x of its writer, the v of its last reader, or its home. */
 struct holder {
@@ -31,9 +43,9 @@ static void write_held(FILE *out, double coefficient, struct holder holder, int 
     if (!copies_has(holder.devices, device))
         return;
     if (holder.letter)
-        fprintf(out, " %+.17g %c%zu_%d", coefficient, holder.letter, holder.index, device);
+        fprintf(out, " %+.17g %c%zu_%d\n", coefficient, holder.letter, holder.index, device);
     else
-        fprintf(out, " %+.17g one", coefficient);
+        fprintf(out, " %+.17g one\n", coefficient);
 }
 
 static struct holder holder_after(const struct problem *problem, struct holder before,
@@ -55,7 +67,7 @@ static struct holder *first_holders(struct arena *arena, const struct profile *p
 }
 
 static void write_objective(struct arena *arena, const struct problem *problem, size_t choosers,
-                            FILE *out)
+                            double ceiling, FILE *out)
 {
     const struct profile *profile = problem->profile;
     size_t devices = (size_t)problem->devices;
@@ -67,7 +79,8 @@ static void write_objective(struct arena *arena, const struct problem *problem, 
             runs[chooser(problem, i) * devices + (size_t)to] += run_cost(problem, i, to);
             each_use (use, profile, i)
                 each_device (from, use->reads ? holders[use->buffer].devices & ~copies_only(to) : 0)
-                    fprintf(out, " %+.17g y%td_%d_%d\n", copy_cost(problem, use->buffer, from, to),
+                    fprintf(out, " %+.17g y%td_%d_%d\n",
+                            fmin(copy_cost(problem, use->buffer, from, to), ceiling),
                             use - profile->uses, from, to);
         }
         each_use (use, profile, i)
@@ -75,15 +88,15 @@ static void write_objective(struct arena *arena, const struct problem *problem, 
     }
     for (size_t i = 0; i < choosers * devices; i++)
         if (runs[i] > 0)
-            fprintf(out, " %+.17g x%zu_%zu\n", runs[i], i / devices, i % devices);
+            fprintf(out, " %+.17g x%zu_%zu\n", fmin(runs[i], ceiling), i / devices, i % devices);
     for (int d = 0; d < problem->devices; d++)
-        fprintf(out, " %+.17g s%d\n", startup_cost(problem, d), d);
+        fprintf(out, " %+.17g s%d\n", fmin(startup_cost(problem, d), ceiling), d);
 }
 
 static void write_arrivals(FILE *out, const char *sign, size_t use, copies sources, int to)
 {
     each_device (from, sources & ~copies_only(to))
-        fprintf(out, " %s y%zu_%d_%d", sign, use, from, to);
+        fprintf(out, " %s y%zu_%d_%d\n", sign, use, from, to);
 }
 
 /* A read needs a valid copy on its device; a copy needs a valid source, and happens only for a
@@ -115,27 +128,28 @@ static void write_read(const struct problem *problem, struct holder before, cons
     }
 }
 
-/* Buffers that one launch wrote share a variable, which a row may name only once. */
+/* Buffers that one launch wrote share a variable, which a row may name only once. `shared` has a
+ * zero for each x, and before them one for the first copies. */
 static void write_memory(const struct problem *problem, const struct holder *holders, int device,
-                         FILE *out)
+                         double *shared, FILE *out)
 {
     const struct profile *profile = problem->profile;
     bool any = false;
-    for (int i = 0; i < profile->buffers.count; i++) {
-        double bytes = 0;
-        bool first = copies_has(holders[i].devices, device);
-        for (int j = 0; first && j < profile->buffers.count; j++)
-            if (holders[j].letter == holders[i].letter && holders[j].index == holders[i].index &&
-                copies_has(holders[j].devices, device)) {
-                bytes += profile->buffers.items[j].bytes;
-                first = j >= i;
+    for (int pass = 0; pass < 2; pass++)
+        vec_each (buffer, profile->buffers) {
+            struct holder holder = holders[buffer_at];
+            if (!copies_has(holder.devices, device))
+                continue;
+            double *bytes = holder.letter == 'v' ? &buffer.bytes
+                                                 : &shared[holder.letter ? holder.index + 1 : 0];
+            if (pass == 0) {
+                *bytes += buffer.bytes;
+            } else if (*bytes > 0) {
+                write_held(out, *bytes, holder, device);
+                *bytes = 0;
+                any = true;
             }
-        if (first) {
-            write_held(out, bytes, holders[i], device);
-            fputc('\n', out);
         }
-        any |= first;
-    }
     if (any)
         fprintf(out, " <= %.17g\n", profile->devices[device].memory_bytes);
 }
@@ -143,7 +157,7 @@ static void write_memory(const struct problem *problem, const struct holder *hol
 static void write_choice(const struct problem *problem, size_t x, copies possible, FILE *out)
 {
     each_device (d, possible)
-        fprintf(out, " + x%zu_%d", x, d);
+        fprintf(out, " + x%zu_%d\n", x, d);
     fputs(" = 1\n", out);
     each_device (d, possible)
         if (startup_cost(problem, d) > 0)
@@ -157,7 +171,8 @@ static copies chooser_devices(const struct problem *problem, size_t x)
 
 static void write_program(FILE *out, const void *context)
 {
-    const struct problem *problem = context;
+    const struct program *program = context;
+    const struct problem *problem = program->problem;
     const struct profile *profile = problem->profile;
     struct arena arena = { 0 };
     size_t choosers =
@@ -165,20 +180,20 @@ static void write_program(FILE *out, const void *context)
     fprintf(out,
             "\\ x<i>_<d> = 1 puts %s i on device d, both counted from 0 in the profile's order.\n",
             problem->per_kernel ? "kernel" : "launch");
-    write_objective(&arena, problem, choosers, out);
+    write_objective(&arena, problem, choosers, program->ceiling, out);
     fputs("Subject To\n one = 1\n", out);
     for (size_t x = 0; x < choosers; x++)
         write_choice(problem, x, chooser_devices(problem, x), out);
     struct holder *holders = first_holders(&arena, profile);
+    double *shared = arena_allocate(&arena, (choosers + 1) * sizeof *shared);
     for (size_t i = 0; i < profile->launch_count; i++) {
         each_use (use, profile, i) {
             if (use->reads)
                 write_read(problem, holders[use->buffer], use, i, out);
             holders[use->buffer] = holder_after(problem, holders[use->buffer], use, i);
         }
-        each_device (d, launch_devices(problem, i))
-            if (profile->devices[d].memory_bytes != ABSENT)
-                write_memory(problem, holders, d, out);
+        each_device (d, launch_devices(problem, i) & problem->limited)
+            write_memory(problem, holders, d, shared, out);
     }
     fputs("Binaries\n one\n", out);
     for (size_t x = 0; x < choosers; x++)
@@ -188,15 +203,24 @@ static void write_program(FILE *out, const void *context)
     arena_free(&arena);
 }
 
+double mip_size(const struct problem *problem)
+{
+    const struct profile *profile = problem->profile;
+    double devices = problem->devices;
+    double memory = __builtin_popcountll(problem->limited) * (double)profile->buffers.count;
+    return (double)profile->launch_count * (devices + memory) +
+           4 * (double)profile->use_count * devices * devices;
+}
+
 bool mip_export(const struct problem *problem, const char *path, struct error *error)
 {
-    return file_save(path, write_program, problem, error);
+    return file_save(path, write_program, &(struct program){ problem, INFINITY }, error);
 }
 
 /* The solver prints a lower bound, and then the binary variables that are 1, if it found any
- * mapping. */
-static void read_answer(const struct problem *problem, const char *answer,
-                        struct solution *solution)
+ * mapping. Returns the bound. */
+static double read_answer(const struct problem *problem, const char *answer,
+                          struct solution *solution)
 {
     size_t launches = problem->profile->launch_count;
     char *at;
@@ -211,11 +235,11 @@ static void read_answer(const struct problem *problem, const char *answer,
         devices[i] = chosen[chooser(problem, i)];
     if (found)
         solution_offer(problem, solution, devices);
-    solution_bound(solution, MIN(bound, solution->cost));
+    return bound;
 }
 
-bool solve_mip(const struct problem *problem, struct solver_options options,
-               struct solution *solution, struct error *error)
+static bool run_program(struct program program, struct solver_options options,
+                        struct solution *solution, double *bound, struct error *error)
 {
     struct arena *arena = solution->arena;
     const char *model = scratch_file(arena), *answer = scratch_file(arena),
@@ -223,7 +247,7 @@ bool solve_mip(const struct problem *problem, struct solver_options options,
     const char *words[] = { options.mip_program, model,
                             arena_format(arena, "%.17g", options.time_limit_s) };
     struct text printed = { .arena = arena };
-    pid_t child = mip_export(problem, model, error)
+    pid_t child = file_save(model, write_program, &program, error)
                       ? process_start(arena, (strings){ words, COUNT_OF(words) },
                                       (struct streams){ .out = answer, .err = log }, error)
                       : -1;
@@ -232,9 +256,36 @@ bool solve_mip(const struct problem *problem, struct solver_options options,
         fail(error, "the MIP solver failed: %.*s", (int)strcspn(text_string(&printed), "\n"),
              text_string(&printed));
     if (solved)
-        read_answer(problem, text_string(&printed), solution);
+        *bound = read_answer(program.problem, text_string(&printed), solution);
     scratch_close(model);
     scratch_close(answer);
     scratch_close(log);
     return solved;
+}
+
+static double clock_s(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+/* The best mapping so far caps the costs. One that is far better calls for another round. */
+bool solve_mip(const struct problem *problem, struct solver_options options,
+               struct solution *solution, struct error *error)
+{
+    if (!options.mip_program)
+        return fail(error, "there is no MIP solver; use --solver exact");
+    if (mip_size(problem) > MOST_TERMS)
+        return fail(error, "the profile is too large for the MIP solver; use --solver exact");
+    double end_s = clock_s() + options.time_limit_s, bound = 0, ceiling;
+    do {
+        ceiling = 2 * solution->cost;
+        if (!run_program((struct program){ problem, ceiling }, options, solution, &bound, error))
+            return false;
+        options.time_limit_s = fmax(0, end_s - clock_s());
+    } while (ceiling > MOST_COST_SPREAD * solution->cost);
+    if (bound <= solution->cost * (1 + BOUND_TOLERANCE))
+        solution_bound(solution, MIN(bound, solution->cost));
+    return true;
 }

@@ -141,6 +141,7 @@ static void read_launch(const struct json *root, const struct json *item, void *
         return;
     profile_add_launch(profile, kernel->string)->work = amount(r, item, "work", false, 0);
     double *times = launch_seconds(profile, profile->launch_count - 1);
+    bool runnable = false;
     json_each (time, seconds) {
         int device = declared(r, &profile->device_names, "device", time, time->key);
         if (time->kind == JSON_NUMBER && time->number < 0)
@@ -148,11 +149,12 @@ static void read_launch(const struct json *root, const struct json *item, void *
                         kernel->string, time->key, time->number);
         if (device >= 0 && times[device] != ABSENT)
             json_refuse(&r->file, time, "the time on \"%s\" is given twice", time->key);
-        if (device >= 0)
+        if (device >= 0 && time->kind != JSON_NULL)
             times[device] = json_amount(&r->file, time, 0);
+        runnable |= time->kind != JSON_NULL;
     }
-    if (!seconds->first)
-        json_refuse(&r->file, seconds, "\"%s\" can run on no device: \"seconds\" is empty",
+    if (!runnable)
+        json_refuse(&r->file, seconds, "\"%s\" can run on no device: \"seconds\" has no time",
                     kernel->string);
     read_uses(r, item, "reads", false);
     read_uses(r, item, "writes", true);
@@ -181,8 +183,10 @@ static void read_whole(struct arena *arena, struct reading *r)
 struct profile *profile_read(const char *path, struct error *error)
 {
     struct arena arena = { 0 };
-    struct reading r = { .file = { .path = path, .name = path, .error = error },
-                         .profile = profile_new() };
+    struct reading r = {
+        .file = { .path = path, .name = same(path, "-") ? "standard input" : path, .error = error },
+        .profile = profile_new()
+    };
     if (same(path, "-") ||
         (!file_is_regular(path) && !file_is_folder(path))) { /* a pipe cannot be read twice */
         struct text content = { .arena = &arena };

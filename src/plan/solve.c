@@ -6,7 +6,9 @@
 /* Sums of the same terms in another order differ by about this share. */
 static const double ROUNDING = 1e-9;
 /* Beyond this many choices of a device for a launch, GLPK seldom finishes in a minute. */
-enum { MOST_MIP_CHOICES = 6000 };
+enum { MOST_MIP_CHOICES = 6000, MOST_MIP_TERMS = 1000000 };
+/* Ties come from hand-written numbers, so they are not worth a search of a long record. */
+enum { MOST_TIED_LAUNCHES = 1000 };
 
 mapping mapping_new(const struct problem *problem, const struct solution *solution)
 {
@@ -16,7 +18,9 @@ mapping mapping_new(const struct problem *problem, const struct solution *soluti
 void solution_offer(const struct problem *problem, struct solution *solution, mapping devices)
 {
     double cost = mapping_cost(problem, devices);
-    if (cost < solution->cost * (1 - ROUNDING / 1000)) {
+    if (cost < solution->cost * (1 - TIE) ||
+        (solution->devices && cost <= solution->cost * (1 + TIE) &&
+         memcmp(devices, solution->devices, problem->profile->launch_count) < 0)) {
         solution->cost = cost;
         solution->devices = devices;
     }
@@ -51,7 +55,8 @@ static void solve_exact(const struct problem *problem, struct solver_options opt
     }
     struct error ignored; /* what has been found so far stands */
     if (!is_settled(solution) && options.mip_program &&
-        problem->profile->launch_count * (size_t)problem->devices <= MOST_MIP_CHOICES)
+        problem->profile->launch_count * (size_t)problem->devices <= MOST_MIP_CHOICES &&
+        mip_size(problem) <= MOST_MIP_TERMS)
         solve_mip(problem, options, solution, &ignored);
 }
 
@@ -68,10 +73,9 @@ static bool run_solver(const struct problem *problem, const char *solver,
     if (same(solver, "exact")) {
         solve_exact(problem, options, solution);
     } else if (same(solver, "mip")) {
+        solve_greedy(problem, -1, solution); /* in case the time runs out */
         if (!solve_mip(problem, options, solution, error))
             return false;
-        if (!is_settled(solution)) /* the time ran out */
-            solve_greedy(problem, -1, solution);
     } else if (same(solver, "greedy")) {
         solve_greedy(problem, -1, solution);
     } else if (same(solver, "lookahead")) {
@@ -102,7 +106,10 @@ bool solve(struct arena *arena, const struct problem *problem, const char *solve
         return fail(error, "no mapping fits the devices' memory");
     if (!solution->devices)
         return fail(error, "%s finds no mapping that fits the devices' memory", solver);
-    if (solution_is_optimal(solution))
-        solution->lower_bound = solution->cost;
+    if (!solution_is_optimal(solution))
+        return true;
+    if (among(solver, "exact mip") && problem->profile->launch_count <= MOST_TIED_LAUNCHES)
+        settle_ties(problem, solution);
+    solution->lower_bound = solution->cost;
     return true;
 }

@@ -23,8 +23,12 @@ bool solver_exists(const char *solver);
 bool solution_is_optimal(const struct solution *solution);
 
 /* The rest is for the solvers. */
+
+/* Costs that differ by less than this share are equal. */
+#define TIE 1e-12
+
 mapping mapping_new(const struct problem *problem, const struct solution *solution);
-/* An equal cost does not displace the mapping that came first. */
+/* Of two mappings that cost the same, it keeps the one that first has an earlier device. */
 void solution_offer(const struct problem *problem, struct solution *solution, mapping devices);
 void solution_bound(struct solution *solution, double lower_bound);
 
@@ -45,7 +49,11 @@ void solve_online(const struct problem *problem, struct solution *solution);
 void solve_cuts(const struct problem *problem, struct solution *solution);
 /* Dynamic programming over states: exact unless there are too many to keep. */
 void solve_states(const struct problem *problem, struct solution *solution);
+/* A brief search of the same kind, for an equally good mapping with earlier devices. */
+void settle_ties(const struct problem *problem, struct solution *solution);
 bool solve_mip(const struct problem *problem, struct solver_options options,
                struct solution *solution, struct error *error);
+/* About how many terms the MIP has. */
+double mip_size(const struct problem *problem);
 /* The MIP in CPLEX LP format. */
 bool mip_export(const struct problem *problem, const char *path, struct error *error);

@@ -2,15 +2,20 @@
  *
  * States that differ only in what no longer matters are one, and those that cannot beat the best
  * known mapping are dropped. If too many remain, the dearest go too; the least that any of those
- * could have led to then limits the lower bound. */
+ * could have led to then limits the lower bound.
+ *
+ * A layer stays in the order of its mappings, so that ties go to the first device. */
 #include "plan/solve.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 /* Together these keep a search to a few seconds and a few hundred megabytes. */
 static const double MOST_WORDS_HANDLED = 1.5e9, MOST_TRACES = 4e7, MOST_WORDS_HELD = 2e7;
 enum { WORDS_OF_OVERHEAD = 24 }; /* a step costs about this much besides copying its state */
+/* The share of that effort which goes on ties. */
+static const double EFFORT_FOR_TIES = 0.01;
+/* A few units in the last place. TIE would add up over a long profile. */
+static const double STEP_ROUNDING = 2e-15;
 
 struct trace {
     int parent;
@@ -33,6 +38,7 @@ struct search {
     const struct problem *problem;
     size_t width;
     struct layer now, next;
+    double *costs; /* room to rank a layer in */
     int *slots;
     size_t slot_count;
     bool *stale_after;   /* for each use: nothing reads this version of the buffer again */
@@ -78,26 +84,64 @@ static void admit(struct search *s, struct candidate candidate)
         hash = (hash ^ candidate.words[i] ^ hash >> 29) * 0x9e3779b97f4a7c15;
     for (size_t at = hash >> 32;; at++) {
         int *slot = &s->slots[at & (s->slot_count - 1)];
-        if (*slot < 0) {
-            *slot = s->next.count;
-            s->next.candidates[s->next.count++] = candidate;
-            return;
+        if (*slot >= 0) {
+            struct candidate *old = &s->next.candidates[*slot];
+            if (memcmp(old->words, candidate.words, words * sizeof(copies)) != 0)
+                continue;
+            if (candidate.cost >= old->cost * (1 - STEP_ROUNDING))
+                return;
+            old->cost = INFINITY;
         }
-        struct candidate *old = &s->next.candidates[*slot];
-        if (memcmp(old->words, candidate.words, words * sizeof(copies)) == 0) {
-            if (candidate.cost < old->cost)
-                *old = (struct candidate){ candidate.cost, candidate.trace, old->words };
-            return;
-        }
+        *slot = s->next.count;
+        s->next.candidates[s->next.count++] = candidate;
+        return;
     }
 }
 
-static int by_cost(const void *left, const void *right)
+/* The value that sorting would put at `rank`, by Hoare's selection. Those before it are no larger.
+ */
+static double select_rank(double *values, int count, int rank)
 {
-    const struct candidate *a = left, *b = right;
-    if (a->cost != b->cost)
-        return a->cost < b->cost ? -1 : 1;
-    return (a->words > b->words) - (a->words < b->words);
+    for (int low = 0, high = count - 1; low < high;) {
+        double pivot = values[rank];
+        int left = low, right = high;
+        while (left <= right) {
+            while (values[left] < pivot)
+                left++;
+            while (values[right] > pivot)
+                right--;
+            if (left <= right) {
+                double moved = values[left];
+                values[left++] = values[right];
+                values[right--] = moved;
+            }
+        }
+        low = right < rank ? left : low;
+        high = rank < left ? right : high;
+    }
+    return values[rank];
+}
+
+/* Keeps the cheapest of the next layer, and returns the least cost of those that go. */
+static double trim(struct search *s)
+{
+    struct layer *layer = &s->next;
+    double limit = INFINITY;
+    int at_limit = 0, kept = 0;
+    if ((size_t)layer->count > s->width) {
+        for (int i = 0; i < layer->count; i++)
+            s->costs[i] = layer->candidates[i].cost;
+        limit = select_rank(s->costs, layer->count, (int)s->width);
+        for (size_t i = 0; limit < INFINITY && i < s->width; i++)
+            at_limit += s->costs[i] == limit;
+    }
+    for (int i = 0; i < layer->count; i++) {
+        double cost = layer->candidates[i].cost;
+        if (cost < limit || (cost == limit && at_limit-- > 0))
+            layer->candidates[kept++] = layer->candidates[i];
+    }
+    layer->count = kept;
+    return limit;
 }
 
 /* `rest` is the least that the later launches cost. */
@@ -113,7 +157,7 @@ static void advance(struct search *s, size_t launch, double rest, double to_beat
         const struct candidate *from = &s->now.candidates[parent];
         each_device (device, launch_devices(problem, launch)) {
             double cost = from->cost + step_cost(problem, from->words, launch, device);
-            if (cost + rest >= to_beat)
+            if (cost == INFINITY || cost + rest > to_beat * (1 + TIE))
                 continue;
             state after = memcpy(s->next.words + (size_t)s->next.count * words, from->words,
                                  words * sizeof(copies));
@@ -122,24 +166,20 @@ static void advance(struct search *s, size_t launch, double rest, double to_beat
             admit(s, (struct candidate){ cost, { parent, (uint8_t)device }, after });
         }
     }
-    if ((size_t)s->next.count > s->width) {
-        qsort(s->next.candidates, (size_t)s->next.count, sizeof(struct candidate), by_cost);
-        s->next.count = (int)s->width;
-        s->dropped = MIN(s->dropped, s->next.candidates[s->width].cost + rest);
-    }
+    s->dropped = fmin(s->dropped, trim(s) + rest);
     struct layer done = s->now;
     s->now = s->next;
     s->next = done;
 }
 
-static size_t choose_width(const struct problem *problem)
+static size_t choose_width(const struct problem *problem, double effort)
 {
     double launches = (double)problem->profile->launch_count + 1,
            words = (double)problem->state_words;
     double by_time =
         MOST_WORDS_HANDLED / (launches * problem->devices * (words + WORDS_OF_OVERHEAD));
-    return (size_t)MIN(MIN(by_time, MOST_TRACES / launches),
-                       MOST_WORDS_HELD / (problem->devices * (words + WORDS_OF_OVERHEAD)));
+    double by_room = MOST_WORDS_HELD / (problem->devices * (words + WORDS_OF_OVERHEAD));
+    return (size_t)(effort * MIN(MIN(by_time, by_room), MOST_TRACES / launches));
 }
 
 static struct layer new_layer(struct arena *arena, const struct search *s)
@@ -150,10 +190,12 @@ static struct layer new_layer(struct arena *arena, const struct search *s)
                                                               sizeof(copies)) };
 }
 
-void solve_states(const struct problem *problem, struct solution *solution)
+static void search(const struct problem *problem, double effort, struct solution *solution)
 {
     size_t launches = problem->profile->launch_count;
-    struct search s = { .problem = problem, .width = choose_width(problem), .dropped = INFINITY };
+    struct search s = { .problem = problem,
+                        .width = choose_width(problem, effort),
+                        .dropped = INFINITY };
     if (s.width < 2)
         return;
     struct arena arena = { 0 };
@@ -163,6 +205,7 @@ void solve_states(const struct problem *problem, struct solution *solution)
         rest[i] = rest[i + 1] + cheapest_run(problem, i);
     find_ends(&arena, &s);
     s.slots = arena_allocate(&arena, 4 * s.width * (size_t)problem->devices * sizeof *s.slots);
+    s.costs = arena_allocate(&arena, s.width * (size_t)problem->devices * sizeof *s.costs);
     s.now = new_layer(&arena, &s);
     s.next = new_layer(&arena, &s);
     s.now.candidates[s.now.count++] = (struct candidate){ .words = state_new(&arena, problem) };
@@ -175,7 +218,7 @@ void solve_states(const struct problem *problem, struct solution *solution)
     }
     int best = 0;
     for (int at = 1; at < s.now.count; at++)
-        best = s.now.candidates[at].cost < s.now.candidates[best].cost ? at : best;
+        best = s.now.candidates[at].cost < s.now.candidates[best].cost * (1 - TIE) ? at : best;
     if (s.now.count > 0) {
         mapping devices = mapping_new(problem, solution);
         for (size_t i = launches; i-- > 0; best = traces[i][best].parent)
@@ -184,4 +227,14 @@ void solve_states(const struct problem *problem, struct solution *solution)
     }
     solution_bound(solution, MIN(solution->cost, s.dropped));
     arena_free(&arena);
+}
+
+void solve_states(const struct problem *problem, struct solution *solution)
+{
+    search(problem, 1, solution);
+}
+
+void settle_ties(const struct problem *problem, struct solution *solution)
+{
+    search(problem, EFFORT_FOR_TIES, solution);
 }
