@@ -8,11 +8,21 @@
 #include <glpk.h>
 #include <limits.h>
 #include <math.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 /* GLPK's tolerances are absolute, and costs may be microseconds. */
 static const double LARGEST_COEFFICIENT = 1e6;
+
+/* Reading and scaling take no time limit, so an alarm ends them, with the bound that always holds.
+ */
+static void give_up(int number)
+{
+    (void)number;
+    _exit(write(STDOUT_FILENO, "0\n", 2) == 2 ? EXIT_SUCCESS : EXIT_FAILURE);
+}
 
 static double rescale_objective(glp_prob *problem)
 {
@@ -44,8 +54,9 @@ static double optimise(glp_prob *problem, double limit_s, double began_ms)
     glp_smcp simplex;
     glp_init_smcp(&simplex);
     simplex.meth = GLP_DUALP;
-    simplex.tm_lim = milliseconds_left(limit_s, began_ms);
     glp_scale_prob(problem, GLP_SF_AUTO);
+    alarm(0);
+    simplex.tm_lim = milliseconds_left(limit_s, began_ms);
     if (glp_simplex(problem, &simplex) != 0 || glp_get_status(problem) != GLP_OPT)
         return glp_get_prim_stat(problem) == GLP_NOFEAS ? INFINITY : 0;
 
@@ -66,7 +77,9 @@ static double optimise(glp_prob *problem, double limit_s, double began_ms)
 
 int main(int count, char **arguments)
 {
-    double began_ms = glp_time();
+    double began_ms = glp_time(), limit_s = count == 3 ? strtod(arguments[2], NULL) : 0;
+    signal(SIGALRM, give_up);
+    alarm((unsigned)fmin(limit_s, INT_MAX) + 1);
     glp_term_out(GLP_OFF);
     glp_prob *problem = glp_create_prob();
     if (count != 3 || glp_read_lp(problem, NULL, arguments[1]) != 0) {
@@ -74,7 +87,7 @@ int main(int count, char **arguments)
         return EXIT_FAILURE;
     }
     double scale = rescale_objective(problem);
-    printf("%.17g\n", optimise(problem, strtod(arguments[2], NULL), began_ms) / scale);
+    printf("%.17g\n", optimise(problem, limit_s, began_ms) / scale);
     int status = glp_mip_status(problem);
     for (int j = 1; (status == GLP_OPT || status == GLP_FEAS) && j <= glp_get_num_cols(problem);
          j++)

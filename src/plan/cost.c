@@ -131,6 +131,8 @@ double fetch_cost(const struct problem *problem, int buffer, copies valid, int t
 
 double startup_cost(const struct problem *problem, int device)
 {
+    if (copies_has(problem->prepaid, device))
+        return 0;
     return problem->profile->devices[device].startup_s * problem->run_rate[device];
 }
 

@@ -13,6 +13,7 @@ struct problem {
     int devices;
     bool per_kernel;
     copies limited; /* the devices that cannot hold all the buffers at once */
+    copies prepaid; /* devices that a search takes as started already */
     /* Cost for each second of a launch or a start-up, and of a copy. */
     double run_rate[MOST_PROFILE_DEVICES], copy_rate[MOST_PROFILE_DEVICES][MOST_PROFILE_DEVICES];
     copies *kernel_devices; /* with per_kernel, those that can run all of a kernel's launches */

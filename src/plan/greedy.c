@@ -7,7 +7,7 @@
 /* Look-ahead is quadratic. It looks less far than the end only if it would take more steps than
  * this. */
 static const double MOST_LOOKAHEAD_STEPS = 3e8;
-enum { LEAST_HORIZON = 16, WORDS_PER_STEP = 32 /* of state, compared in the time of a step */ };
+enum { LEAST_HORIZON = 16 };
 
 double step_greedily(const struct problem *problem, state now, size_t launch, copies among,
                      uint8_t *chosen)
@@ -93,12 +93,16 @@ static int best_future(const struct problem *problem, state now, size_t launch, 
     return count ? futures[best].device : -1;
 }
 
-void solve_lookahead(const struct problem *problem, struct solution *solution)
+static double affordable_horizon(const struct problem *problem)
+{
+    double steps_for_each = (double)problem->profile->launch_count * problem->devices *
+                            problem->devices * (1 + (double)problem->state_words / WORDS_PER_STEP);
+    return MOST_LOOKAHEAD_STEPS / MAX(steps_for_each, 1);
+}
+
+static void look_ahead(const struct problem *problem, size_t horizon, struct solution *solution)
 {
     size_t launches = problem->profile->launch_count;
-    double steps_for_each = (double)launches * problem->devices * problem->devices *
-                            (1 + (double)problem->state_words / WORDS_PER_STEP);
-    size_t horizon = (size_t)MAX(LEAST_HORIZON, MOST_LOOKAHEAD_STEPS / MAX(steps_for_each, 1));
     struct future futures[MOST_PROFILE_DEVICES];
     for (int d = 0; d < problem->devices; d++)
         futures[d].now = state_new(solution->arena, problem);
@@ -112,4 +116,16 @@ void solve_lookahead(const struct problem *problem, struct solution *solution)
             return;
     }
     solution_offer(problem, solution, devices);
+}
+
+void solve_lookahead(const struct problem *problem, struct solution *solution)
+{
+    look_ahead(problem, (size_t)fmax(LEAST_HORIZON, affordable_horizon(problem)), solution);
+}
+
+void look_ahead_briefly(const struct problem *problem, double effort, struct solution *solution)
+{
+    double horizon = effort * affordable_horizon(problem);
+    if (horizon >= LEAST_HORIZON)
+        look_ahead(problem, (size_t)horizon, solution);
 }

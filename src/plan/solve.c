@@ -9,6 +9,7 @@ static const double ROUNDING = 1e-9;
 enum { MOST_MIP_CHOICES = 6000, MOST_MIP_TERMS = 1000000 };
 /* Ties come from hand-written numbers, so they are not worth a search of a long record. */
 enum { MOST_TIED_LAUNCHES = 1000 };
+static const double EFFORT_FOR_TIES = 0.01;
 
 mapping mapping_new(const struct problem *problem, const struct solution *solution)
 {
@@ -53,6 +54,8 @@ static void solve_exact(const struct problem *problem, struct solver_options opt
         solve_greedy(problem, -1, solution);
         solve_states(problem, solution);
     }
+    if (!is_settled(solution))
+        improve(problem, solution);
     struct error ignored; /* what has been found so far stands */
     if (!is_settled(solution) && options.mip_program &&
         problem->profile->launch_count * (size_t)problem->devices <= MOST_MIP_CHOICES &&
@@ -109,7 +112,7 @@ bool solve(struct arena *arena, const struct problem *problem, const char *solve
     if (!solution_is_optimal(solution))
         return true;
     if (among(solver, "exact mip") && problem->profile->launch_count <= MOST_TIED_LAUNCHES)
-        settle_ties(problem, solution);
+        search_states(problem, EFFORT_FOR_TIES, solution);
     solution->lower_bound = solution->cost;
     return true;
 }

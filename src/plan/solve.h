@@ -26,6 +26,8 @@ bool solution_is_optimal(const struct solution *solution);
 
 /* Costs that differ by less than this share are equal. */
 #define TIE 1e-12
+/* A step takes about as long as reading this many words of a state. */
+enum { WORDS_PER_STEP = 32 };
 
 mapping mapping_new(const struct problem *problem, const struct solution *solution);
 /* Of two mappings that cost the same, it keeps the one that first has an earlier device. */
@@ -42,6 +44,8 @@ void solve_greedy(const struct problem *problem, int preferred, struct solution 
 /* His improved algorithm: the device for which the launch, and the rest done greedily, cost least.
  */
 void solve_lookahead(const struct problem *problem, struct solution *solution);
+/* The same, with this share of the time; nothing if that is too little. */
+void look_ahead_briefly(const struct problem *problem, double effort, struct solution *solution);
 /* The runtime's own policy, for at most MOST_PLACES devices. */
 void solve_online(const struct problem *problem, struct solution *solution);
 /* Minimum cuts between a device and all the others. With two devices, that is the optimum unless it
@@ -49,8 +53,10 @@ void solve_online(const struct problem *problem, struct solution *solution);
 void solve_cuts(const struct problem *problem, struct solution *solution);
 /* Dynamic programming over states: exact unless there are too many to keep. */
 void solve_states(const struct problem *problem, struct solution *solution);
-/* A brief search of the same kind, for an equally good mapping with earlier devices. */
-void settle_ties(const struct problem *problem, struct solution *solution);
+/* The same, with this share of the time and memory. */
+void search_states(const struct problem *problem, double effort, struct solution *solution);
+/* Looks for a better mapping where there is no proof to be had. */
+void improve(const struct problem *problem, struct solution *solution);
 bool solve_mip(const struct problem *problem, struct solver_options options,
                struct solution *solution, struct error *error);
 /* About how many terms the MIP has. */

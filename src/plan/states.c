@@ -12,8 +12,6 @@
 /* Together these keep a search to a few seconds and a few hundred megabytes. */
 static const double MOST_WORDS_HANDLED = 1.5e9, MOST_TRACES = 4e7, MOST_WORDS_HELD = 2e7;
 enum { WORDS_OF_OVERHEAD = 24 }; /* a step costs about this much besides copying its state */
-/* The share of that effort which goes on ties. */
-static const double EFFORT_FOR_TIES = 0.01;
 /* A few units in the last place. TIE would add up over a long profile. */
 static const double STEP_ROUNDING = 2e-15;
 
@@ -190,7 +188,7 @@ static struct layer new_layer(struct arena *arena, const struct search *s)
                                                               sizeof(copies)) };
 }
 
-static void search(const struct problem *problem, double effort, struct solution *solution)
+void search_states(const struct problem *problem, double effort, struct solution *solution)
 {
     size_t launches = problem->profile->launch_count;
     struct search s = { .problem = problem,
@@ -231,10 +229,5 @@ static void search(const struct problem *problem, double effort, struct solution
 
 void solve_states(const struct problem *problem, struct solution *solution)
 {
-    search(problem, 1, solution);
-}
-
-void settle_ties(const struct problem *problem, struct solution *solution)
-{
-    search(problem, EFFORT_FOR_TIES, solution);
+    search_states(problem, 1, solution);
 }
