@@ -5,9 +5,8 @@ import json
 import random
 import shutil
 
-import pytest
-
 import cases
+import pytest
 
 HETMAP = cases.BUILD / "asan" / "bin" / "hetmap"
 TWO, THREE, SHARED = (
@@ -76,7 +75,7 @@ def random_profile(seed, devices, count, buffers, times, latency_s=1.0):
 def cost_of(profile, mapping):
     """The rules for time, where links have latency alone and buffers start on the first device."""
     latency_s = {(link["from"], link["to"]): link["latency_s"] for link in profile["links"]}
-    room = {device["name"]: device.get("memory_bytes", 1e99) for device in profile["devices"]}
+    room = {device["name"]: device.get("memory_bytes") for device in profile["devices"]}
     size = {buffer["name"]: buffer["bytes"] for buffer in profile["buffers"]}
     valid = {name: {profile["devices"][0]["name"]} for name in size}
     cost = 0
@@ -87,7 +86,8 @@ def cost_of(profile, mapping):
             valid[name].add(device)
         for name in step["writes"]:
             valid[name] = {device}
-        if sum(size[name] for name in size if device in valid[name]) > room[device]:
+        held = (size[name] for name in size if device in valid[name])
+        if room[device] is not None and sum(held) > room[device]:
             return float("inf")
     return cost
 
@@ -155,7 +155,7 @@ def test_prohibitive_times_leave_a_long_profile_its_proof():
 def test_a_profile_too_large_to_prove_gets_a_good_mapping_and_a_true_bound():
     """Its parts share no buffer, so their optima add up, but they are interleaved."""
     part = random_profile(5, "ABC", 6, "xyz", [1, 2, 3, 4])
-    copies = range(400)
+    copies = range(4000)
 
     def own(names, copy):
         return [f"{name}{copy}" for name in names]

@@ -156,7 +156,7 @@ static bool parse(struct reader *r, FILE *in)
 {
     unsigned char *chunk = arena_allocate(r->kept, CHUNK_BYTES);
     for (bool first = true;; first = false) {
-        size_t bytes = fread(chunk, 1, CHUNK_BYTES, in);
+        size_t bytes = feof(in) ? 0 : fread(chunk, 1, CHUNK_BYTES, in);
         size_t skipped = first && bytes >= 3 && memcmp(chunk, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
         if (ferror(in))
             return fail(r->file->error, "cannot read %s: %s", r->file->name, strerror(errno));

@@ -95,7 +95,7 @@ static int read_request(struct arena *arena, strings arguments, struct request *
         return usage_error(&plan_command, "--compare, --sweep and -o do not go together");
     if (files_on_stdout(request) + (request->compare || request->sweep) > 1)
         return usage_error(&plan_command, "only one result can go to standard output");
-    return request->profiles.count ? EXIT_SUCCESS : usage_error(&plan_command, "name a profile");
+    return EXIT_SUCCESS;
 }
 
 static struct profile *read_profiles(strings paths, struct error *error)
@@ -147,6 +147,8 @@ static int run(struct arena *arena, strings arguments)
     int status = read_request(arena, arguments, &request);
     if (status != EXIT_SUCCESS)
         return status;
+    if (request.profiles.count == 0)
+        return usage_error(&plan_command, "name a profile");
     struct error error;
     struct profile *profile = read_profiles(request.profiles, &error);
     bool answered = profile && answer(arena, &request, profile, &error);

@@ -56,7 +56,7 @@ static int widest(strings names, const char *heading)
     return (int)width;
 }
 
-void show_kernels(struct arena *arena, const struct profile *profile, mapping devices)
+void show_kernels(struct arena *arena, const struct profile *profile, const uint8_t *devices)
 {
     strings kernels = profile->kernel_names.list, names = profile->device_names.list;
     size_t *counts =
@@ -112,8 +112,8 @@ void show_solution(struct arena *arena, const struct profile *profile,
 }
 
 /* "3 on cpu, 5 on gpu", or the same as a JSON object's members. */
-static const char *shares(struct arena *arena, const struct profile *profile, mapping devices,
-                          bool json)
+static const char *shares(struct arena *arena, const struct profile *profile,
+                          const uint8_t *devices, bool json)
 {
     size_t counts[MOST_PROFILE_DEVICES] = { 0 };
     struct text out = { .arena = arena };

@@ -9,7 +9,7 @@
 struct solver_options default_solver_options(struct arena *arena);
 
 /* How many launches of each kernel run on each device. */
-void show_kernels(struct arena *arena, const struct profile *profile, mapping devices);
+void show_kernels(struct arena *arena, const struct profile *profile, const uint8_t *devices);
 void show_solution(struct arena *arena, const struct profile *profile,
                    const struct solution *solution, struct terms terms, bool json);
 bool show_comparison(struct arena *arena, const struct problem *problem,

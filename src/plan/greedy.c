@@ -7,7 +7,7 @@
 /* Look-ahead is quadratic. It looks less far than the end only if it would take more steps than
  * this. */
 static const double MOST_LOOKAHEAD_STEPS = 3e8;
-enum { LEAST_HORIZON = 16 };
+static const double LEAST_HORIZON = 16;
 
 double step_greedily(const struct problem *problem, state now, size_t launch, copies among,
                      uint8_t *chosen)
@@ -103,7 +103,8 @@ static double affordable_horizon(const struct problem *problem)
 static void look_ahead(const struct problem *problem, size_t horizon, struct solution *solution)
 {
     size_t launches = problem->profile->launch_count;
-    struct future futures[MOST_PROFILE_DEVICES];
+    struct future *futures =
+        arena_allocate(solution->arena, (size_t)problem->devices * sizeof *futures);
     for (int d = 0; d < problem->devices; d++)
         futures[d].now = state_new(solution->arena, problem);
     state now = state_new(solution->arena, problem);

@@ -5,7 +5,9 @@
 
 /* Each of these stands for a second or two. */
 static const double EFFORT_FOR_START_UPS = 0.25, EFFORT_FOR_LOOKAHEAD = 0.15,
-                    MOST_MOVED_STEPS = 3e7;
+                    MOST_MOVED_STEPS = 1.5e7;
+/* A program's loop shows in this many launches, which are quick to cost again and again. */
+enum { SAMPLE_LAUNCHES = 2000 };
 
 /* Returns the true cost of the mapping that it finds. */
 static double search_prepaid(const struct problem *problem, copies prepaid, double effort,
@@ -49,8 +51,13 @@ static bool move_kernel(const struct problem *problem, int kernel, int device, m
                         struct solution *solution)
 {
     const struct profile *profile = problem->profile;
-    for (size_t i = 0; i < profile->launch_count; i++)
-        trial[i] = profile->launches[i].kernel == kernel ? (uint8_t)device : solution->devices[i];
+    for (size_t i = 0; i < profile->launch_count; i++) {
+        bool moves =
+            profile->launches[i].kernel == kernel && copies_has(launch_devices(problem, i), device);
+        trial[i] = moves ? (uint8_t)device : solution->devices[i];
+    }
+    if (memcmp(trial, solution->devices, profile->launch_count) == 0)
+        return false;
     double cost = mapping_cost(problem, trial);
     if (cost >= solution->cost * (1 - TIE))
         return false;
@@ -59,7 +66,8 @@ static bool move_kernel(const struct problem *problem, int kernel, int device, m
     return true;
 }
 
-/* A kernel's first launch decides for all of them, long before the consequences show. */
+/* Moves whole kernels for as long as that helps. It finds the lasting arrangements of a loop's data
+ * that a search launch by launch gives up before they pay. */
 static void move_kernels(const struct problem *problem, struct solution *solution)
 {
     const struct profile *profile = problem->profile;
@@ -71,7 +79,7 @@ static void move_kernels(const struct problem *problem, struct solution *solutio
     for (bool moved = true; moved;) {
         moved = false;
         for (int kernel = 0; kernel < profile->kernel_names.list.count; kernel++)
-            each_device (device, problem->kernel_devices[kernel]) {
+            for (int device = 0; device < problem->devices; device++) {
                 steps += steps_for_each;
                 if (steps > MOST_MOVED_STEPS)
                     return;
@@ -80,12 +88,57 @@ static void move_kernels(const struct problem *problem, struct solution *solutio
     }
 }
 
+/* The best mapping so far, with each kernel where most of its first `count` launches are in
+ * `model`. */
+static mapping by_majority(const struct problem *problem, const uint8_t *model, size_t count,
+                           const struct solution *solution)
+{
+    const struct profile *profile = problem->profile;
+    struct arena arena = { 0 };
+    size_t devices = (size_t)problem->devices;
+    int *votes =
+        arena_allocate(&arena, (size_t)profile->kernel_names.list.count * devices * sizeof *votes);
+    for (size_t i = 0; i < count; i++)
+        votes[(size_t)profile->launches[i].kernel * devices + model[i]]++;
+    mapping chosen =
+        memcpy(mapping_new(problem, solution), solution->devices, profile->launch_count);
+    for (size_t i = 0; i < profile->launch_count; i++) {
+        const int *own = votes + (size_t)profile->launches[i].kernel * devices;
+        each_device (device, launch_devices(problem, i))
+            chosen[i] = own[device] > own[chosen[i]] ? (uint8_t)device : chosen[i];
+    }
+    arena_free(&arena);
+    return chosen;
+}
+
+/* Start-ups are not weighed again, since the sample is too short to repay them. */
+static void move_kernels_in_sample(const struct problem *problem, struct solution *solution)
+{
+    size_t launches = problem->profile->launch_count;
+    struct profile *beginning =
+        arena_duplicate(solution->arena, problem->profile, sizeof *beginning);
+    beginning->launch_count = MIN(launches, (size_t)SAMPLE_LAUNCHES);
+    struct problem sample = *problem;
+    sample.profile = beginning;
+    for (size_t i = 0; i < launches; i++)
+        sample.prepaid |= copies_only(solution->devices[i]);
+    struct solution found = { .arena = solution->arena,
+                              .devices =
+                                  by_majority(problem, solution->devices, launches, solution) };
+    found.cost = mapping_cost(&sample, found.devices);
+    move_kernels(&sample, &found);
+    solution_offer(problem, solution,
+                   by_majority(problem, found.devices, beginning->launch_count, solution));
+}
+
 void improve(const struct problem *problem, struct solution *solution)
 {
     choose_start_ups(problem, solution);
     look_ahead_briefly(problem, EFFORT_FOR_LOOKAHEAD, solution);
     if (problem->devices <= MOST_PLACES)
         solve_online(problem, solution);
-    if (problem->per_kernel && solution->devices)
-        move_kernels(problem, solution);
+    if (!solution->devices)
+        return;
+    move_kernels_in_sample(problem, solution);
+    move_kernels(problem, solution);
 }

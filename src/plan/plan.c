@@ -23,7 +23,8 @@ int route_leg(const struct route *route, long launch, double work)
     return low < route->legs.count && expected ? low : -1;
 }
 
-struct plan *plan_from_mapping(struct arena *arena, const struct profile *profile, mapping devices)
+struct plan *plan_from_mapping(struct arena *arena, const struct profile *profile,
+                               const uint8_t *devices)
 {
     struct plan *plan = NEW(arena, struct plan);
     for (size_t i = 0; i < profile->launch_count; i++) {

@@ -24,7 +24,8 @@ struct plan {
 
 /* NULL, with the place and the cause, if the file is not a valid plan. */
 struct plan *plan_read(struct arena *arena, const char *path, struct error *error);
-struct plan *plan_from_mapping(struct arena *arena, const struct profile *profile, mapping devices);
+struct plan *plan_from_mapping(struct arena *arena, const struct profile *profile,
+                               const uint8_t *devices);
 bool plan_save(const struct plan *plan, const char *path, struct error *error);
 
 /* The leg for a kernel's launch, counted from 0; -1 if the run has departed from the plan. */

@@ -6,7 +6,8 @@
 /* Sums of the same terms in another order differ by about this share. */
 static const double ROUNDING = 1e-9;
 /* Beyond this many choices of a device for a launch, GLPK seldom finishes in a minute. */
-enum { MOST_MIP_CHOICES = 6000, MOST_MIP_TERMS = 1000000 };
+enum { MOST_MIP_CHOICES = 6000 };
+static const double MOST_MIP_TERMS = 1e6;
 /* Ties come from hand-written numbers, so they are not worth a search of a long record. */
 enum { MOST_TIED_LAUNCHES = 1000 };
 static const double EFFORT_FOR_TIES = 0.01;

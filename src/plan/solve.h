@@ -27,7 +27,7 @@ bool solution_is_optimal(const struct solution *solution);
 /* Costs that differ by less than this share are equal. */
 #define TIE 1e-12
 /* A step takes about as long as reading this many words of a state. */
-enum { WORDS_PER_STEP = 32 };
+#define WORDS_PER_STEP 32.0
 
 mapping mapping_new(const struct problem *problem, const struct solution *solution);
 /* Of two mappings that cost the same, it keeps the one that first has an earlier device. */

@@ -11,7 +11,8 @@
 
 /* Together these keep a search to a few seconds and a few hundred megabytes. */
 static const double MOST_WORDS_HANDLED = 1.5e9, MOST_TRACES = 4e7, MOST_WORDS_HELD = 2e7;
-enum { WORDS_OF_OVERHEAD = 24 }; /* a step costs about this much besides copying its state */
+/* A step costs about this much besides copying its state. */
+static const double WORDS_OF_OVERHEAD = 24;
 /* A few units in the last place. TIE would add up over a long profile. */
 static const double STEP_ROUNDING = 2e-15;
 
