@@ -7,6 +7,7 @@ static const struct dialect dialects[HM_RT_DIALECTS] = {
     [HM_RT_CUDA] = {
         .function = "static __device__ inline",
         .entry = "extern \"C\" __global__ void __launch_bounds__(256)",
+        .keep_rolled = "#pragma unroll 1",
         .shared = "",
         .group_local = "__shared__",
         .restricted = "__restrict__ ",
@@ -214,10 +215,14 @@ static void print_entry(struct printer *p)
     vec_each (entry, kernel->privates)
         if (entry->reduction)
             print_line(p, "%s = %s;", print_declarator(p, entry->var), identity(p, entry));
-    for (int place = axes - 1; place >= 0; place--)
+    for (int place = axes - 1; place >= 0; place--) {
+        /* Most threads go round once, and unrolling would cost each of them a division. */
+        if (p->dialect->keep_rolled)
+            print_line(p, "%s", p->dialect->keep_rolled);
         print_open(p, "for (long hm_index%d = %s; hm_index%d < hm_count%d; hm_index%d += %s)",
                    place, p->dialect->thread[place], place, place, place,
                    p->dialect->threads[place]);
+    }
     print_line(p, "%s = hm_first%d + hm_index%d;", print_declarator(p, kernel->index), own, own);
     vec_each (entry, kernel->privates)
         if (!entry->reduction)

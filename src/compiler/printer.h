@@ -8,6 +8,7 @@ struct dialect {
     const char *shared;      /* address space of the host's data */
     const char *group_local; /* ... of a group's scratch */
     const char *restricted;
+    const char *keep_rolled; /* a line before a loop, or NULL */
     const char *barrier;
     const char *double_from_bits;
     /* By place; each is a `long`. */

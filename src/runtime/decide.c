@@ -3,8 +3,8 @@
 
 #include "runtime/residence.h"
 
-/* Starting CUDA takes 0.24 to 0.34 s, and compiling a small kernel 60 to 90 ms. */
-static const double STARTUP_S = 0.3, BUILD_S = 0.08;
+/* Using CUDA at all adds 0.4 s to a process, and compiling a small kernel takes 60 to 90 ms. */
+static const double STARTUP_S = 0.4, BUILD_S = 0.08;
 /* A loop that may never run again is compiled only if this much is at stake: exit waits for builds.
  */
 static const double BUILD_WORTH_S = 0.02;
@@ -14,8 +14,10 @@ enum { ASSUMED_UNITS = 64 };
 static const double SETUP_S = 0.3e-3, SETUP_BYTES_PER_S = 20e9;
 /* One core streams about this much, whether it is the program's or the runtime's. */
 static const double CORE_BYTES_PER_S = 8e9;
-/* One time this long is no spike; shorter ones need a second opinion. */
-static const double TRUSTED_S = 0.05;
+/* A slice is extrapolated 64 times, and its page faults or a descheduled thread with it. So an
+ * estimate can start a device only after several samples and some time, or after much time. */
+static const double SOME_EVIDENCE_S = 0.04, MUCH_EVIDENCE_S = 0.2;
+enum { SEVERAL_SAMPLES = 3 };
 /* A launch is cut into slices only if this much is at stake... */
 static const double SLICE_WORTH_S = 0.01;
 /* ...and while a device gets ready they last this long, which hides their barriers. */
@@ -128,18 +130,27 @@ static void price_uses(const struct survey *survey, int root_count, double launc
     }
 }
 
-/* Turns the tally into a sample, and returns its work. */
-static double take_tally(struct loop *loop, const struct processor *host, double *launches)
+struct sample {
+    double seconds, work, launches;
+};
+
+/* Turns the tally into a sample, and returns it. */
+static struct sample take_tally(struct loop *loop, const struct processor *host)
 {
-    double seconds = PEEK(loop->tally.seconds), work = PEEK(loop->tally.work);
-    *launches = PEEK(loop->tally.launches);
+    struct sample sum = { PEEK(loop->tally.seconds), PEEK(loop->tally.work),
+                          PEEK(loop->tally.launches) };
     tally_clear(&loop->tally);
-    if (*launches > 0) {
-        processor_observe(host, (struct demand){ work / *launches, loop->host_width },
-                          seconds / *launches, &loop->corrections[HOST]);
-        loop->longest_s = MAX(loop->longest_s, seconds / *launches);
-    }
-    return work;
+    if (sum.launches > 0)
+        processor_observe(host, (struct demand){ sum.work / sum.launches, loop->host_width },
+                          sum.seconds / sum.launches, &loop->corrections[HOST]);
+    loop->host_s += sum.seconds;
+    return sum;
+}
+
+static bool is_measured(const struct loop *loop)
+{
+    return loop->host_s >=
+           (loop->corrections[HOST].count >= SEVERAL_SAMPLES ? SOME_EVIDENCE_S : MUCH_EVIDENCE_S);
 }
 
 /* Kernels that have come round again will probably want the device too. */
@@ -190,8 +201,8 @@ struct decision decide(struct loop *loop, const struct hm_rt_launch *launch,
                        const struct survey *survey, int threads)
 {
     struct processor host = processor_host(threads);
-    double launches, work = take_tally(loop, &host, &launches);
-    loop->repeats |= launch->from == 0 && launches > 0;
+    struct sample past = take_tally(loop, &host);
+    loop->repeats |= launch->from == 0 && past.launches > 0;
     loop->variant = survey->variant;
     question = (struct policy_launch){
         .kernel = &loop->policy,
@@ -200,13 +211,16 @@ struct decision decide(struct loop *loop, const struct hm_rt_launch *launch,
                            .run_s =
                                processor_seconds(&host, survey->host,
                                                  correction_factor(&loop->corrections[HOST], 1)) },
-        .measured = loop->corrections[HOST].count >= 2 || loop->longest_s >= TRUSTED_S,
+        .measured = is_measured(loop),
     };
     for (int place = HOST + 1; place < place_count; place++)
         question.options[place] = device_option(loop, survey, place);
-    price_uses(survey, launch->kernel->root_count, MAX(launches, 1));
-    /* What ran on the host since the last decision counts as so many launches like this one. */
-    policy_learn(&run, &question, HOST, MIN(work / MAX(survey->host.work, 1), launches));
+    price_uses(survey, launch->kernel->root_count, MAX(past.launches, 1));
+    /* What ran on the host since the last decision counts as so many launches like this one, but
+     * never as more time than it took. */
+    double times =
+        MIN(past.work / MAX(survey->host.work, 1), past.seconds / question.options[HOST].run_s);
+    policy_learn(&run, &question, HOST, MIN(times, past.launches));
 
     struct policy_choice choice = policy_choose(&run, &question);
     if (choice.start)

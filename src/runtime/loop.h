@@ -24,7 +24,7 @@ struct loop {
     bool repeats; /* it has been launched more than once */
     struct policy_kernel policy;
     struct correction corrections[MOST_PLACES];
-    double longest_s; /* of its times on the host */
+    double host_s; /* all that it has been seen to take there */
     double host_width;
     double timed_work[MOST_PLACES];
     int untimed[MOST_PLACES]; /* launches since the last that was timed */
