@@ -251,9 +251,32 @@ static struct printed print_call(struct printer *p, const struct expr *expr)
     return AT(POSTFIX, "%s(%s)", name, arguments.data);
 }
 
+static bool is_constant(const struct expr *expr, long value)
+{
+    bool narrow = expr->type->size < 8; /* whose -1 may be unsigned */
+    return expr->kind == EXPR_INT && (narrow ? (int)expr->integer : expr->integer) == value;
+}
+
+/* x, if `expr` is an integer's -x, 0 - x, x * -1, -1 * x or x / -1. */
+static const struct expr *negated(const struct expr *expr)
+{
+    if (expr->type->kind != TYPE_INT || (expr->kind != EXPR_UNARY && expr->kind != EXPR_BINARY))
+        return NULL;
+    bool divides = expr->op == OP_DIV && expr->type->is_signed;
+    if (expr->op == OP_NEGATE || ((expr->op == OP_MUL || divides) && is_constant(expr->b, -1)))
+        return expr->a;
+    return (expr->op == OP_SUB && is_constant(expr->a, 0)) ||
+                   (expr->op == OP_MUL && is_constant(expr->a, -1))
+               ? expr->b
+               : NULL;
+}
+
 static struct printed print_node(struct printer *p, const struct expr *expr)
 {
-    const struct expr *a = expr->a;
+    const struct expr *a = expr->a, *opposite = p->hides_negation ? negated(expr) : NULL;
+    if (opposite)
+        return AT(PREFIX, "(%s)hm_negate%ld(%s)", print_type(p, expr->type, NULL),
+                  8 * expr->type->size, operand(p, opposite, ASSIGNMENT));
     switch (expr->kind) {
     case EXPR_INT:
         return AT(PREFIX, "%s", integer_text(p, expr->type, expr->integer));
@@ -292,6 +315,35 @@ static struct printed print_node(struct printer *p, const struct expr *expr)
     default:
         return print_call(p, expr);
     }
+}
+
+struct hazard {
+    bool negates, shifts;
+};
+
+static bool find_hazard(struct expr *expr, void *context)
+{
+    struct hazard *hazard = context;
+    hazard->negates |= negated(expr) != NULL;
+    hazard->shifts |= expr->type->kind == TYPE_INT &&
+                      (expr->op == OP_SHR || expr->op == OP_DIV || expr->op == OP_REM);
+    return true;
+}
+
+/* CUDA 13.0's assembler can fold a negation into a shift-and-add, which then negates last: for odd
+ * i, `i + (-i >> 1)` comes out one too large. Division by a constant has such shifts too. */
+void print_negation_helpers(struct printer *p)
+{
+    struct hazard hazard = { 0 };
+    vec_each (function, p->kernel->functions)
+        walk_exprs(function->body, find_hazard, &hazard);
+    walk_exprs(p->kernel->body, find_hazard, &hazard);
+    p->hides_negation = hazard.negates && hazard.shifts;
+    if (p->hides_negation)
+        text_add(&p->types, "static __device__ inline unsigned hm_negate32(unsigned x)\n"
+                            "{ asm(\"not.b32 %0, %0;\" : \"+r\"(x)); return x + 1; }\n"
+                            "static __device__ inline unsigned long hm_negate64(unsigned long x)\n"
+                            "{ asm(\"not.b64 %0, %0;\" : \"+l\"(x)); return x + 1; }\n");
 }
 
 const char *print_expr(struct printer *p, const struct expr *expr)

@@ -254,6 +254,8 @@ const char *print_kernel(const struct kernel *kernel, const struct spread *sprea
             &p.types,
             "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n#pragma OPENCL FP_CONTRACT %s\n",
             fuses ? "ON" : "OFF");
+    if (dialect == HM_RT_CUDA)
+        print_negation_helpers(&p);
     vec_each (function, kernel->functions)
         print_function(&p, function);
     print_entry(&p);

@@ -24,6 +24,7 @@ struct printer {
     int dialect_index;
     struct text types, code;
     VEC(const struct type *) declared;
+    bool hides_negation; /* from the device's compiler */
     int indent;
     struct place place; /* that the device's compiler gives the next line */
     int last_line;      /* of the source */
@@ -41,6 +42,8 @@ const char *print_name(struct printer *p, const struct var *var);
 const char *print_declarator(struct printer *p, const struct var *var);
 const char *print_real(struct printer *p, const struct type *type, double value);
 const char *print_expr(struct printer *p, const struct expr *expr);
+/* For CUDA, before any expression. */
+void print_negation_helpers(struct printer *p);
 const char *print_callee_name(struct printer *p, const struct function *function);
 /* The values and roots that a callee uses, which it takes as extra parameters. */
 vars captures_of(struct arena *arena, const struct function *function);

@@ -23,9 +23,10 @@ enum {
     X(CreateCommandQueue)                                                                          \
     X(CreateBuffer)                                                                                \
     X(ReleaseMemObject)                                                                            \
-    X(EnqueueWriteBuffer) X(EnqueueReadBuffer) X(CreateProgramWithSource) X(BuildProgram)          \
-        X(GetProgramBuildInfo) X(ReleaseProgram) X(CreateKernel) X(GetKernelWorkGroupInfo)         \
-            X(SetKernelArg) X(EnqueueNDRangeKernel) X(Flush) X(Finish)
+    X(EnqueueWriteBuffer)                                                                          \
+    X(EnqueueReadBuffer) X(CreateProgramWithSource) X(BuildProgram) X(GetProgramBuildInfo)         \
+        X(ReleaseProgram) X(CreateKernel) X(GetKernelWorkGroupInfo) X(SetKernelArg)                \
+            X(EnqueueNDRangeKernel) X(Flush) X(Finish)
 #define MEMBER(name) __typeof__(cl##name) *name;
 #define IMPORT(name) { "cl" #name, (void *)&cl.name },
 
