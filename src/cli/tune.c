@@ -17,6 +17,7 @@
 static const double HOPELESS_FACTOR = 1.25, HOPELESS_GRACE_S = 0.5;
 /* A plan that measures this much worse than one device alone gives way to that device. */
 static const double DISAPPOINTING = 1.05;
+static const double SHORT_RUN_S = 2;
 
 struct row {
     const char *label;
@@ -211,21 +212,35 @@ static bool keep(struct tuning *t, mapping devices, const char *path)
            (!t->plan_path || plan_save(plan, t->plan_path, &t->error));
 }
 
+/* One short run is mostly noise, so those take the median of three. */
+static bool time_plainly(struct tuning *t, const char *activity, const char *device,
+                         double *seconds)
+{
+    double times[3];
+    for (size_t i = 0; i < COUNT_OF(times); i++) {
+        struct trial trial = { .device = device };
+        if (!run_trial(t, activity, &trial))
+            return false;
+        *seconds = times[i] = trial.seconds;
+        if (times[0] > SHORT_RUN_S)
+            return true;
+    }
+    *seconds = MAX(MIN(times[0], times[1]), MIN(MAX(times[0], times[1]), times[2]));
+    return true;
+}
+
 static bool measure(struct tuning *t, const char *path)
 {
     struct row *plan = &t->rows.items[t->rows.count - 1], *best = NULL;
     if (!keep(t, plan->solution.devices, path))
         return false;
     for (struct row *row = t->rows.items; row <= plan; row++) {
-        struct trial trial = { .device = row == plan ? "auto" : row->label };
         if (row->recorded.cut_off)
             continue;
-        if (!run_trial(t,
-                       row == plan ? "running the plan"
-                                   : arena_format(t->arena, "running on %s", row->label),
-                       &trial))
+        const char *activity =
+            row == plan ? "running the plan" : arena_format(t->arena, "running on %s", row->label);
+        if (!time_plainly(t, activity, row == plan ? "auto" : row->label, &row->measured_s))
             return false;
-        row->measured_s = trial.seconds;
         best = row != plan && row->solution.devices && (!best || row->measured_s < best->measured_s)
                    ? row
                    : best;
@@ -234,12 +249,10 @@ static bool measure(struct tuning *t, const char *path)
         memcmp(plan->solution.devices, best->solution.devices, t->profile->launch_count) == 0)
         return true;
     fprintf(stderr, "the plan lost to %s alone, which is kept instead\n", best->label);
-    struct trial again = { .device = "auto" };
     plan->solution = best->solution;
     plan->predicted_s = best->predicted_s;
-    bool ran = keep(t, best->solution.devices, path) && run_trial(t, "running that", &again);
-    plan->measured_s = again.seconds;
-    return ran;
+    return keep(t, best->solution.devices, path) &&
+           time_plainly(t, "running that", "auto", &plan->measured_s);
 }
 
 static const char *figure(struct arena *arena, double seconds, bool json)

@@ -15,18 +15,14 @@ enum {
     MOST_QUEUED = 256, /* OpenCL sets no limit of its own on the memory that a queue takes */
 };
 
+/* clang-format off */
 #define FUNCTIONS(X)                                                                               \
-    X(GetPlatformIDs)                                                                              \
-    X(GetDeviceIDs)                                                                                \
-    X(GetDeviceInfo)                                                                               \
-    X(CreateContext)                                                                               \
-    X(CreateCommandQueue)                                                                          \
-    X(CreateBuffer)                                                                                \
-    X(ReleaseMemObject)                                                                            \
-    X(EnqueueWriteBuffer)                                                                          \
-    X(EnqueueReadBuffer) X(CreateProgramWithSource) X(BuildProgram) X(GetProgramBuildInfo)         \
-        X(ReleaseProgram) X(CreateKernel) X(GetKernelWorkGroupInfo) X(SetKernelArg)                \
-            X(EnqueueNDRangeKernel) X(Flush) X(Finish)
+    X(GetPlatformIDs) X(GetDeviceIDs) X(GetDeviceInfo) X(CreateContext) X(CreateCommandQueue)      \
+    X(CreateBuffer) X(ReleaseMemObject) X(EnqueueWriteBuffer) X(EnqueueReadBuffer)                 \
+    X(CreateProgramWithSource) X(BuildProgram) X(GetProgramBuildInfo) X(ReleaseProgram)            \
+    X(CreateKernel) X(GetKernelWorkGroupInfo) X(SetKernelArg) X(EnqueueNDRangeKernel) X(Flush)     \
+    X(Finish)
+/* clang-format on */
 #define MEMBER(name) __typeof__(cl##name) *name;
 #define IMPORT(name) { "cl" #name, (void *)&cl.name },
 
