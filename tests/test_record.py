@@ -194,7 +194,10 @@ def test_tune_keeps_a_plan_for_that_command_alone(program, tmp_path):
     (tmp_path / "input").write_text(f"{N}\n")
     with (tmp_path / "input").open() as given:
         done = cases.run(
-            [HETMAP, "tune", "--json", "-o", "copy.json", "--", program], tmp_path, env, stdin=given
+            [HETMAP, "tune", "--device", "opencl", "--json", "-o", "copy.json", "--", program],
+            tmp_path,
+            env,
+            stdin=given,
         )
     assert done.returncode == 0, done.stderr
     assert "recording on opencl0" in done.stderr
