@@ -47,10 +47,10 @@ function(add_tool target folder name place)
   install(TARGETS ${target} DESTINATION ${place})
 endfunction()
 
-add_layer(base ${YAJL_LIBRARY} m)
+add_layer(base ${YAJL_LIBRARY} m Threads::Threads ${CMAKE_DL_LIBS})
 add_layer(model base)
 add_layer(plan model)
-add_layer(device base Threads::Threads ${CMAKE_DL_LIBS})
+add_layer(device base)
 
 sources_of(runtime runtime_sources)
 add_library(runtime SHARED ${runtime_sources})

@@ -2,7 +2,7 @@
  * toolkit. */
 #include "device/cache.h"
 #include "device/device.h"
-#include "device/library.h"
+#include "base/library.h"
 #include "device/nvrtc.h"
 
 #include <pthread.h>

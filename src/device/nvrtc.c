@@ -1,7 +1,7 @@
 /* NVRTC, loaded on demand. */
 #include "device/nvrtc.h"
 
-#include "device/library.h"
+#include "base/library.h"
 
 #include <pthread.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-/* Loading a driver's library when it is first needed. */
+/* Loading a library when it is first needed. */
 #pragma once
 #include "base/error.h"
 

@@ -1,5 +1,5 @@
 /* dlopen and dlsym. A library, once loaded, stays. */
-#include "device/library.h"
+#include "base/library.h"
 
 #include <dlfcn.h>
 #include <string.h>
