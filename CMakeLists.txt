@@ -71,7 +71,7 @@ file(MAKE_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
 file(CREATE_LINK hetmap ${CMAKE_BINARY_DIR}/bin/hetmap-cc SYMBOLIC)
 install(FILES ${CMAKE_BINARY_DIR}/bin/hetmap-cc DESTINATION bin)
 
-add_tool(translate compiler translate libexec/hetmap base ${CLANG_LIBRARY} ${ISL_LIBRARY} m)
+add_tool(translate compiler translate libexec/hetmap model ${CLANG_LIBRARY} ${ISL_LIBRARY} m)
 target_include_directories(translate SYSTEM PRIVATE ${CLANG_INCLUDE})
 set_target_properties(translate PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 set(abi_header ${CMAKE_SOURCE_DIR}/src/runtime/abi.h)

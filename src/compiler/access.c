@@ -1,14 +1,22 @@
 /* Building the nest by running the tree on polynomials. Callees are followed at each call. */
-#include "compiler/builtin.h"
 #include "compiler/pointers.h"
 #include "compiler/tracing.h"
 
 #include <stdlib.h>
 
-enum {
-    MOST_STEPS = 2000000,   /* callees that call each other twice over can make this explode */
-    DIVISION_OPERATIONS = 6 /* against an addition */
-};
+enum { MOST_STEPS = 2000000 }; /* callees that call each other twice over can make this explode */
+
+/* A compiler keeps what it has read from a known place, so a repeat of that is free. */
+static void add_access(struct walk *w, struct access access)
+{
+    vec_each (old, w->nest->accesses)
+        if (old.scope == access.scope && old.conditional == access.conditional &&
+            accesses_alike(w->arena, &old, &access)) {
+            w->nest->accesses.items[old_at].frequency += access.offset ? 0 : access.frequency;
+            return;
+        }
+    vec_push(w->arena, &w->nest->accesses, access);
+}
 
 static void record(struct walk *w, const struct expr *lvalue, struct value at, bool writes)
 {
@@ -25,17 +33,13 @@ static void record(struct walk *w, const struct expr *lvalue, struct value at, b
                                  .loop = w->loop,
                                  .scope = current_scope(w),
                                  .conditional = w->jumped || w->likelihood < 1,
+                                 .frequency = w->likelihood,
                                  .place = lvalue->place };
         if (access.offset)
             rely_on(w, at);
         else
             root->flags |= HM_RT_ANYWHERE;
-        bool repeated = false;
-        vec_each (old, w->nest->accesses)
-            repeated |= old.scope == access.scope && old.conditional == access.conditional &&
-                        accesses_alike(w->arena, &old, &access);
-        if (!repeated)
-            vec_push(w->arena, &w->nest->accesses, access);
+        add_access(w, access);
     }
 }
 
@@ -106,6 +110,7 @@ static void perhaps(struct walk *w, struct expr *test, struct stmt *yes, struct 
         before[var_at] = w->vars[var->id];
     const struct condition *around = w->condition, *if_yes = condition_given(w, test, true),
                            *if_no = condition_given(w, test, false);
+    count_branch(w);
     w->likelihood /= 2;
     w->condition = if_yes;
     run(w, yes);
@@ -164,20 +169,8 @@ static struct value evaluate_binary(struct walk *w, struct expr *expr)
     return expr->op == OP_COMMA ? b : arithmetic(w, expr->op, expr->type, a, b);
 }
 
-static double operations_of(const struct expr *expr)
+static struct value value_of(struct walk *w, struct expr *expr)
 {
-    if (expr->kind == EXPR_BUILTIN)
-        return expr->builtin->cost;
-    if (expr->op == OP_DIV || expr->op == OP_REM)
-        return DIVISION_OPERATIONS;
-    return expr->op != OP_NONE || expr->kind == EXPR_DEREF;
-}
-
-static struct value evaluate(struct walk *w, struct expr *expr)
-{
-    if (!expr || ++w->steps > MOST_STEPS)
-        return unknown;
-    w->loop->operations += w->quiet ? 0 : w->likelihood * operations_of(expr);
     switch (expr->kind) {
     case EXPR_INT:
         return expr->type->kind == TYPE_INT ? known(poly_constant(w->arena, expr->integer))
@@ -209,6 +202,15 @@ static struct value evaluate(struct walk *w, struct expr *expr)
             evaluate(w, argument);
         return unknown;
     }
+}
+
+static struct value evaluate(struct walk *w, struct expr *expr)
+{
+    if (!expr || ++w->steps > MOST_STEPS)
+        return unknown;
+    struct value value = value_of(w, expr);
+    count_operation(w, expr, value);
+    return value;
 }
 
 struct value evaluate_quietly(struct walk *w, struct expr *expr)
@@ -263,6 +265,7 @@ static void run_switch(struct walk *w, struct stmt *stmt)
     vars changed = { 0 };
     stmt_assigned(w->arena, stmt->body, &changed);
     const struct condition *around = w->condition;
+    count_branch(w);
     w->likelihood /= 4;
     vec_each (child, stmt->body->children) {
         if (child->kind == STMT_CASE) {

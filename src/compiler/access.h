@@ -1,13 +1,17 @@
 /* A kernel as a nest of loops and the shared bytes that they touch, in polynomials. */
 #pragma once
 #include "compiler/poly.h"
+#include "runtime/abi.h"
 
 struct loop {
     struct stmt *stmt;   /* NULL for the worksharing loop */
     struct loop *parent; /* NULL for the worksharing loop */
     int depth;
     bool in_callee;
-    double operations; /* in one iteration, without inner loops */
+
+    /* Of one iteration, without inner loops. */
+    double operations, features[HM_RT_FEATURES];
+    bool calls_library;
 
     /* Set if it counts from one known bound to another. It may still end early. */
     const struct symbol *counter;
@@ -50,6 +54,7 @@ struct access {
     long bytes;
     bool writes;
     bool conditional; /* some iterations of its loops may skip it */
+    double frequency; /* in an iteration of its loop */
     struct loop *loop;
     const struct scope *scope;
     struct place place;

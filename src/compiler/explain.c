@@ -7,7 +7,6 @@
 struct facts {
     strings reads, writes, values, results, threads;
     const char *adjacent; /* the counter that differs between neighbouring threads */
-    const char *cost;
 };
 
 static void add_name(struct arena *arena, strings *names, const char *name)
@@ -16,30 +15,9 @@ static void add_name(struct arena *arena, strings *names, const char *name)
         vec_push(arena, names, name);
 }
 
-/* Operations in one iteration of `outer`, as a formula in the source's variables. */
-static const char *cost_of(const struct nest *nest, const struct loop *outer)
-{
-    struct arena *arena = nest->arena;
-    struct text cost = { .arena = arena };
-    text_format(&cost, "%ld", (long)outer->operations + 1);
-    vec_each (loop, nest->loops) {
-        if (loop->parent != outer)
-            continue;
-        const struct poly *span =
-            loop->counter ? poly_plus(arena, loop_length(arena, loop), 1) : NULL;
-        const char *trips = span ? poly_text(arena, span, true) : "?", *inner = cost_of(nest, loop);
-        const char *stride = span ? poly_text(arena, loop->stride, true) : "1";
-        text_format(&cost, strchr(trips, ' ') ? " + (%s)" : " + %s", trips);
-        if (!same(stride, "1"))
-            text_format(&cost, strchr(stride, ' ') ? " / (%s)" : " / %s", stride);
-        text_format(&cost, strchr(inner, ' ') ? " * (%s)" : " * %s", inner);
-    }
-    return cost.data;
-}
-
 static struct facts facts_of(struct arena *arena, const struct verdict *loop)
 {
-    struct facts facts = { .cost = cost_of(loop->nest, loop->nest->loops.items[0]) };
+    struct facts facts = { 0 };
     vec_each (root, loop->kernel->roots) {
         if (root->flags & HM_RT_READS)
             add_name(arena, &facts.reads, root->name);
@@ -111,7 +89,8 @@ static void explain_loop(const struct verdict *loop, struct text *out)
     text_format(out, "    threads  one for each %s", listed(out->arena, facts.threads, false));
     if (facts.threads.count > 1)
         text_format(out, "; neighbours differ in %s", facts.adjacent);
-    text_format(out, "\n    cost     about %s operations an iteration\n", facts.cost);
+    text_add(out, "\n");
+    explain_cost_text(loop, out);
 }
 
 void explain_text(const struct unit *unit, struct text *out)
@@ -139,7 +118,9 @@ void explain_json(const struct unit *unit, struct text *out)
                     loop->function ? quote_json(arena, loop->function) : "null",
                     loop->kernel ? "true" : "false");
         if (!loop->kernel) {
-            text_format(out, "\"reason\": %s, \"file\": %s, \"line\": %d}",
+            text_format(out,
+                        "\"reason\": %s, \"file\": %s, \"line\": %d, "
+                        "\"tests\": {\"capability\": {\"passes\": false}}}",
                         quote_json(arena, loop->refusal.reason),
                         quote_json(arena, loop->refusal.place.file), loop->refusal.place.line);
             continue;
@@ -147,11 +128,12 @@ void explain_json(const struct unit *unit, struct text *out)
         struct facts facts = facts_of(arena, loop);
         text_format(out,
                     "\"reads\": [%s], \"writes\": [%s], \"values\": [%s], \"returns\": [%s], "
-                    "\"threads\": [%s], \"adjacent\": %s, \"cost\": %s}",
+                    "\"threads\": [%s], \"adjacent\": %s, ",
                     listed(arena, facts.reads, true), listed(arena, facts.writes, true),
                     listed(arena, facts.values, true), listed(arena, facts.results, true),
-                    listed(arena, facts.threads, true), quote_json(arena, facts.adjacent),
-                    quote_json(arena, facts.cost));
+                    listed(arena, facts.threads, true), quote_json(arena, facts.adjacent));
+        explain_cost_json(loop, out);
+        text_add(out, "}");
     }
     text_add(out, "]}\n");
 }

@@ -44,6 +44,21 @@ static bool fuses(const struct source *source, strings flags)
     return !macro(source, "__STRICT_ANSI__") || macro(source, "__FAST_MATH__");
 }
 
+static bool vectorises(strings flags)
+{
+    const char *level = last_flag(flags, "-O");
+    if (!level || same(level, "0") || last_flag(flags, "-fno-tree-vectorize"))
+        return false;
+    return among(level, "3 fast") || switched_on(flags, "tree-vectorize");
+}
+
+static const char *tuning(struct arena *arena, strings flags)
+{
+    const char *level = last_flag(flags, "-O"), *machine = last_flag(flags, "-march=");
+    return arena_format(arena, "-O%s -march=%s %d %d", level ? level : "0", machine ? machine : "",
+                        vectorises(flags), switched_on(flags, "fast-math"));
+}
+
 /* Its lines may look like directives, and its quotes unbalanced. */
 static bool has_raw_string(const char *text)
 {
@@ -108,6 +123,8 @@ struct host host_describe(const struct source *source, strings flags)
 {
     struct arena *arena = source->arena;
     struct host host = { .obstacle = obstacle(source, flags),
+                         .tuning = tuning(arena, flags),
+                         .vectorises = vectorises(flags),
                          .fuses = fuses(source, flags),
                          .common = switched_on(flags, "common") };
     const char *model = last_flag(flags, "-mcmodel=");

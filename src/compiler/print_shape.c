@@ -3,6 +3,7 @@
 #include "compiler/print.h"
 
 #include <limits.h>
+#include <math.h>
 #include <stdlib.h>
 
 /* Division is total, since the loop may guard against a divisor that these see regardless. */
@@ -109,6 +110,22 @@ static void print_work(struct shape_printer *p)
                   arena_format(arena, "%ld * runs%d", (long)loop->operations + 1, loop_at));
     }
     text_format(&p->out, "    shape->work = %s;\n", work.data);
+}
+
+/* Code behind a test counts for a fraction. */
+static void print_features(struct shape_printer *p)
+{
+    enum { PARTS = 64 };
+    for (int feature = 0; feature < HM_RT_FEATURES; feature++) {
+        struct text sum = { .arena = p->arena };
+        vec_each (loop, p->nest->loops) {
+            long parts = lround(PARTS * loop->features[feature]);
+            if (parts)
+                text_join(&sum, " + ", arena_format(p->arena, "%ld * runs%d", parts, loop_at));
+        }
+        text_format(&p->out, "    shape->features[%d] = (%s) / %d;\n", feature,
+                    sum.length ? sum.data : "0", PARTS);
+    }
 }
 
 /* Whether the assumptions hold over the counters' present ranges. */
@@ -252,6 +269,7 @@ const char *print_shape(const struct kernel *kernel, const struct nest *nest,
         print_symbol(&p, symbol);
     print_work(&p);
     text_add(&p.out, "    if (!shape->touched) return;\n    shape->exact = 1;\n");
+    print_features(&p);
     vec_each (scope, nest->scopes)
         print_scope(&p, scope);
     print_verdicts(&p, spread);

@@ -4,7 +4,6 @@
  * each, and all the code around them; so that code may not write anything shared. */
 #pragma once
 #include "compiler/access.h"
-#include "runtime/abi.h"
 
 /* A C condition on the nest's symbols, with the variables that it needs. */
 struct guard {

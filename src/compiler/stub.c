@@ -247,6 +247,19 @@ static void add_tables(struct stub *s)
     text_add(s->tail, "};\n");
 }
 
+/* Comments, layout and the rest of the file make no difference to it. */
+static uint64_t identity_of(const struct stub *s, const char *program)
+{
+    struct text content = { .arena = s->arena };
+    text_add(&content, s->unit->host.tuning);
+    for (size_t length; *program; program += length) {
+        length = strcspn(program, "\n") + 1;
+        if (length > 1 && !starts_with(program, "#line "))
+            text_append(&content, program, length);
+    }
+    return hash_bytes(content.data, content.length);
+}
+
 static void describe(struct stub *s)
 {
     const struct kernel *kernel = s->kernel;
@@ -266,15 +279,18 @@ static void describe(struct stub *s)
     add_tables(s);
     text_format(s->tail, "static struct hm_rt_kernel hm_rt_kernel_%d = { 0, %s, %s, {\n", s->number,
                 quote_c(s->arena, loop->name), shape);
+    const char *plain = "";
     for (int dialect = 0; dialect < HM_RT_DIALECTS; dialect++) {
         text_add(s->tail, "    {\n");
-        add_source(s, print_kernel(kernel, NULL, dialect, fuses));
+        add_source(s, plain = print_kernel(kernel, NULL, dialect, fuses));
         add_source(s, print_kernel(kernel, loop->spread, dialect, fuses));
         text_add(s->tail, "    },\n");
     }
-    text_format(s->tail, "    }, %s, hm_rt_roots_%d, hm_rt_results_%d, %d, %d, %ld, %ld, %d };\n",
+    text_format(s->tail,
+                "    }, %s, hm_rt_roots_%d, hm_rt_results_%d, %d, %d, %ld, %ld, %d, %luUL };\n",
                 quote_c(s->arena, text_string(&layout)), s->number, s->number, kernel->roots.count,
-                s->results.all.count, s->results.last_bytes, s->results.row_bytes, flags);
+                s->results.all.count, s->results.last_bytes, s->results.row_bytes, flags,
+                identity_of(s, plain));
 }
 
 void stub_splice(struct unit *unit, const struct verdict *loop, int number, struct text *head,

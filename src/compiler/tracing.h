@@ -45,6 +45,10 @@ void rely_on(struct walk *w, struct value value);
 /* Records nothing. Unknown unless the expression is pure. */
 struct value evaluate_quietly(struct walk *w, struct expr *expr);
 
+/* Add to the current loop's operations and features. `value` is the expression's. */
+void count_operation(struct walk *w, const struct expr *expr, struct value value);
+void count_branch(struct walk *w);
+
 /* Sets the loop's counter and bounds, if its test gives them. `entry` holds the variables' values
  * before the loop. */
 bool read_test(struct walk *w, struct loop *loop, struct expr *test, const struct value *entry);

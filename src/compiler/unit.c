@@ -1,6 +1,7 @@
 /* Finding a file's loops, and taking each through lowering and the analyses. */
 #include "compiler/unit.h"
 
+#include "compiler/features.h"
 #include "compiler/pointers.h"
 #include "compiler/sharing.h"
 
@@ -79,6 +80,7 @@ static void translate(struct unit *unit, struct verdict *loop)
     loop->kernel = kernel;
     loop->nest = nest;
     loop->spread = spread_choose(kernel, nest);
+    features_complete(kernel, nest, loop->spread, unit->host.vectorises);
 }
 
 static void judge(struct unit *unit, struct verdict *loop, const struct directive *outer)

@@ -1,8 +1,8 @@
 /* The CUDA back end, on the driver API. Declaring its few entry points here spares users the
  * toolkit. */
+#include "base/library.h"
 #include "device/cache.h"
 #include "device/device.h"
-#include "base/library.h"
 #include "device/nvrtc.h"
 
 #include <pthread.h>

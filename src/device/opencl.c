@@ -1,7 +1,7 @@
 /* The OpenCL 1.2 back end, through the ICD loader. Vendors keep their own caches of binaries. */
+#include "base/library.h"
 #include "base/text.h"
 #include "device/device.h"
-#include "base/library.h"
 
 #define CL_TARGET_OPENCL_VERSION 120
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS

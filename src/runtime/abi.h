@@ -54,6 +54,22 @@ struct hm_rt_span {
     long low, high; /* inclusive; empty when low > high */
 };
 
+/* Static features: counts of operations, each of one kind, then two of the host's concerns. */
+enum {
+    HM_RT_INTEGER, /* but for arithmetic on counters and sizes, which compilers reduce away */
+    HM_RT_FLOAT,
+    HM_RT_DOUBLE,
+    HM_RT_SPECIAL, /* divisions and library functions, weighted by their cost */
+    HM_RT_BRANCH,
+    HM_RT_COALESCED,   /* accesses where neighbouring device threads touch neighbouring bytes... */
+    HM_RT_BROADCAST,   /* ...the same bytes... */
+    HM_RT_UNCOALESCED, /* ...or bytes far apart or unknown */
+    HM_RT_OPERATION_KINDS,
+    HM_RT_STRIDED = HM_RT_OPERATION_KINDS, /* accesses far from a host thread's last */
+    HM_RT_SCALAR, /* operations that the host does without vector instructions */
+    HM_RT_FEATURES
+};
+
 /* What a range of iterations will do, worked out from the launch's values. */
 struct hm_rt_shape {
     double work;                        /* in simple operations */
@@ -62,6 +78,7 @@ struct hm_rt_shape {
     int exact;                          /* no subscript wraps around, so `touched` holds */
     int independent;                    /* the spread kernel is safe, unless roots overlap */
     struct hm_rt_span *touched;         /* byte offsets from each root; null skips all but work */
+    double features[HM_RT_FEATURES];
 };
 
 enum { HM_RT_CUDA, HM_RT_OPENCL, HM_RT_DIALECTS };
@@ -85,6 +102,7 @@ struct hm_rt_kernel {
     const struct hm_rt_root *roots;
     const struct hm_rt_result *results;
     int root_count, result_count, last_bytes, row_bytes, flags;
+    unsigned long identity; /* a hash of its code and of how the host's was compiled */
 };
 
 /* A large static object, page-aligned, in a section of its kind. `after` is a spacer that follows

@@ -1,0 +1,42 @@
+/* Counting the operations that the walk passes, weighted by how likely they are to run. */
+#include "compiler/builtin.h"
+#include "compiler/tracing.h"
+
+enum { DIVISION_OPERATIONS = 6 }; /* against an addition */
+
+static double operations_of(const struct expr *expr)
+{
+    if (expr->kind == EXPR_BUILTIN)
+        return expr->builtin->cost;
+    if (expr->op == OP_DIV || expr->op == OP_REM)
+        return DIVISION_OPERATIONS;
+    return expr->op != OP_NONE || expr->kind == EXPR_DEREF;
+}
+
+static int kind_of(const struct expr *expr)
+{
+    const struct type *type = operator_compares(expr->op) ? expr->a->type : expr->type;
+    bool by_constant = type_is_integer(type) && expr->b && without_casts(expr->b)->kind == EXPR_INT;
+    if (operations_of(expr) > 1 && !by_constant) /* which becomes a multiplication and shifts */
+        return HM_RT_SPECIAL;
+    if (type->kind != TYPE_FLOAT)
+        return HM_RT_INTEGER;
+    return type->size == sizeof(double) ? HM_RT_DOUBLE : HM_RT_FLOAT;
+}
+
+void count_operation(struct walk *w, const struct expr *expr, struct value value)
+{
+    if (w->quiet)
+        return;
+    double operations = w->likelihood * operations_of(expr);
+    w->loop->operations += operations;
+    w->loop->calls_library |= expr->kind == EXPR_BUILTIN && expr->builtin->cost > 1;
+    if (operations > 0 && expr->kind != EXPR_DEREF && !value.poly)
+        w->loop->features[kind_of(expr)] += operations;
+}
+
+void count_branch(struct walk *w)
+{
+    if (!w->quiet)
+        w->loop->features[HM_RT_BRANCH] += w->likelihood;
+}

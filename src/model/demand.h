@@ -1,0 +1,21 @@
+/* What a launch asks of a processor, as far as can be told before it runs. */
+#pragma once
+#include "runtime/abi.h"
+
+#include <stdbool.h>
+
+struct demand {
+    double work;                     /* in simple operations: the size that time curves are in */
+    double features[HM_RT_FEATURES]; /* summed over all iterations */
+    double bytes;                    /* that it touches, where its subscripts tell */
+    double host_width, device_width; /* the most threads that it divides among */
+    bool guessed;                    /* it has loops whose length is not known */
+};
+
+/* As `explain` and the history spell them. */
+extern const char *const feature_names[HM_RT_FEATURES];
+
+/* The same for launches within 9% in work and a factor of two in width. */
+int demand_bin(const struct demand *demand);
+/* That of `share` of the iterations. */
+struct demand demand_part(const struct demand *whole, double share);
