@@ -12,7 +12,9 @@ struct curve {
     int degree;
     double coefficients[CURVE_MOST_DEGREE + 1]; /* of size^0, size^1... */
     double r2;
-    double low, high; /* the sizes that it was fitted on */
+    double low, high;  /* the sizes that it was fitted on */
+    double scatter;    /* the timings' relative distance from it, as a root mean square */
+    int sizes, spikes; /* how many sizes were timed, and how many of those were left out */
 };
 
 struct curve_demands {
@@ -21,7 +23,9 @@ struct curve_demands {
 };
 extern const struct curve_demands CURVE_DEFAULTS;
 
-/* The timings are in any order, and a size may repeat. */
+/* The timings are in any order, and a size may repeat. One size gives a constant, two or three a
+ * line at most, and each further one allows another degree. */
 bool curve_fit(const struct timing *timings, int count, struct curve_demands demands,
                struct curve *curve, struct error *error);
+/* Outside the sizes that it was fitted on, a curve may fall, even below zero. */
 double curve_seconds(const struct curve *curve, double size);
