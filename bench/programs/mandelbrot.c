@@ -54,7 +54,7 @@ int main(int argc, char **argv)
         .meaning = "the side of a frame in pixels",
         .least = 1,
         .most = 32768,
-        .defaults = { 11, 29, 76, 200, 530 },
+        .defaults = { 11, 29, 77, 200, 530 },
     };
     return run_sizes(argc, argv, &sizes, zoom);
 }
