@@ -51,6 +51,7 @@ add_layer(base ${YAJL_LIBRARY} m Threads::Threads ${CMAKE_DL_LIBS})
 add_layer(model base)
 add_layer(plan model)
 add_layer(device base)
+add_layer(history model)
 
 sources_of(runtime runtime_sources)
 add_library(runtime SHARED ${runtime_sources})
@@ -60,11 +61,11 @@ set_target_properties(runtime PROPERTIES OUTPUT_NAME hetmap SUFFIX .so.1
 target_compile_options(runtime PRIVATE -U_FORTIFY_SOURCE -fno-builtin-malloc -fno-builtin-calloc
                        -fno-builtin-free -fno-delete-null-pointer-checks)
 target_link_options(runtime PRIVATE LINKER:-z,nodelete LINKER:-z,defs LINKER:--exclude-libs,ALL)
-target_link_libraries(runtime PRIVATE plan device m)
+target_link_libraries(runtime PRIVATE plan history device m)
 install(TARGETS runtime DESTINATION lib)
 
 add_tool(mip mip mip libexec/hetmap ${GLPK_LIBRARY} m)
-add_tool(hetmap cli hetmap bin plan device)
+add_tool(hetmap cli hetmap bin plan history device)
 target_sources(hetmap PRIVATE src/runtime/settings.c)
 target_compile_definitions(hetmap PRIVATE HETMAP_VERSION="${PROJECT_VERSION}")
 file(MAKE_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
@@ -82,6 +83,24 @@ foreach(stage cc1 collect2)
   add_tool(${stage} driver ${stage} libexec/hetmap/gcc base)
   target_compile_definitions(${stage} PRIVATE RUNTIME_NAME="libhetmap.so.1")
 endforeach()
+
+# Calibration's kernels are translated now, as the machine that runs them may have no compiler.
+add_executable(generate src/exercise/generate.c)
+target_link_libraries(generate PRIVATE base)
+set(exercise ${CMAKE_BINARY_DIR}/libexec/hetmap/hetmap-exercise)
+add_custom_command(OUTPUT generated.c COMMAND generate generated.c DEPENDS generate)
+add_custom_command(
+  OUTPUT ${exercise}
+  COMMAND hetmap cc -O3 -fopenmp -I${CMAKE_SOURCE_DIR}/src ${CMAKE_SOURCE_DIR}/src/exercise/main.c
+          generated.c -o ${exercise} -lm "-Wl,-rpath,$ORIGIN/../../lib"
+  DEPENDS generated.c src/exercise/main.c src/exercise/exercise.h translate cc1 collect2
+  VERBATIM)
+add_custom_target(exercise DEPENDS ${exercise})
+add_dependencies(exercise hetmap runtime)
+if(NOT HETMAP_SANITIZE)
+  set_target_properties(exercise PROPERTIES EXCLUDE_FROM_ALL OFF)
+  install(PROGRAMS ${exercise} DESTINATION libexec/hetmap)
+endif()
 
 if(HETMAP_TESTS)
   add_subdirectory(tests/unit)

@@ -43,6 +43,15 @@ static bool write_and_close(int fd, const char *data, size_t bytes)
     return close(fd) == 0 && bytes == 0;
 }
 
+void file_peek(const char *path, char *start, size_t capacity)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t length = fd < 0 ? 0 : read(fd, start, capacity - 1);
+    start[MAX(length, 0)] = '\0';
+    if (fd >= 0)
+        close(fd);
+}
+
 bool file_write(const char *path, const void *data, size_t bytes, struct error *error)
 {
     int fd = open_path(path, O_WRONLY | O_CREAT | O_TRUNC, STDOUT_FILENO);

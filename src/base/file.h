@@ -7,6 +7,8 @@
 
 /* Appends the file's bytes to `text`. The path "-" is standard input. */
 bool file_read(const char *path, struct text *text, struct error *error);
+/* As much of the file's start as fits, as a string; empty if it cannot be read. */
+void file_peek(const char *path, char *start, size_t capacity);
 /* Writes in place, so that devices and pipes work. The path "-" is standard output. */
 bool file_write(const char *path, const void *data, size_t bytes, struct error *error);
 /* Readers see the old file or the new, never a part. Only the owner may read it. */

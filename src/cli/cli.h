@@ -14,6 +14,9 @@ struct command {
 
 extern const struct command cc_command, devices_command, explain_command, plan_command, run_command,
     tune_command;
+extern const struct command calibrate_command, history_command;
+/* Part of the history command. */
+bool history_score(bool json, struct text *out, struct error *error);
 
 /* If the argument at `*at` is `--name VALUE` or `--name=VALUE`, sets `value` and moves to its last
  * word. A missing value is "". */

@@ -4,25 +4,6 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
-
-static struct device describe_host(struct arena *arena)
-{
-    struct device host = { .name = "cpu",
-                           .model = "unnamed",
-                           .units = host_cores(),
-                           .is_cpu = true,
-                           .memory_bytes =
-                               (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE) };
-    struct text info = { .arena = arena };
-    struct error ignored;
-    file_read("/proc/cpuinfo", &info, &ignored);
-    const char *line = strstr(text_string(&info), "model name"),
-               *model = line ? strstr(line, ": ") : NULL;
-    if (model)
-        snprintf(host.model, sizeof host.model, "%.*s", (int)strcspn(model + 2, "\n"), model + 2);
-    return host;
-}
 
 static void print_row(const struct device *device, bool automatic)
 {
@@ -48,7 +29,7 @@ static int run(struct arena *arena, strings arguments)
     bool json = arguments.count > 0;
     struct device_list *list = NEW(arena, struct device_list);
     struct error missing[BACKEND_COUNT], ignored;
-    struct device host = describe_host(arena), chosen = { 0 };
+    struct device host = host_device(), chosen = { 0 };
     devices_list(list, missing);
     device_find("auto", &chosen, &ignored);
 

@@ -5,8 +5,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static const struct command *const commands[] = { &cc_command,  &explain_command, &devices_command,
-                                                  &run_command, &tune_command,    &plan_command };
+static const struct command *const commands[] = { &cc_command,        &explain_command,
+                                                  &devices_command,   &run_command,
+                                                  &tune_command,      &plan_command,
+                                                  &calibrate_command, &history_command };
 
 bool option_with_value(strings arguments, int *at, const char *name, const char **value)
 {

@@ -87,6 +87,11 @@ bool device_find(const char *name, struct device *device, struct error *error);
 bool gpu_may_exist(void);
 /* The cores that this process may use. */
 int host_cores(void);
+/* As a device without a back end. */
+struct device host_device(void);
+
+/* Source for timing a launch alone. */
+extern const char *const empty_kernel[HM_RT_DIALECTS];
 
 /* A grid for axes of the given lengths. Its groups have a power of two of members. Threads stride
  * over what it does not cover. If `few_groups`, each group costs the host something. */

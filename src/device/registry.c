@@ -1,5 +1,5 @@
 /* Naming and finding devices across back ends. */
-#include "base/text.h"
+#include "base/file.h"
 #include "device/device.h"
 
 #include <dirent.h>
@@ -111,3 +111,24 @@ int host_cores(void)
         return CPU_COUNT(&allowed);
     return (int)sysconf(_SC_NPROCESSORS_ONLN);
 }
+
+struct device host_device(void)
+{
+    struct device host = { .name = "cpu",
+                           .model = "unnamed",
+                           .units = host_cores(),
+                           .is_cpu = true,
+                           .memory_bytes =
+                               (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE) };
+    char info[1024] = ""; /* the first core's entry; the rest takes long on a large machine */
+    file_peek("/proc/cpuinfo", info, sizeof info);
+    const char *line = strstr(info, "model name"), *model = line ? strstr(line, ": ") : NULL;
+    if (model)
+        snprintf(host.model, sizeof host.model, "%.*s", (int)strcspn(model + 2, "\n"), model + 2);
+    return host;
+}
+
+const char *const empty_kernel[HM_RT_DIALECTS] = {
+    [HM_RT_CUDA] = "extern \"C\" __global__ void hm_main() {}\n",
+    [HM_RT_OPENCL] = "__kernel void hm_main(void) {}\n",
+};

@@ -20,14 +20,19 @@ int demand_bin(const struct demand *demand)
     return work * WIDTH_OCTAVES + ilogb(MAX(demand->device_width, 1));
 }
 
+void demand_reweigh(struct demand *demand, double work)
+{
+    for (int feature = 0; demand->work > 0 && feature < HM_RT_FEATURES; feature++)
+        demand->features[feature] *= work / demand->work;
+    demand->work = work;
+}
+
 struct demand demand_part(const struct demand *whole, double share)
 {
     struct demand part = *whole;
-    part.work *= share;
+    demand_reweigh(&part, share * whole->work);
     part.bytes *= share;
     part.host_width *= share;
     part.device_width *= share;
-    for (int feature = 0; feature < HM_RT_FEATURES; feature++)
-        part.features[feature] *= share;
     return part;
 }

@@ -19,3 +19,5 @@ extern const char *const feature_names[HM_RT_FEATURES];
 int demand_bin(const struct demand *demand);
 /* That of `share` of the iterations. */
 struct demand demand_part(const struct demand *whole, double share);
+/* Scales the operations, for iterations that are longer or shorter than the rest. */
+void demand_reweigh(struct demand *demand, double work);

@@ -1,90 +1,119 @@
-/* The models behind first estimates. Their constants were measured on an H200 beside 16 Xeon cores.
- */
+/* Carrying a measurement over to a launch or a copy of another size. */
 #include "model/estimate.h"
 
-#include "base/memory.h"
+#include <math.h>
 
-/* Compute-bound loops take about 0.15 ns an operation, memory-bound ones 0.3. */
-static const double CORE_OPERATION_S = 0.25e-9;
-/* An empty `parallel for` takes 5.6 us on 16 threads. */
-static const double FORK_S = 2e-6, FORK_PER_THREAD_S = 0.2e-6;
-/* A launch that is waited for takes 10.4 us, and a copy of its result 9 us. Any launch may be. */
-static const double DEVICE_LAUNCH_S = 20e-6;
-/* One GPU thread is several times slower than a core. With these, 132 multiprocessors match 264
- * cores: less than most wide loops achieve, so a first move errs towards staying. */
-static const double GPU_THREAD_SLOWDOWN = 8, GPU_LANES_PER_UNIT = 16;
-/* Between pageable copies (6 to 12 GB/s) and registered ones (53 GB/s). */
-static const double LINK_LATENCY_S = 10e-6, LINK_BYTES_PER_S = 20e9;
+/* A launch's fixed cost is known within this factor. Any greater surprise is put down to its work.
+ */
+static const double FIXED_DOUBT = 3;
+/* A curve that misses the nearest sample by more has a cache's edge in it, or launches of several
+ * shapes. */
+static const double CURVE_TOLERANCE = 0.15;
+/* An H200 copies 6 to 12 GB/s from pageable memory and 53 GB/s from pinned; older buses half that.
+ */
+static const double LINK_LATENCY_S = 10e-6, PAGEABLE_BYTES_PER_S = 8e9, PINNED_BYTES_PER_S = 20e9;
 /* Below this, a copy's time says more about latency than about rate. */
 static const double TELLING_BYTES = 1 << 20;
 
-struct processor processor_host(int threads)
+static struct scale scale_between(struct cost expected, double measured_s)
 {
-    return (struct processor){ .launch_s = FORK_S + FORK_PER_THREAD_S * threads,
-                               .operation_s = CORE_OPERATION_S,
-                               .lanes = threads };
+    double ratio = measured_s / cost_seconds(expected);
+    double fixed_s = expected.fixed_s * fmax(1 / FIXED_DOUBT, fmin(ratio, FIXED_DOUBT));
+    /* A time below the fixed cost must not make large launches look free. */
+    fixed_s = fmin(fixed_s, measured_s - ratio * expected.variable_s / 2);
+    return (struct scale){ .fixed = expected.fixed_s > 0 ? fixed_s / expected.fixed_s : 1,
+                           .variable = expected.variable_s > 0
+                                           ? (measured_s - fixed_s) / expected.variable_s
+                                           : 1 };
 }
 
-struct processor processor_device(int units, bool is_cpu)
+void correction_add(struct correction *correction, struct cost expected, double measured_s)
 {
-    return (struct processor){ .launch_s = DEVICE_LAUNCH_S,
-                               .operation_s = CORE_OPERATION_S * (is_cpu ? 1 : GPU_THREAD_SLOWDOWN),
-                               .lanes = units * (is_cpu ? 1 : GPU_LANES_PER_UNIT) };
+    if (measured_s > 0)
+        correction->scales[correction->count++ % CORRECTION_SAMPLES] =
+            scale_between(expected, measured_s);
 }
 
-double correction_factor(const struct correction *correction, double otherwise)
+struct scale correction_scale(const struct correction *correction, struct cost expected)
 {
     int count = (int)MIN(correction->count, CORRECTION_SAMPLES);
+    double seconds[CORRECTION_SAMPLES];
+    for (int i = 0; i < count; i++)
+        seconds[i] = cost_seconds(cost_scaled(expected, correction->scales[i]));
     for (int i = 0; i < count; i++) {
         int below = 0;
         for (int j = 0; j < count; j++)
-            below += correction->ratios[j] < correction->ratios[i] ||
-                     (correction->ratios[j] == correction->ratios[i] && j < i);
+            below += seconds[j] < seconds[i] || (seconds[j] == seconds[i] && j < i);
         if (below == (count - 1) / 2)
-            return correction->ratios[i];
+            return correction->scales[i];
     }
-    return otherwise;
+    return (struct scale){ 1, 1 };
 }
 
-static void correction_add(struct correction *correction, double fixed_s, double modelled_s,
-                           double measured_s)
+static double times_apart(double a, double b)
 {
-    /* A time below the fixed cost must not make large launches look free. */
-    double variable_s = MAX(measured_s - fixed_s, MIN(modelled_s, measured_s) / 2);
-    if (modelled_s > 0)
-        correction->ratios[correction->count++ % CORRECTION_SAMPLES] = variable_s / modelled_s;
+    return fmax(fmax(a, b), 1) / fmax(fmin(a, b), 1);
 }
 
-static double compute_seconds(const struct processor *processor, struct demand demand)
+/* A lone launch may have been slowed by page faults, and threads seldom scale as modelled. So such
+ * samples must be much nearer in size to be preferred. */
+static const struct sample *nearest(samples all, const struct demand *demand, int lanes)
 {
-    return demand.work * processor->operation_s / MAX(1, MIN(demand.width, processor->lanes));
+    enum { LONE_PENALTY = 16, LANES_PENALTY = 1024 };
+    const struct sample *best = NULL;
+    double least = INFINITY;
+    for (const struct sample *sample = all.items; sample < all.items + all.count; sample++) {
+        double distance = times_apart(sample->demand.work, demand->work) *
+                          times_apart(sample->demand.device_width, demand->device_width) *
+                          (sample->launches < 2 ? LONE_PENALTY : 1) *
+                          (sample->lanes != lanes ? LANES_PENALTY : 1);
+        if (!best || distance < least) {
+            least = distance;
+            best = sample;
+        }
+    }
+    return best;
 }
 
-double processor_seconds(const struct processor *processor, struct demand demand, double factor)
+static bool curve_holds(const struct curve *curve, const struct sample *near, double work)
 {
-    return processor->launch_s + factor * compute_seconds(processor, demand);
+    return curve->low <= work && work <= curve->high && curve_seconds(curve, work) > 0 &&
+           fabs(curve_seconds(curve, near->demand.work) / near->seconds - 1) <= CURVE_TOLERANCE;
 }
 
-void processor_observe(const struct processor *processor, struct demand demand, double measured_s,
-                       struct correction *correction)
+struct cost experience_cost(const struct experience *experience, const struct predictor *predictor,
+                            const struct demand *demand, int lanes)
 {
-    correction_add(correction, processor->launch_s, compute_seconds(processor, demand), measured_s);
+    struct cost cost = predictor_cost(predictor, demand, lanes);
+    if (experience->samples.count == 0)
+        return cost;
+    const struct sample *near = nearest(experience->samples, demand, lanes);
+    if (lanes == experience->lanes && curve_holds(&experience->curve, near, demand->work))
+        return cost_scaled(cost,
+                           scale_between(cost, curve_seconds(&experience->curve, demand->work)));
+    return cost_scaled(
+        cost, scale_between(predictor_cost(predictor, &near->demand, near->lanes), near->seconds));
 }
 
-struct link link_default(void)
+struct link link_default(bool pinned)
 {
-    return (struct link){ .latency_s = LINK_LATENCY_S, .bytes_per_s = LINK_BYTES_PER_S };
+    return (struct link){ .latency_s = LINK_LATENCY_S,
+                          .bytes_per_s = pinned ? PINNED_BYTES_PER_S : PAGEABLE_BYTES_PER_S };
+}
+
+double link_bytes_per_s(const struct link *link)
+{
+    return link->bytes_per_s / correction_scale(&link->correction, (struct cost){ 0, 1 }).variable;
 }
 
 double link_seconds(const struct link *link, double bytes)
 {
-    if (bytes <= 0)
-        return 0;
-    return link->latency_s + correction_factor(&link->correction, 1) * bytes / link->bytes_per_s;
+    return bytes > 0 ? link->latency_s + bytes / link_bytes_per_s(link) : 0;
 }
 
 void link_observe(struct link *link, double bytes, double measured_s)
 {
     if (bytes >= TELLING_BYTES)
-        correction_add(&link->correction, link->latency_s, bytes / link->bytes_per_s, measured_s);
+        correction_add(&link->correction, (struct cost){ 0, bytes / link->bytes_per_s },
+                       fmax(measured_s - link->latency_s, measured_s / 2));
 }

@@ -1,41 +1,49 @@
-/* Predicting times: a coarse model of a processor or link, scaled by what has been measured. */
+/* Estimates: a model's times, scaled by what earlier runs and this one have measured. */
 #pragma once
-#include <stdbool.h>
+#include "model/curve.h"
+#include "model/predictor.h"
 
-struct processor {
-    double launch_s;    /* for any launch, however small */
-    double operation_s; /* for one simple operation in one thread */
-    double lanes;       /* threads that make progress at once */
+/* What a measurement says that each part of an expected cost should be multiplied by. */
+struct scale {
+    double fixed, variable;
 };
 
-struct processor processor_host(int threads);
-/* `units` are a GPU's multiprocessors, or the cores of an OpenCL device that is a CPU. */
-struct processor processor_device(int units, bool is_cpu);
-
-/* A launch of `work` simple operations, which divide among at most `width` threads. */
-struct demand {
-    double work, width;
-};
-
-/* The latest ratios of measured to modelled time. Zeroed, it has none. */
+/* The latest measurements. Zeroed, it has none. */
 enum { CORRECTION_SAMPLES = 5 };
 struct correction {
-    double ratios[CORRECTION_SAMPLES];
+    struct scale scales[CORRECTION_SAMPLES];
     long count;
 };
 
-/* The lower median, as noise only ever adds time; `otherwise` if there are no samples. */
-double correction_factor(const struct correction *correction, double otherwise);
+void correction_add(struct correction *correction, struct cost expected, double measured_s);
+/* The scale that gives the lower median time, as noise only ever adds to it. */
+struct scale correction_scale(const struct correction *correction, struct cost expected);
 
-double processor_seconds(const struct processor *processor, struct demand demand, double factor);
-void processor_observe(const struct processor *processor, struct demand demand, double measured_s,
-                       struct correction *correction);
+static inline struct cost cost_scaled(struct cost cost, struct scale scale)
+{
+    return (struct cost){ cost.fixed_s * scale.fixed, cost.variable_s * scale.variable };
+}
+
+/* What earlier runs measured of one kernel on one processor. */
+struct experience {
+    samples samples;
+    struct curve curve; /* in the kernel's work; zeroed if there is none */
+    int lanes;          /* that the curve is for */
+};
+
+/* The curve where it has been measured; beyond it the nearest sample, scaled as the predictor
+ * says; and without samples the predictor alone. */
+struct cost experience_cost(const struct experience *experience, const struct predictor *predictor,
+                            const struct demand *demand, int lanes);
 
 struct link {
     double latency_s, bytes_per_s;
     struct correction correction;
 };
 
-struct link link_default(void);
+/* `pinned` pages are registered with the device's driver. */
+struct link link_default(bool pinned);
 double link_seconds(const struct link *link, double bytes);
+/* As measured, if it has been. */
+double link_bytes_per_s(const struct link *link);
 void link_observe(struct link *link, double bytes, double measured_s);

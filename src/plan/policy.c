@@ -11,6 +11,11 @@ static const double LEAST_TRIAL_INTERVAL_S = 0.1;
 /* A run that has forgone some savings is as likely as not to have as many ahead of it. So a device
  * starts when those behind and those ahead together would pay for it. */
 static const double SAVINGS_AHEAD = 1;
+/* When the end is foreseen they count for only this much, in case it never comes. */
+static const double SAVINGS_BEHIND = 0.5;
+/* A run may be cut far shorter than earlier ones. So a promise is believed only up to this many
+ * times the savings that this run has shown: 10 ms of them can start a GPU. */
+static const double CREDIT = 40;
 
 static double clamp(double value, double low, double high)
 {
@@ -24,11 +29,15 @@ static double lean_of(const struct policy_use *use, int place)
 }
 
 /* The lean counts only as far as this launch decides where the buffer will be valid. */
+static double most_stake(const struct policy_use *use, int place)
+{
+    return use->writes ? MAX(use->up_s[place], use->fetch_s[place]) : use->fetch_s[place];
+}
+
 static double stake(const struct policy_use *use, int place)
 {
-    double most = use->writes ? MAX(use->up_s[place], use->fetch_s[place]) : use->fetch_s[place];
     double least = use->writes ? use->down_s[place] : use->fetch_s[HOST];
-    return clamp(lean_of(use, place), -least, most);
+    return clamp(lean_of(use, place), -least, most_stake(use, place));
 }
 
 static double cost_now(const struct policy_launch *launch, int place)
@@ -39,12 +48,44 @@ static double cost_now(const struct policy_launch *launch, int place)
     return cost_s;
 }
 
-static double score(const struct policy_launch *launch, int place)
+static double promise(const struct policy_launch *launch, int place)
 {
-    double score_s = cost_now(launch, place);
-    for (int i = 0; place != HOST && i < launch->use_count; i++)
-        score_s -= stake(&launch->uses[i], place);
-    return score_s;
+    const struct policy_option *option = &launch->options[place];
+    double saving_s = launch->options[HOST].run_s * (1 - option->touch_share) - option->run_s;
+    return place != HOST && saving_s > 0 ? launch->ahead * saving_s : 0;
+}
+
+static double credit(const struct policy_run *run, const struct policy_launch *launch, int place)
+{
+    double saving_s = launch->options[HOST].run_s - launch->options[place].run_s;
+    return CREDIT * (run->forgone_s[place] + (launch->measured ? MAX(0, saving_s) : 0));
+}
+
+static double score(const struct policy_launch *launch, int place, double promised_s)
+{
+    double stakes_s = promised_s, most_s = 0;
+    for (int i = 0; place != HOST && i < launch->use_count; i++) {
+        stakes_s += stake(&launch->uses[i], place);
+        most_s += most_stake(&launch->uses[i], place);
+    }
+    return cost_now(launch, place) - MIN(stakes_s, most_s);
+}
+
+/* The first copies are in the saving of this launch, as far as the promise has not paid for them.
+ */
+static bool earns_start(const struct policy_run *run, const struct policy_launch *launch,
+                        struct policy_choice choice)
+{
+    int place = choice.wanted;
+    double startup_s = launch->options[place].startup_s;
+    double now_s = launch->measured ? choice.saving_s : 0;
+    double behind_s =
+        run->forgone_s[place] * (launch->foreseen ? SAVINGS_BEHIND : 1 + SAVINGS_AHEAD);
+    double all_s =
+        run->promised_s[place] - launch->kernel->promised_s[place] + promise(launch, place);
+    double paid_s = score(launch, place, 0) - score(launch, place, choice.promised_s);
+    double ahead_s = MIN(all_s, credit(run, launch, place));
+    return startup_s > 0 && MAX(behind_s, ahead_s) + now_s - paid_s >= startup_s;
 }
 
 /* Running once in `place` instead of `usual`, and bringing back what it writes. */
@@ -64,15 +105,16 @@ struct policy_choice policy_choose(const struct policy_run *run, const struct po
     struct policy_choice choice = { .place = HOST, .wanted = HOST };
     double scores[MOST_PLACES];
     for (int place = 0; place < MOST_PLACES; place++) {
-        scores[place] = options[place].possible ? score(launch, place) : __builtin_inf();
-        if (scores[place] < scores[choice.wanted])
+        double promised_s = MIN(promise(launch, place), credit(run, launch, place));
+        scores[place] =
+            options[place].possible ? score(launch, place, promised_s) : __builtin_inf();
+        if (scores[place] < scores[choice.wanted]) {
             choice.wanted = place;
+            choice.promised_s = promised_s;
+        }
     }
     choice.saving_s = scores[HOST] - scores[choice.wanted];
-    double startup_s = options[choice.wanted].startup_s;
-    double forgone_s = run->forgone_s[choice.wanted];
-    double expected_s = forgone_s * (1 + SAVINGS_AHEAD) + (launch->measured ? choice.saving_s : 0);
-    choice.start = startup_s > 0 && expected_s >= startup_s;
+    choice.start = earns_start(run, launch, choice);
 
     for (int place = 0; place < MOST_PLACES; place++) {
         bool started = options[place].startup_s == 0 || (choice.start && place == choice.wanted);
@@ -128,12 +170,28 @@ static double forgone(const struct policy_launch *launch, int place, int other, 
     return MAX(0, saving_s);
 }
 
+static void keep_accounts(struct policy_run *run, const struct policy_launch *launch, int place)
+{
+    struct policy_kernel *kernel = launch->kernel;
+    double promised_s = promise(launch, place);
+    run->promised_s[place] += promised_s - kernel->promised_s[place];
+    kernel->promised_s[place] = promised_s;
+    for (const struct policy_use *use = launch->uses; use < launch->uses + launch->use_count;
+         use++) {
+        kernel->touched_s[place] += use->touched_s[place] + use->buffer->touched_s[place];
+        use->buffer->touched_s[place] = 0;
+    }
+}
+
 void policy_learn(struct policy_run *run, const struct policy_launch *launch, int place,
                   double times)
 {
     for (int other = 0; other < MOST_PLACES; other++)
-        if (other != HOST && launch->options[other].possible)
+        if (other != HOST && launch->options[other].possible) {
             shift_leans(launch, other, times);
+            keep_accounts(run, launch, other);
+        }
+    launch->kernel->host_s += times * launch->options[HOST].run_s;
     for (int i = 0; i < launch->use_count; i++)
         launch->uses[i].buffer->seen = true;
 
@@ -141,7 +199,7 @@ void policy_learn(struct policy_run *run, const struct policy_launch *launch, in
         const struct policy_option *option = &launch->options[other];
         if (!option->possible)
             continue;
-        if (option->startup_s > 0)
+        if (other != place)
             run->forgone_s[other] += forgone(launch, place, other, times);
         double *untried_s = &launch->kernel->untried_s[other];
         *untried_s =
@@ -149,7 +207,13 @@ void policy_learn(struct policy_run *run, const struct policy_launch *launch, in
     }
 }
 
+double policy_touch_share(const struct policy_kernel *kernel, int place)
+{
+    return kernel->host_s > 0 ? kernel->touched_s[place] / kernel->host_s : __builtin_nan("");
+}
+
 void policy_touch(struct policy_buffer *buffer, int place, double seconds)
 {
+    buffer->touched_s[place] += seconds;
     buffer->lean_s[place] -= seconds;
 }

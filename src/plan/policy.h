@@ -3,20 +3,27 @@
  * A greedy choice never pays for the first copy. So each buffer has a lean towards each device: the
  * seconds that living there would lately have saved, less what the host's touches would have cost.
  * The lean is set against the cost of moving the buffer, and is bounded by that cost, so data moves
- * once the savings forgone have paid for it. Starting a device is paid for in much that way. */
+ * once the savings forgone have paid for it. Starting a device is paid for in much that way.
+ *
+ * Where earlier runs tell how many launches are to come, the savings that those promise count as
+ * if they had been forgone already. */
 #pragma once
 #include "plan/coherence.h"
 
 /* The state that the policy keeps. All of it starts zeroed. */
 struct policy_buffer {
     double lean_s[MOST_PLACES];
+    double touched_s[MOST_PLACES]; /* what the host's touches have cost since its last use */
     bool seen;
 };
 struct policy_kernel {
     double untried_s[MOST_PLACES]; /* its time elsewhere since it last ran in each place */
+    double promised_s[MOST_PLACES];
+    double host_s, touched_s[MOST_PLACES]; /* in all, had it always run on the host or a device */
 };
 struct policy_run {
-    double forgone_s[MOST_PLACES]; /* for want of each device that has not started */
+    double promised_s[MOST_PLACES]; /* by all kernels */
+    double forgone_s[MOST_PLACES];  /* by running elsewhere than in each place */
 };
 
 struct policy_use {
@@ -30,9 +37,10 @@ struct policy_use {
 
 struct policy_option {
     bool possible;
-    double run_s;     /* with its data in place */
-    double startup_s; /* 0 once the device has been told to start */
-    double wait_s;    /* until it could begin, for starting and compiling */
+    double run_s;       /* with its data in place */
+    double startup_s;   /* 0 once the device has been told to start */
+    double wait_s;      /* until it could begin, for starting and compiling */
+    double touch_share; /* of the host's time, that touches would cost the launches ahead */
 };
 
 struct policy_launch {
@@ -41,14 +49,17 @@ struct policy_launch {
     const struct policy_use *uses;
     int use_count;
     bool measured; /* the times rest on more than a model */
+    double ahead;  /* launches like this that are expected after it */
+    bool foreseen; /* there will hardly be more */
 };
 
 struct policy_choice {
-    int place;       /* run it here */
-    int wanted;      /* would be best if it were ready */
-    bool start;      /* `wanted` has earned its start */
-    bool trial;      /* `place` is expected to lose, and is being timed again */
-    double saving_s; /* of `wanted` over the host */
+    int place;         /* run it here */
+    int wanted;        /* would be best if it were ready */
+    bool start;        /* `wanted` has earned its start */
+    bool trial;        /* `place` is expected to lose, and is being timed again */
+    double saving_s;   /* of `wanted` over the host */
+    double promised_s; /* by the launches ahead, as far as that is believed */
 };
 
 struct policy_choice policy_choose(const struct policy_run *run,
@@ -56,5 +67,7 @@ struct policy_choice policy_choose(const struct policy_run *run,
 /* Accounts for `times` launches like this one, which may be a fraction, having run in `place`. */
 void policy_learn(struct policy_run *run, const struct policy_launch *launch, int place,
                   double times);
+/* As in an option, from what has been learnt; NaN if that is nothing. */
+double policy_touch_share(const struct policy_kernel *kernel, int place);
 /* Accounts for a touch by the host that cost `seconds` because the buffer was on `place`. */
 void policy_touch(struct policy_buffer *buffer, int place, double seconds);

@@ -7,15 +7,11 @@ struct decision {
     int place;
     long slice;   /* for the host: how many iterations to run before asking again; 0 for all */
     bool settled; /* for the host: launches like this one need not ask for a while */
-    bool timed;   /* for a device */
+    bool timed;   /* for a device: even if that is not due */
 };
 
 /* Starts devices and builds as they are earned. */
 struct decision decide(struct loop *loop, const struct hm_rt_launch *launch,
                        const struct survey *survey, int threads);
 /* After the launch that was last decided on has run on a device. */
-void decide_observe(struct loop *loop, const struct survey *survey, struct decision decision,
-                    double seconds);
-
-/* Time in loops and in the runtime. In the rest, the host may be touching data. Needs no lock. */
-extern _Atomic double busy_s;
+void decide_observe(int place);

@@ -100,9 +100,9 @@ static double probe(int place, size_t bytes, bool up)
     for (int i = 0; buffer && i < PROBES; i++) {
         double began_s = clock_seconds();
         if (up)
-            place_upload(place, buffer, 0, data, bytes, true, &ignored);
+            place_upload(place, buffer, 0, data, bytes, pinned, &ignored);
         else
-            place_download(place, data, buffer, 0, bytes);
+            place_download(place, data, buffer, 0, bytes, pinned);
         least_s = i ? MIN(least_s, clock_seconds() - began_s) : clock_seconds() - began_s;
     }
     if (pinned)
@@ -116,13 +116,11 @@ static double probe(int place, size_t bytes, bool up)
 /* The rate is that of the run's own copies, if it made large ones. */
 static struct profile_link measure_link(int place, bool up)
 {
-    const struct link *link = up ? &places[place].up : &places[place].down;
+    const struct link *link = place_link(place, up ? UP : DOWN, true);
     double latency_s = probe(place, sizeof(long), up);
     if (link->correction.count == 0)
         probe(place, PROBE_BYTES, up);
-    return (struct profile_link){
-        rounded(latency_s), rounded(link->bytes_per_s / correction_factor(&link->correction, 1)), 0
-    };
+    return (struct profile_link){ rounded(latency_s), rounded(link_bytes_per_s(link)), 0 };
 }
 
 struct conversion {

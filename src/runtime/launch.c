@@ -1,6 +1,7 @@
 /* The steps of a launch, as the stub asks for them. */
 #include "runtime/decide.h"
 #include "runtime/itinerary.h"
+#include "runtime/load.h"
 #include "runtime/module.h"
 #include "runtime/offload.h"
 #include "runtime/record.h"
@@ -117,9 +118,10 @@ static bool try_device(struct hm_rt_launch *launch, struct loop *loop, const str
         placed->awaited = build;
         return true;
     }
-    if (progress == READY &&
-        offload(launch, survey, build, placed->decision.timed, &placed->outcome, &error)) {
-        record_launch(loop, survey, build->place, survey->host.work, placed->outcome.whole_s);
+    bool timed = placed->decision.timed || timing_is_due(loop, build->place, &survey->demand);
+    if (progress == READY && offload(launch, survey, build, timed, &placed->outcome, &error)) {
+        record_launch(loop, survey, build->place, survey->demand.work, placed->outcome.whole_s);
+        timing_observe(loop, build->place, &survey->demand, timed ? placed->outcome.seconds : 0);
         return true;
     }
     loop_hindered(loop, progress == READY ? &error : &build->failure);
@@ -127,16 +129,32 @@ static bool try_device(struct hm_rt_launch *launch, struct loop *loop, const str
 }
 
 static struct survey survey; /* under the lock */
+static const struct decision stay = { .place = HOST, .settled = true };
+
+static void announce(const struct hm_rt_launch *launch, struct loop *loop,
+                     const struct demand *whole, struct decision decision)
+{
+    struct demand demand = *whole;
+    if (decision.slice) {
+        double work = work_of(launch, decision.slice);
+        demand =
+            demand_part(whole, (double)decision.slice / (double)(launch->count - launch->from));
+        demand_reweigh(&demand, work);
+    }
+    timing_take_tally(loop);
+    timing_announce(loop, &demand, host_threads(launch));
+    POKE(loop->quick_work,
+         decision.settled && !runtime.settings.record ? SETTLED_GROWTH * whole->work : 0);
+    POKE(loop->quick_epoch, PEEK(runtime.epoch));
+}
 
 static struct placement place_locked(struct hm_rt_launch *launch, struct loop *loop, int given)
 {
-    const struct decision stay = { .place = HOST, .settled = true };
     struct placement placed = { .decision = { .place = given } };
     struct decision *decision = &placed.decision;
     struct error error;
     if (!survey_take(launch, &survey, &error)) {
         loop_hindered(loop, &error);
-        tally_clear(&loop->tally);
         *decision = stay;
     } else {
         if (given == UNPLANNED)
@@ -146,15 +164,13 @@ static struct placement place_locked(struct hm_rt_launch *launch, struct loop *l
         record_prepare(&survey, launch->kernel);
         if (decision->place != HOST && try_device(launch, loop, &survey, &placed)) {
             if (given == UNPLANNED && !placed.awaited)
-                decide_observe(loop, &survey, *decision, placed.outcome.seconds);
+                decide_observe(decision->place);
             return placed;
         }
         *decision = decision->place == HOST ? *decision : stay;
         fetch_for_host(survey.regions, launch->kernel->root_count);
     }
-    POKE(loop->quick_work,
-         decision->settled && !runtime.settings.record ? SETTLED_GROWTH * survey.host.work : 0);
-    POKE(loop->quick_epoch, PEEK(runtime.epoch));
+    announce(launch, loop, &survey.demand, *decision);
     return placed;
 }
 
@@ -200,17 +216,41 @@ static int place_rest(struct hm_rt_launch *launch, struct loop *loop, int given)
     return time_on_host(launch, iterations, work_of(launch, iterations));
 }
 
+static bool is_settled(struct loop *loop, double work)
+{
+    return work < PEEK(loop->quick_work) && PEEK(loop->quick_epoch) == PEEK(runtime.epoch) &&
+           PEEK(loop->tally.seconds) < SETTLED_S;
+}
+
+/* Without devices there is nothing to decide. */
+static int time_for_history(struct hm_rt_launch *launch, struct loop *loop, double work)
+{
+    if (!is_settled(loop, work)) {
+        struct demand demand = survey_demand(launch);
+        runtime_lock();
+        load_watch();
+        announce(launch, loop, &demand, stay);
+        runtime_unlock();
+    }
+    return time_on_host(launch, launch->count, work);
+}
+
 static int begin(struct hm_rt_launch *launch, struct loop *loop)
 {
-    if (!runtime.offloads || in_runtime || is_loading(loop))
+    if (!(runtime.offloads || runtime.settings.history) || in_runtime || is_loading(loop))
         return run_whole_on_host(launch);
     /* Within a team, each thread's launch would claim the savings of a whole device. */
-    bool nested = !runtime.settings.forced && omp_in_parallel && omp_in_parallel();
+    bool nested =
+        !(runtime.settings.forced && runtime.offloads) && omp_in_parallel && omp_in_parallel();
     if (launch->count <= 0 || launch->serial || launch->threads == 1 || nested) {
         require_named_devices();
         return run_whole_on_host(launch);
     }
     double work = work_of(launch, launch->count);
+    if (PEEK(loop->first_work) == 0)
+        POKE(loop->first_work, work);
+    if (!runtime.offloads)
+        return time_for_history(launch, loop, work);
     int given = runtime.settings.forced ? place_count - 1 : itinerary_next(loop, work);
     if (runtime.settings.record) {
         runtime_lock();
@@ -219,8 +259,7 @@ static int begin(struct hm_rt_launch *launch, struct loop *loop)
     } else if (given == HOST && PEEK(runtime.epoch) == 0) {
         return run_whole_on_host(launch);
     }
-    if (given == UNPLANNED && work < PEEK(loop->quick_work) &&
-        PEEK(loop->quick_epoch) == PEEK(runtime.epoch) && PEEK(loop->tally.seconds) < SETTLED_S)
+    if (given == UNPLANNED && is_settled(loop, work))
         return time_on_host(launch, launch->count, work);
     return place_rest(launch, loop, given);
 }
@@ -238,9 +277,7 @@ static void record_on_host(const struct hm_rt_launch *launch, const struct loop 
 static int resume(struct hm_rt_launch *launch, struct loop *loop)
 {
     double seconds = clock_seconds() - launch->began_s;
-    POKE(loop->tally.seconds, PEEK(loop->tally.seconds) + seconds);
-    POKE(loop->tally.work, PEEK(loop->tally.work) + launch->work);
-    POKE(loop->tally.launches, PEEK(loop->tally.launches) + 1);
+    tally_add(&loop->tally, launch->work, seconds);
     POKE(busy_s, PEEK(busy_s) + seconds);
     if (launch->to == launch->count) {
         if (runtime.settings.record)

@@ -5,6 +5,8 @@
 #include "runtime/itinerary.h"
 #include "runtime/module.h"
 
+_Atomic double busy_s;
+
 static struct loop *first, **end = &first;
 
 struct loop *loops_first(void)
@@ -38,6 +40,8 @@ EXPORT void hm_rt_unit_add(const struct hm_rt_unit *unit)
         struct loop *loop = *end = must_allocate(sizeof *loop);
         loop->kernel = unit->kernels[i];
         loop->name = must_copy(loop->kernel->name);
+        loop->identity = loop->kernel->identity;
+        loop->variant = HM_RT_SPREAD;
         loop->maybe_loading = found && !segment.in_program;
         unit->kernels[i]->state = loop;
         end = &loop->next;

@@ -2,12 +2,7 @@
 #pragma once
 #include "plan/policy.h"
 #include "runtime/place.h"
-
-/* Launches on the host since the policy last looked. Threads add to it without the lock, and a
- * lost update only blurs an estimate. */
-struct tally {
-    _Atomic double seconds, work, launches;
-};
+#include "runtime/timing.h"
 
 struct loop {
     struct loop *next;                 /* in order of loading */
@@ -23,11 +18,15 @@ struct loop {
     int variant;  /* that it last needed */
     bool repeats; /* it has been launched more than once */
     struct policy_kernel policy;
-    struct correction corrections[MOST_PLACES];
-    double host_s; /* all that it has been seen to take there */
-    double host_width;
-    double timed_work[MOST_PLACES];
-    int untimed[MOST_PLACES]; /* launches since the last that was timed */
+    struct timing_state timings[MOST_PLACES];
+    struct sample announced; /* the launch that the tally is of */
+    double host_s;           /* all that it has been seen to take there */
+    double work;             /* of all its launches so far */
+    _Atomic double first_work;
+
+    uint64_t identity; /* the kernel's; 0 if it stays on the host */
+    bool recalled;     /* the history has been asked about it */
+    courses courses;
 
     /* While no device has run anything since, launches of up to this work stay on the host unasked.
      */
@@ -43,12 +42,5 @@ struct loop *loops_first(void);
 struct build *loop_build(struct loop *loop, int place, int variant);
 void loop_hindered(struct loop *loop, const struct error *cause);
 
-#define PEEK(atomic) atomic_load_explicit(&(atomic), memory_order_relaxed)
-#define POKE(atomic, value) atomic_store_explicit(&(atomic), value, memory_order_relaxed)
-
-static inline void tally_clear(struct tally *tally)
-{
-    POKE(tally->seconds, 0);
-    POKE(tally->work, 0);
-    POKE(tally->launches, 0);
-}
+/* Time in loops and in the runtime. In the rest, the host may be touching data. */
+extern _Atomic double busy_s;

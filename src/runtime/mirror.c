@@ -171,7 +171,7 @@ void mirror_collect(struct mirror *mirror, const struct region *region)
         size_t bytes = MIN(sizeof fetched, (size_t)(region->high - part.low));
         part.high = part.low + bytes;
         place_download(mirror->place, fetched, mirror->buffer,
-                       mirror->offset + (size_t)(part.low - mirror->low), bytes);
+                       mirror->offset + (size_t)(part.low - mirror->low), bytes, false);
         mirror_accept(mirror, &part, fetched, true);
     }
 }
@@ -181,7 +181,7 @@ char *mirror_fetch(const struct mirror *mirror, const struct region *region)
     size_t bytes = (size_t)(region->high - region->low);
     char *fetched = must_resize(NULL, bytes);
     place_download(mirror->place, fetched, mirror->buffer,
-                   mirror->offset + (size_t)(region->low - mirror->low), bytes);
+                   mirror->offset + (size_t)(region->low - mirror->low), bytes, false);
     return fetched;
 }
 

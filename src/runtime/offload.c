@@ -128,7 +128,7 @@ bool offload(struct hm_rt_launch *launch, const struct survey *survey, const str
     collect(launch, survey, place);
     if (result_bytes) {
         outcome->results = must_resize(NULL, result_bytes);
-        place_download(place, outcome->results, results, 0, result_bytes);
+        place_download(place, outcome->results, results, 0, result_bytes, false);
     }
     outcome->whole_s =
         timed ? clock_seconds() - mirrored_s + places[place].first_touch_s - first_touch_s : 0;

@@ -1,6 +1,7 @@
 /* Calls on a ready device: counted, timed, and fatal when data is lost. */
 #include "runtime/place.h"
 
+#include "runtime/loop.h"
 #include "runtime/stats.h"
 
 #include <sys/mman.h>
@@ -10,6 +11,28 @@ static _Noreturn void lose(const struct place *place, const struct error *error)
     runtime_die("%s failed while it held the program's data: %s. A loop may have gone outside its "
                 "arrays; HETMAP_DEVICE=cpu runs without devices",
                 place->device.name, error->message);
+}
+
+struct processor *place_processor(int place)
+{
+    struct place *p = &places[place];
+    if (p->identified || !p->found)
+        return &p->processor;
+    p->identified = true;
+    struct processor found = processor_new(&p->device);
+    if (!same(found.key, p->processor.key)) { /* so the history that was read is another's */
+        p->processor = found;
+        for (struct loop *loop = loops_first(); loop; loop = loop->next)
+            loop->timings[place].experience = (struct experience){ 0 };
+    }
+    p->processor.lanes = found.lanes;
+    return &p->processor;
+}
+
+const struct link *place_link(int place, enum direction direction, bool of_block)
+{
+    bool pins = !places[place].found || places[place].device.backend->pin;
+    return &place_processor(place)->links[direction][of_block && pins];
 }
 
 struct buffer *place_allocate(int place, size_t bytes)
@@ -35,7 +58,8 @@ bool place_upload(int place, struct buffer *to, size_t offset, const void *from,
     if (!p->device.backend->upload(&p->device, to, offset, from, bytes, pinned, error))
         return false;
     if (!p->queued) /* else the time includes a kernel's */
-        link_observe(&p->up, (double)bytes, clock_seconds() - began_s);
+        link_observe(&place_processor(place)->links[UP][pinned], (double)bytes,
+                     clock_seconds() - began_s);
     stats_count_transfer(bytes);
     return true;
 }
@@ -49,7 +73,8 @@ static void note_idle(struct place *idle)
     atomic_store(&runtime.queued, any);
 }
 
-void place_download(int place, void *to, struct buffer *from, size_t offset, size_t bytes)
+void place_download(int place, void *to, struct buffer *from, size_t offset, size_t bytes,
+                    bool pinned)
 {
     struct place *p = &places[place];
     struct error error;
@@ -57,7 +82,8 @@ void place_download(int place, void *to, struct buffer *from, size_t offset, siz
     if (!p->device.backend->download(&p->device, to, from, offset, bytes, &error))
         lose(p, &error);
     if (!p->queued)
-        link_observe(&p->down, (double)bytes, clock_seconds() - began_s);
+        link_observe(&place_processor(place)->links[DOWN][pinned], (double)bytes,
+                     clock_seconds() - began_s);
     note_idle(p);
     stats_count_transfer(bytes);
 }

@@ -1,17 +1,17 @@
 /* The places that this process may use: the host, and devices, which start in the background. */
 #pragma once
-#include "device/device.h"
-#include "model/estimate.h"
+#include "history/history.h"
 #include "runtime/runtime.h"
 
 enum progress { NOT_BEGUN, PENDING, READY, FAILED };
 
 struct place {
-    const char *request;       /* the name that the settings give */
-    double started_s, ready_s; /* since the program began */
-    double setup_s;            /* spent on allocating and registering */
-    double first_touch_s;      /* spent on making the host's untouched pages real */
-    struct link up, down;
+    const char *request;        /* the name that the settings give */
+    double started_s, ready_s;  /* since the program began */
+    double setup_s;             /* spent on allocating and registering */
+    double first_touch_s;       /* spent on making the host's untouched pages real */
+    struct processor processor; /* use place_processor */
+    bool identified;            /* `processor` has been checked against `device` */
     struct device device;
     _Atomic enum progress progress;
     atomic_bool found; /* `device` is set, which is enough to compile for it */
@@ -28,6 +28,12 @@ bool places_started(void);
 /* Lets background work end, since the process is about to. */
 void places_stop(void);
 bool places_stopping(void);
+
+/* These two need the lock. Until a device is found, they are what the history or the defaults say.
+ */
+struct processor *place_processor(int place);
+/* Blocks are pinned, if the device can do that. */
+const struct link *place_link(int place, enum direction direction, bool of_block);
 
 /* One kernel compiled for one place. */
 struct build {
@@ -51,7 +57,8 @@ struct buffer *place_allocate(int place, size_t bytes);
 void place_release(int place, struct buffer *buffer);
 bool place_upload(int place, struct buffer *to, size_t offset, const void *from, size_t bytes,
                   bool pinned, struct error *error);
-void place_download(int place, void *to, struct buffer *from, size_t offset, size_t bytes);
+void place_download(int place, void *to, struct buffer *from, size_t offset, size_t bytes,
+                    bool pinned);
 bool place_pin(int place, void *start, size_t bytes);
 void place_unpin(int place, void *start);
 bool place_launch(const struct build *build, const struct grid *grid,

@@ -89,7 +89,8 @@ static void bring_home(struct residence *r, struct run piece, copies valid)
     char *pages = r->block->start + piece.start;
     size_t bytes = piece.end - piece.start;
     char *hidden = r->pinned_by == from ? pages : pages_withdraw(pages, bytes);
-    place_download(from, hidden, r->buffers[from], MARGIN_BYTES + piece.start, bytes);
+    place_download(from, hidden, r->buffers[from], MARGIN_BYTES + piece.start, bytes,
+                   r->pinned_by == from);
     pages_publish(hidden, pages, bytes, access_for(r, valid));
     record(r, (struct run){ piece.start, piece.end, valid });
 }
@@ -130,8 +131,9 @@ static void charge_touch(struct residence *r, size_t start, size_t end, bool wri
             bool fetched = !copies_has(piece.valid, HOST);
             if (copies_has(piece.valid, place) && (fetched || writes))
                 policy_touch(&r->block->policy, place,
-                             TOUCH_S + link_seconds(&places[place].down, fetched ? bytes : 0) +
-                                 link_seconds(&places[place].up, writes ? bytes : 0));
+                             TOUCH_S +
+                                 link_seconds(place_link(place, DOWN, true), fetched ? bytes : 0) +
+                                 link_seconds(place_link(place, UP, true), writes ? bytes : 0));
         }
         at = piece.end;
     }

@@ -5,7 +5,7 @@
 #include "runtime/heap.h"
 #include "runtime/interpose.h"
 #include "runtime/itinerary.h"
-#include "runtime/place.h"
+#include "runtime/past.h"
 #include "runtime/record.h"
 #include "runtime/residence.h"
 #include "runtime/signals.h"
@@ -22,7 +22,6 @@ struct runtime runtime;
 PER_THREAD bool in_runtime;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static cpu_set_t initial_cores;
 
 /* What the lock's holder had before. */
 struct caller {
@@ -66,8 +65,8 @@ bool runtime_spawn(void *(*run)(void *), void *argument)
     /* OpenMP may have bound the creator to one core, which it then keeps busy. */
     cpu_set_t current;
     if (sched_getaffinity(0, sizeof current, &current) == 0 &&
-        CPU_COUNT(&current) < CPU_COUNT(&initial_cores))
-        pthread_attr_setaffinity_np(&attributes, sizeof initial_cores, &initial_cores);
+        CPU_COUNT(&current) < CPU_COUNT(&runtime.allowed))
+        pthread_attr_setaffinity_np(&attributes, sizeof runtime.allowed, &runtime.allowed);
     NEXT(pthread_sigmask)(SIG_SETMASK, &all, &before);
     bool started = thread_create_own(&thread, &attributes, run, argument) == 0;
     NEXT(pthread_sigmask)(SIG_SETMASK, &before, NULL);
@@ -111,7 +110,7 @@ static void after_fork_in_child(void)
     runtime.forked = true;
     atomic_store(&runtime.queued, false);
     if (places_started() || runtime.settings.record)
-        runtime.offloads = runtime.protects = false;
+        runtime.offloads = runtime.protects = runtime.settings.history = false;
     after_fork_in_parent();
 }
 
@@ -131,11 +130,14 @@ __attribute__((constructor)) static void start(void)
     runtime.started = true;
     if (!settings_read(&arena, &runtime.settings, &error))
         runtime_die("%s", error.message);
-    sched_getaffinity(0, sizeof initial_cores, &initial_cores);
+    sched_getaffinity(0, sizeof runtime.allowed, &runtime.allowed);
     runtime.began_s = clock_seconds();
     runtime.cores = host_cores();
     itinerary_load(&arena);
     runtime.offloads = runtime.settings.record || has_candidates(&runtime.settings);
+    /* Where there is nothing to choose, only a user who names the cpu wants its times kept. */
+    runtime.settings.history &= runtime.offloads || runtime.settings.forced;
+    runtime.program = arena_format(&arena, "%s", program_invocation_short_name);
     runtime.tracks = runtime.offloads && heap_start();
     /* MPI moves data by means that no interposer sees. Verification needs the host's copy. */
     runtime.protects = runtime.tracks && runtime.settings.protect && !runtime.settings.verify &&
@@ -152,8 +154,10 @@ __attribute__((destructor)) static void stop(void)
     if (in_runtime)
         return;
     record_write(); /* first, as waiting for background work is not the program's time */
+    past_begin_saving();
     if (runtime.offloads)
         places_stop();
+    past_end_saving();
     if (!runtime.forked) {
         stats_write();
         verify_summarise();

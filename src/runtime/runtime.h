@@ -3,10 +3,13 @@
 #include "runtime/abi.h"
 #include "runtime/settings.h"
 
+#include <sched.h>
 #include <stdatomic.h>
 
 #define EXPORT __attribute__((visibility("default")))
 #define PER_THREAD _Thread_local __attribute__((tls_model("initial-exec")))
+#define PEEK(atomic) atomic_load_explicit(&(atomic), memory_order_relaxed)
+#define POKE(atomic, value) atomic_store_explicit(&(atomic), value, memory_order_relaxed)
 
 enum { PAGE_BYTES = 4096 };
 
@@ -16,6 +19,8 @@ struct runtime {
     bool tracks;   /* the runtime's heap serves the program's allocations */
     bool protects; /* data may stay on a device, behind protected pages */
     bool started, forked;
+    const char *program; /* the executable's name */
+    cpu_set_t allowed;   /* the cores that the process began with */
     int cores;
     double began_s;
     atomic_ulong epoch; /* counts the launches on devices */

@@ -54,5 +54,6 @@ bool settings_read(struct arena *arena, struct settings *settings, struct error 
                            .record_limit_s = limit ? 1e-3 * (double)strtol(limit, NULL, 10) : 0 };
     return read_devices(arena, settings, error) &&
            read_switch(arena, "HETMAP_VERIFY", "0", &settings->verify, error) &&
+           read_switch(arena, "HETMAP_HISTORY", "1", &settings->history, error) &&
            read_switch(arena, "HETMAP_PROTECT", "1", &settings->protect, error);
 }

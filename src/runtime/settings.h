@@ -10,7 +10,7 @@ struct settings {
     int required_devices; /* the first so many were named by the user, and must exist */
     const char *stats, *record, *plan; /* absolute paths, or NULL */
     double record_limit_s;             /* if not 0, a recorded run is cut off after this long */
-    bool verify, protect;
+    bool verify, protect, history;
 };
 
 bool settings_read(struct arena *arena, struct settings *settings, struct error *error);

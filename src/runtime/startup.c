@@ -18,9 +18,9 @@ static atomic_bool stopping;
 
 void places_configure(void)
 {
+    places[HOST].processor = processor_new(&(struct device){ .units = runtime.cores });
     vec_each (name, runtime.settings.devices)
-        places[place_count++] =
-            (struct place){ .request = name, .up = link_default(), .down = link_default() };
+        places[place_count++] = (struct place){ .request = name, .processor = processor_new(NULL) };
 }
 
 bool places_started(void)

@@ -173,12 +173,56 @@ static bool aliases_written(const struct hm_rt_kernel *kernel, const struct regi
     return false;
 }
 
+static void find_shape(const struct hm_rt_launch *launch,
+                       struct hm_rt_span touched[HM_RT_MAX_ROOTS], struct hm_rt_shape *shape)
+{
+    for (int i = 0; i < launch->kernel->root_count; i++)
+        touched[i] = (struct hm_rt_span){ LONG_MAX, LONG_MIN };
+    *shape = (struct hm_rt_shape){ .touched = touched };
+    launch->kernel->shape(launch->values, launch->from, launch->count, shape);
+}
+
+static double length_of(struct hm_rt_span span)
+{
+    return MAX(0, (double)span.high - (double)span.low + 1);
+}
+
+static struct demand demand_of(const struct hm_rt_launch *launch, const struct hm_rt_shape *shape)
+{
+    enum { MOST_BYTES_AN_ACCESS = 64 }; /* a footprint may have gaps */
+    const struct hm_rt_kernel *kernel = launch->kernel;
+    double iterations = (double)(launch->count - launch->from), threads = 1, spanned = 0;
+    for (int axis = 0; axis < HM_RT_AXES; axis++)
+        threads *= length_of(shape->axes[axis]);
+    for (int i = 0; shape->exact && i < kernel->root_count; i++)
+        spanned += length_of(shape->touched[i]);
+    const double *features = shape->features;
+    double accesses =
+        features[HM_RT_COALESCED] + features[HM_RT_BROADCAST] + features[HM_RT_UNCOALESCED];
+    struct demand demand = { .work = shape->work,
+                             .bytes = MIN(spanned, MOST_BYTES_AN_ACCESS * accesses),
+                             .device_width = shape->independent ? threads : iterations,
+                             .guessed = kernel->flags & HM_RT_WORK_GUESSED };
+    demand.host_width = kernel->flags & HM_RT_COLLAPSED ? demand.device_width : iterations;
+    memcpy(demand.features, features, sizeof demand.features);
+    return demand;
+}
+
+struct demand survey_demand(const struct hm_rt_launch *launch)
+{
+    struct hm_rt_span touched[HM_RT_MAX_ROOTS];
+    struct hm_rt_shape shape;
+    find_shape(launch, touched, &shape);
+    return demand_of(launch, &shape);
+}
+
 static void choose_variant(const struct hm_rt_launch *launch, const struct hm_rt_shape *shape,
                            struct survey *survey)
 {
     bool spreads = shape->independent && !aliases_written(launch->kernel, survey->regions, 0);
     survey->variant = spreads ? HM_RT_SPREAD : HM_RT_PLAIN;
-    survey->device = (struct demand){ shape->work, 1 };
+    if (!spreads)
+        survey->demand.device_width = (double)(launch->count - launch->from);
     for (int axis = 0; axis < HM_RT_AXES; axis++) {
         struct hm_rt_span span = spreads ? shape->axes[axis]
                                  : axis == 0
@@ -186,21 +230,16 @@ static void choose_variant(const struct hm_rt_launch *launch, const struct hm_rt
                                      : (struct hm_rt_span){ 0, 0 };
         survey->firsts[axis] = span.low;
         survey->lengths[axis] = span.high - span.low + 1;
-        survey->device.width *= (double)survey->lengths[axis];
     }
-    if (launch->kernel->flags & HM_RT_COLLAPSED)
-        survey->host.width = survey->device.width;
 }
 
 bool survey_take(const struct hm_rt_launch *launch, struct survey *survey, struct error *error)
 {
     const struct hm_rt_kernel *kernel = launch->kernel;
     struct hm_rt_span touched[HM_RT_MAX_ROOTS];
-    for (int i = 0; i < kernel->root_count; i++)
-        touched[i] = (struct hm_rt_span){ LONG_MAX, LONG_MIN };
-    struct hm_rt_shape shape = { .touched = touched };
-    kernel->shape(launch->values, launch->from, launch->count, &shape);
-    survey->host = (struct demand){ shape.work, (double)(launch->count - launch->from) };
+    struct hm_rt_shape shape;
+    find_shape(launch, touched, &shape);
+    survey->demand = demand_of(launch, &shape);
     if (!shape.allowed)
         return fail(
             error,

@@ -1,6 +1,6 @@
 /* The memory that one launch will touch, and the kernel that suits it. */
 #pragma once
-#include "model/estimate.h"
+#include "model/demand.h"
 #include "runtime/block.h"
 
 /* What one root reaches. It is empty if low == high. */
@@ -16,12 +16,15 @@ struct survey {
     struct region regions[HM_RT_MAX_ROOTS];
     int variant;
     long firsts[HM_RT_AXES], lengths[HM_RT_AXES];
-    struct demand host, device;
+    struct demand demand;
 };
 
 /* For the iterations from `launch->from` to the end. False, with the reason, if they must run on
- * the host; `survey->host` is set regardless. Needs the lock. */
+ * the host; `survey->demand` is set regardless. Needs the lock. */
 bool survey_take(const struct hm_rt_launch *launch, struct survey *survey, struct error *error);
+
+/* The demand alone, without looking at memory. Needs no lock. */
+struct demand survey_demand(const struct hm_rt_launch *launch);
 
 /* Offsets into a region's block. */
 static inline size_t region_start(const struct region *region)

@@ -1,0 +1,168 @@
+/* hetmap calibrate: measure each device, time the generated kernels on it, and train the models. */
+#include "cli/cli.h"
+#include "cli/machine.h"
+#include "cli/measure.h"
+#include "history/learn.h"
+#include "runtime/settings.h"
+
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+/* With the last kernel and the training, that is well under a minute. */
+enum { USUAL_SECONDS = 40, MOST_SECONDS = 3600 };
+
+struct request {
+    strings devices;
+    bool named, json;
+    double seconds;
+};
+
+struct findings {
+    struct processor host, processor;
+    char *printed; /* by the exercise */
+};
+
+static int read_request(struct arena *arena, strings arguments, struct request *request)
+{
+    for (int at = 0; at < arguments.count; at++) {
+        const char *value;
+        char *rest;
+        if (same(arguments.items[at], "--json")) {
+            request->json = true;
+        } else if (option_with_value(arguments, &at, "--seconds", &value)) {
+            request->seconds = strtod(value, &rest);
+            if (*rest || !(request->seconds > 0 && request->seconds <= MOST_SECONDS))
+                return usage_error(&calibrate_command,
+                                   "--seconds takes a number above 0 and up to %d, not '%s'",
+                                   MOST_SECONDS, value);
+        } else if (option_with_value(arguments, &at, "--device", &value)) {
+            struct settings settings;
+            struct error error;
+            if (!*value)
+                return usage_error(&calibrate_command, "--device needs a value");
+            setenv("HETMAP_DEVICE", value, 1);
+            if (!settings_read(arena, &settings, &error))
+                return report(&error);
+            request->devices = settings.devices;
+            request->named = true;
+        } else {
+            return usage_error(&calibrate_command, "unknown argument '%s'", arguments.items[at]);
+        }
+    }
+    return EXIT_SUCCESS;
+}
+
+static bool run_exercise(struct arena *arena, struct findings *findings, double seconds,
+                         struct error *error)
+{
+    static const char *const others[] = { "HETMAP_RECORD", "HETMAP_PLAN", "HETMAP_STATS",
+                                          "HETMAP_VERIFY", "HETMAP_HISTORY" };
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        unsetenv(others[i]);
+    setenv("HETMAP_DEVICE", findings->processor.name, 1);
+    const char *words[] = { path_installed(arena, CLI_DEPTH, "libexec/hetmap/" EXERCISE_NAME),
+                            arena_format(arena, "%.3f", seconds) };
+    const char *out = scratch_file(arena);
+    struct text printed = { .arena = arena };
+    pid_t child = process_start(arena, (strings){ words, COUNT_OF(words) },
+                                (struct streams){ .out = out }, error);
+    int status = process_wait(child);
+    bool ran = child >= 0 &&
+               (status == 0 || fail(error, "its kernels ended with status %d", status)) &&
+               file_read(out, &printed, error);
+    findings->printed = printed.data;
+    return ran;
+}
+
+static void write_findings(struct store *store, void *context)
+{
+    struct findings *findings = context;
+    const struct processor *processor = &findings->processor;
+    if (processor->predictor.kind != PROCESSOR_HOST)
+        history_write_device(store, findings->host.key, processor);
+    for (char *line; (line = strsep(&findings->printed, "\n")) && *line;) {
+        double value = strtod(line, &line);
+        line += strspn(line, " ");
+        history_write_fact(store, findings->host.key, processor->key, line, value);
+        if (same(line, "kernels"))
+            fprintf(stderr, "%s: timed %.0f kernels\n", processor->name, value);
+    }
+}
+
+static bool calibrate(struct arena *arena, const struct device *host, const struct device *device,
+                      double seconds, struct error *error)
+{
+    struct findings findings = { .host = processor_new(host), .processor = processor_new(device) };
+    time_t began = time(NULL);
+    if (device != host) {
+        fprintf(stderr, "%s: timing start-up and copies\n", device->name);
+        if (!measure_device(&findings.processor, error))
+            return false;
+    }
+    seconds = MAX(seconds - difftime(time(NULL), began), seconds / 4);
+    fprintf(stderr, "%s: timing rates and generated kernels, for up to %.0f s\n", device->name,
+            MAX(seconds, 1));
+    return run_exercise(arena, &findings, seconds, error) &&
+           store_use(arena, STORE_WRITE, write_findings, &findings, error);
+}
+
+static void do_nothing(struct store *store, void *context)
+{
+    (void)store, (void)context;
+}
+
+static void print_machine(struct store *store, void *context)
+{
+    const struct request *request = context;
+    struct text out = { .arena = store_arena(store) };
+    machine_describe(store, request->json, &out);
+    printf(request->json ? "{\"version\": 1, \"devices\": %s}\n" : "%s", text_string(&out));
+}
+
+static int run(struct arena *arena, strings arguments)
+{
+    struct request request = { .seconds = USUAL_SECONDS };
+    int status = read_request(arena, arguments, &request);
+    if (status != EXIT_SUCCESS)
+        return status;
+    struct error error;
+    struct device host = host_device();
+    struct device_list *list = NEW(arena, struct device_list);
+    time_t began = time(NULL);
+    /* The first try may find a damaged store, and set it aside. */
+    if (!store_use(arena, STORE_WRITE, do_nothing, NULL, &error) &&
+        !store_use(arena, STORE_WRITE, do_nothing, NULL, &error))
+        return report(&error);
+    if ((!request.named || request.devices.count > 0) &&
+        !measure_list(request.devices, list, &error))
+        return report(&error);
+
+    for (int i = -1; i < list->count; i++) {
+        const struct device *device = i < 0 ? &host : &list->items[i];
+        double share_s = MAX(0, request.seconds - difftime(time(NULL), began)) / (list->count - i);
+        if (!calibrate(arena, &host, device, share_s, &error)) {
+            complain("cannot calibrate %s: %s", device->name, error.message);
+            status = EXIT_FAILURE;
+        }
+    }
+    fputs("training the models\n", stderr);
+    bool kept = learn_models(arena, &host, true, &error) && learn_curves(arena, &error) &&
+                store_use(arena, STORE_READ, print_machine, &request, &error);
+    return kept ? status : report(&error);
+}
+
+const struct command calibrate_command = {
+    .name = "calibrate",
+    .summary = "measure this machine's devices and links, and train the models on them",
+    .help =
+        "usage: hetmap calibrate [--device NAMES] [--seconds N] [--json]\n\n"
+        "Measures start-up, launch cost, arithmetic and memory rates, and copies. Then times\n"
+        "generated kernels on each device, and trains the models that choose a device for a\n"
+        "kernel that has never run. All of it goes into the history. Run it on an idle machine.\n\n"
+        "  --device NAMES  the devices to measure beside the cpu, such as cuda0,cuda1\n"
+        "                  (default: every GPU, or without one every OpenCL device)\n"
+        "  --seconds N     stop timing kernels after about this long in all (default 40)\n"
+        "  --json          the results as JSON\n",
+    .run = run,
+};

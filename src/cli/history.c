@@ -1,0 +1,121 @@
+/* hetmap history: show what earlier runs measured, or forget it. */
+#include "cli/cli.h"
+#include "cli/machine.h"
+
+#include <stdlib.h>
+
+struct listing {
+    const char *program; /* or NULL for all but calibration's */
+    bool json;
+    struct text out;
+};
+
+/* A loop's samples on one processor. */
+static const char SUMMARY[] =
+    "SELECT program, name, device, lanes, count(*), min(seconds), max(seconds), degree, "
+    "       date(max(used), 'unixepoch', 'localtime') "
+    "FROM samples LEFT JOIN curves USING (kernel, device, lanes) "
+    "WHERE coalesce(program = ?, program != '" EXERCISE_NAME "') "
+    "GROUP BY kernel, device, lanes ORDER BY program, name, device, lanes";
+
+static void add_row(struct listing *listing, struct query *row, bool first)
+{
+    struct arena *arena = listing->out.arena;
+    const char *program = query_text(row), *name = query_text(row), *device = query_text(row);
+    long lanes = query_integer(row), sizes = query_integer(row);
+    double least_s = query_real(row), most_s = query_real(row), degree = query_real(row);
+    const char *used = query_text(row),
+               *curve = degree >= 0 ? arena_format(arena, "%.0f", degree) : NULL;
+    if (!(least_s > 0 && most_s < 1e100))
+        least_s = most_s = 0;
+    if (listing->json) {
+        text_format(
+            &listing->out,
+            "%s\n  {\"program\": %s, \"name\": %s, \"device\": %s, \"units\": %ld, \"sizes\": %ld, "
+            "\"least_s\": %.6g, \"most_s\": %.6g, \"degree\": %s, \"used\": %s}",
+            first ? "" : ",", quote_json(arena, program), quote_json(arena, name),
+            quote_json(arena, device), lanes, sizes, least_s, most_s, curve ? curve : "null",
+            quote_json(arena, used));
+        return;
+    }
+    if (first)
+        text_format(&listing->out, "\n%-14s %-20s %5s %9s %9s %6s  %-10s  %s\n", "program", "loop",
+                    "sizes", "shortest", "longest", "degree", "last run", "device");
+    text_format(&listing->out, "%-14s %-20s %5ld %9s %9s %6s  %-10s  %ld x %s\n",
+                printable(arena, program), printable(arena, name), sizes,
+                brief_seconds(arena, least_s), brief_seconds(arena, most_s), curve ? curve : "-",
+                used, lanes, printable(arena, device));
+}
+
+static void list(struct store *store, void *context)
+{
+    struct listing *listing = context;
+    struct text *out = &listing->out;
+    const char *path = store_path(out->arena);
+    if (listing->json)
+        text_format(out, "{\"version\": 1, \"path\": %s, \"devices\": ",
+                    path ? quote_json(out->arena, path) : "null");
+    machine_describe(store, listing->json, out);
+    text_add(out, listing->json ? ",\n \"kernels\": [" : "");
+    int rows = 0;
+    for (struct query *row = store_query(store, SUMMARY, "t", listing->program); query_next(row);)
+        add_row(listing, row, rows++ == 0);
+    if (listing->json)
+        text_add(out, "]}\n");
+    else if (rows == 0)
+        text_format(out, "\nNo loops of %s have been timed.\n",
+                    listing->program ? printable(out->arena, listing->program) : "your programs");
+    else
+        text_format(out, "\nIt is kept in %s.\n", path);
+}
+
+static void forget(struct store *store, void *program)
+{
+    store_run(store, "DELETE FROM samples WHERE program = ?", "t", program);
+    store_run(store, "DELETE FROM runs WHERE program = ?", "t", program);
+    store_run(store, "DELETE FROM curves WHERE kernel NOT IN (SELECT kernel FROM samples)", "");
+}
+
+static int run(struct arena *arena, strings arguments)
+{
+    struct listing listing = { .out = { .arena = arena } };
+    const char *action = NULL;
+    vec_each (word, arguments) {
+        if (same(word, "--json"))
+            listing.json = true;
+        else if (!action && among(word, "show clear score"))
+            action = word;
+        else if (word[0] == '-' || !action || listing.program || same(action, "score"))
+            return usage_error(&history_command, "unknown argument '%s'", word);
+        else
+            listing.program = base_name(word);
+    }
+    struct error error;
+    bool done;
+    if (!action || same(action, "show"))
+        done = store_use(arena, STORE_READ, list, &listing, &error);
+    else if (same(action, "score"))
+        done = history_score(listing.json, &listing.out, &error);
+    else if (listing.program)
+        done = store_use(arena, STORE_WRITE, forget, (void *)listing.program, &error);
+    else
+        done = store_remove(arena, &error);
+    if (!done)
+        return report(&error);
+    fputs(text_string(&listing.out), stdout);
+    return EXIT_SUCCESS;
+}
+
+const struct command history_command = {
+    .name = "history",
+    .summary = "show or clear what earlier runs measured; score the learnt models",
+    .help = "usage: hetmap history [show [PROGRAM]] [--json]\n"
+            "       hetmap history clear [PROGRAM]\n"
+            "       hetmap history score [--json]\n\n"
+            "  show    the devices, and each loop's times on each\n"
+            "  clear   forget one program; or everything, calibration included\n"
+            "  score   for each program that has run on both the cpu and a device, train the\n"
+            "          models without it, and see how well they choose for its loops\n\n"
+            "HETMAP_HISTORY=0 makes a program neither read nor add to the history.\n",
+    .run = run,
+};

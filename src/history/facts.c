@@ -1,0 +1,163 @@
+/* Processors, and the named numbers that are known of each. */
+#include "base/text.h"
+#include "history/history.h"
+
+#include <math.h>
+#include <stdio.h>
+
+/* Using CUDA at all adds 0.4 s to a process. */
+static const double OPEN_S = 0.28, CLOSE_S = 0.12;
+enum { MIDDLING_UNITS = 64, MOST_LANES = 1 << 20 };
+
+static struct processor with_defaults(enum processor_kind kind, int lanes)
+{
+    struct processor processor = { .lanes = MAX(lanes, 1),
+                                   .predictor = predictor_default(kind),
+                                   .open_s = OPEN_S,
+                                   .close_s = CLOSE_S };
+    for (int direction = 0; direction < DIRECTIONS; direction++)
+        for (int pinned = 0; pinned < 2; pinned++)
+            processor.links[direction][pinned] = link_default(pinned);
+    return processor;
+}
+
+struct processor processor_new(const struct device *device)
+{
+    if (!device)
+        return with_defaults(PROCESSOR_GPU, MIDDLING_UNITS);
+    struct processor processor = with_defaults(!device->backend ? PROCESSOR_HOST
+                                               : device->is_cpu ? PROCESSOR_CPU_DEVICE
+                                                                : PROCESSOR_GPU,
+                                               device->units);
+    snprintf(processor.key, sizeof processor.key, "%s %s",
+             device->backend ? device->backend->kind : "cpu", device->model);
+    snprintf(processor.name, sizeof processor.name, "%s", device->name);
+    return processor;
+}
+
+processors history_devices(struct store *store, const char *host)
+{
+    processors all = { 0 };
+    struct query *query =
+        store_query(store,
+                    "SELECT kind, lanes, name, device FROM devices WHERE host = ? AND kind IN (?, "
+                    "?) AND lanes BETWEEN 1 AND ? ORDER BY lanes DESC, name",
+                    "tiii", host, PROCESSOR_GPU, PROCESSOR_CPU_DEVICE, MOST_LANES);
+    while (query_next(query)) {
+        enum processor_kind kind = (enum processor_kind)query_integer(query);
+        struct processor device = with_defaults(kind, (int)query_integer(query));
+        snprintf(device.name, sizeof device.name, "%s", query_text(query));
+        snprintf(device.key, sizeof device.key, "%s", query_text(query));
+        history_read_facts(store, host, &device);
+        vec_push(store_arena(store), &all, device);
+    }
+    return all;
+}
+
+const struct processor *processor_find(processors devices, const char *request)
+{
+    for (const struct processor *device = devices.items; device < devices.items + devices.count;
+         device++)
+        if (same(request, "auto")
+                ? device->predictor.kind == PROCESSOR_GPU
+                : same(device->name, request) || (starts_with(device->name, request) &&
+                                                  same(device->name + strlen(request), "0")))
+            return device;
+    return NULL;
+}
+
+struct fact {
+    const char *name;
+    double *value;
+    bool may_be_negative;
+};
+typedef VEC(struct fact) facts;
+
+static void add_device_facts(struct arena *arena, struct processor *device, facts *all)
+{
+    vec_push(arena, all, (struct fact){ "open s", &device->open_s, false });
+    vec_push(arena, all, (struct fact){ "close s", &device->close_s, false });
+    for (int direction = 0; direction < DIRECTIONS; direction++)
+        for (int pinned = 0; pinned < 2; pinned++) {
+            struct link *link = &device->links[direction][pinned];
+            const char *name = arena_format(arena, "%s %s", direction == UP ? "up" : "down",
+                                            pinned ? "pinned" : "pageable");
+            vec_push(arena, all,
+                     (struct fact){ arena_format(arena, "%s latency s", name), &link->latency_s,
+                                    false });
+            vec_push(arena, all,
+                     (struct fact){ arena_format(arena, "%s bytes/s", name), &link->bytes_per_s,
+                                    false });
+        }
+}
+
+static void add_model_facts(struct arena *arena, struct processor *processor, facts *all)
+{
+    vec_push(arena, all, (struct fact){ "predictor error", &processor->predictor.error, false });
+    for (int term = 0; term < TERMS; term++)
+        if (processor->predictor.weights_s[term] > 0)
+            vec_push(arena, all,
+                     (struct fact){ arena_format(arena, "predictor %s", term_name(arena, term)),
+                                    &processor->predictor.weights_s[term], false });
+    for (int trait = 0; processor->predictor.kind != PROCESSOR_HOST && trait < TRAITS; trait++)
+        vec_push(arena, all,
+                 (struct fact){ arena_format(arena, "classifier %s", trait_name(arena, trait)),
+                                &processor->classifier.weights[trait], true });
+}
+
+void history_read_facts(struct store *store, const char *host, struct processor *processor)
+{
+    facts all = { 0 };
+    add_device_facts(store_arena(store), processor, &all);
+    add_model_facts(store_arena(store), processor, &all);
+    struct query *query =
+        store_query(store, "SELECT name, value FROM facts WHERE host = ? AND device = ?", "tt",
+                    host, processor->key);
+    while (query_next(query)) {
+        const char *name = query_text(query);
+        double value = query_real(query);
+        processor->trained |= same(name, TRAINED_ON);
+        vec_each (fact, all)
+            if (same(fact.name, name) && isfinite(value) && (value > 0 || fact.may_be_negative))
+                *fact.value = value;
+    }
+}
+
+double history_fact(struct store *store, const char *host, const char *device, const char *name)
+{
+    double value = NAN;
+    struct query *query =
+        store_query(store, "SELECT value FROM facts WHERE host = ? AND device = ? AND name = ?",
+                    "ttt", host, device, name);
+    while (query_next(query))
+        value = query_real(query);
+    return value;
+}
+
+void history_write_fact(struct store *store, const char *host, const char *device, const char *name,
+                        double value)
+{
+    store_run(store, "REPLACE INTO facts VALUES (?, ?, ?, ?)", "tttd", host, device, name, value);
+}
+
+void history_write_device(struct store *store, const char *host, const struct processor *device)
+{
+    struct processor copy = *device;
+    facts all = { 0 };
+    add_device_facts(store_arena(store), &copy, &all);
+    vec_each (fact, all)
+        history_write_fact(store, host, device->key, fact.name, *fact.value);
+    store_run(store, "REPLACE INTO devices VALUES (?, ?, ?, ?, ?)", "tttii", host, device->name,
+              device->key, device->predictor.kind, device->lanes);
+}
+
+void history_write_models(struct store *store, const char *host, const struct processor *processor,
+                          int count)
+{
+    struct processor copy = *processor;
+    facts all = { 0 };
+    add_model_facts(store_arena(store), &copy, &all);
+    vec_each (fact, all)
+        history_write_fact(store, host, processor->key, fact.name, *fact.value);
+    history_write_fact(store, host, processor->key, TRAINED_ON, count);
+}

@@ -1,0 +1,186 @@
+/* What is known of kernels: samples, curves, and the course of whole runs. */
+#include "history/history.h"
+#include "history/schema.h"
+
+#include <math.h>
+
+/* Noise only adds time, so a run lowers a stored time at once, but raises it by this much at most.
+ */
+static const double MOST_RISE = 1.25;
+enum { SAMPLES_OF_A_KERNEL = 64 };
+
+#define SAMPLE_COLUMNS                                                                             \
+    "lanes, launches, seconds, work, bytes, host_width, device_width, guessed, " FEATURE_COLUMNS
+#define NOW "CAST(strftime('%s') AS INTEGER)"
+
+static bool is_amount(double value)
+{
+    return value >= 0 && value < 1e100;
+}
+
+static samples read_samples(struct arena *arena, struct query *query)
+{
+    samples all = { 0 };
+    while (query_next(query)) {
+        struct sample sample = { .kernel = (uint64_t)query_integer(query) };
+        struct demand *demand = &sample.demand;
+        sample.lanes = (int)query_integer(query);
+        sample.launches = query_integer(query);
+        double *const amounts[] = { &sample.seconds, &demand->work, &demand->bytes,
+                                    &demand->host_width, &demand->device_width };
+        bool sound = true;
+        for (size_t i = 0; i < COUNT_OF(amounts); i++)
+            sound &= is_amount(*amounts[i] = query_real(query));
+        demand->guessed = query_integer(query);
+        for (int feature = 0; feature < HM_RT_FEATURES; feature++)
+            sound &= is_amount(demand->features[feature] = query_real(query));
+        if (sound && sample.lanes > 0 && sample.seconds > 0)
+            vec_push(arena, &all, sample);
+    }
+    return all;
+}
+
+static struct curve read_curve(struct query *query)
+{
+    struct curve curve = { 0 };
+    while (query_next(query)) {
+        int64_t degree = query_integer(query);
+        curve.degree = (int)MAX(0, MIN(degree, HISTORY_MOST_DEGREE));
+        curve.r2 = query_real(query);
+        curve.low = query_real(query);
+        curve.high = query_real(query);
+        for (int power = 0; power <= curve.degree; power++)
+            curve.coefficients[power] = query_real(query);
+    }
+    return curve;
+}
+
+struct experience history_experience(struct store *store, uint64_t kernel, const char *device,
+                                     int lanes)
+{
+    struct experience experience = { .lanes = lanes };
+    experience.samples = read_samples(
+        store_arena(store),
+        store_query(store,
+                    "SELECT kernel, " SAMPLE_COLUMNS " FROM samples WHERE kernel = ? AND device = "
+                                                     "? ORDER BY lanes = ? DESC, used DESC LIMIT ?",
+                    "ktii", kernel, device, lanes, SAMPLES_OF_A_KERNEL));
+    if (experience.samples.count > 0)
+        experience.curve =
+            read_curve(store_query(store,
+                                   "SELECT degree, r2, low, high, a0, a1, a2, a3 FROM curves WHERE "
+                                   "kernel = ? AND device = ? AND lanes = ?",
+                                   "kti", kernel, device, lanes));
+    return experience;
+}
+
+samples history_samples(struct store *store, const char *device, const char *program, int most)
+{
+    return read_samples(
+        store_arena(store),
+        store_query(
+            store,
+            "SELECT kernel, " SAMPLE_COLUMNS
+            " FROM samples WHERE device = ? AND program = coalesce(?, program) AND launches > 1 "
+            "ORDER BY program = '" EXERCISE_NAME "' DESC, used DESC LIMIT ?",
+            "tti", device, program, most));
+}
+
+/* A lone launch never displaces the mean of several. */
+void history_write_sample(struct store *store, const struct origin *origin, const char *device,
+                          const struct sample *sample)
+{
+    const struct demand *demand = &sample->demand;
+    long launches = sample->launches;
+    double seconds = sample->seconds;
+    struct query *old =
+        store_query(store,
+                    "SELECT launches, seconds / work FROM samples WHERE kernel = ? AND device = ? "
+                    "AND lanes = ? AND bin = ?",
+                    "ktii", origin->kernel, device, sample->lanes, demand_bin(demand));
+    while (query_next(old)) {
+        long old_launches = query_integer(old);
+        double old_s = query_real(old) * demand->work;
+        if (old_s > 0)
+            seconds = fmin(seconds, old_launches > 1 && launches < 2 ? old_s : MOST_RISE * old_s);
+        launches = MAX(launches, old_launches);
+    }
+    store_run(store,
+              "REPLACE INTO samples (kernel, device, bin, program, name, used, " SAMPLE_COLUMNS
+              ") VALUES (?, ?, ?, ?, ?, " NOW
+              ", ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+              "ktittikdddddiF", origin->kernel, device, demand_bin(demand), origin->program,
+              origin->name, sample->lanes, (uint64_t)launches, seconds, demand->work, demand->bytes,
+              demand->host_width, demand->device_width, demand->guessed, demand->features);
+}
+
+void history_write_curve(struct store *store, uint64_t kernel, const char *device,
+                         const struct experience *experience)
+{
+    const struct curve *curve = &experience->curve;
+    const double *a = curve->coefficients;
+    store_run(store,
+              "REPLACE INTO curves SELECT ?1, ?2, ?3, count(*), ?, ?, ?, ?, ?, ?, ?, ? FROM "
+              "samples WHERE kernel = ?1 AND device = ?2 AND lanes = ?3 AND launches > 1",
+              "ktiiddddddd", kernel, device, experience->lanes, curve->degree, curve->r2,
+              curve->low, curve->high, a[0], a[1], a[2], a[3]);
+}
+
+courses history_courses(struct store *store, const struct origin *origin)
+{
+    courses all = { 0 };
+    struct query *query = store_query(store,
+                                      "SELECT first_work, work, touch_share FROM runs WHERE "
+                                      "program = ? AND kernel = ? AND ordinal = ?",
+                                      "tki", origin->program, origin->kernel, origin->ordinal);
+    while (query_next(query)) {
+        struct course course = { .first_work = query_real(query) };
+        course.work = query_real(query);
+        course.touch_share = query_real(query);
+        if (is_amount(course.first_work) && course.first_work > 0 && is_amount(course.work) &&
+            !(course.touch_share < 0))
+            vec_push(store_arena(store), &all, course);
+    }
+    return all;
+}
+
+void history_write_course(struct store *store, const struct origin *origin, struct course course)
+{
+    store_run(
+        store,
+        "REPLACE INTO runs VALUES (?1, ?2, ?3, ?4, " NOW
+        ", ?5, ?6, coalesce(?7, (SELECT touch_share FROM runs "
+        "WHERE program = ?1 AND kernel = ?2 AND ordinal = ?3 ORDER BY abs(octave - ?4) LIMIT 1)))",
+        "tkiiddd", origin->program, origin->kernel, origin->ordinal,
+        ilogb(fmax(course.first_work, 1)), course.first_work, course.work, course.touch_share);
+}
+
+static bool is_too_large(struct store *store)
+{
+    double bytes = 0;
+    struct query *query = store_query(store,
+                                      "SELECT (page_count - freelist_count) * page_size FROM "
+                                      "pragma_page_count, pragma_freelist_count, pragma_page_size",
+                                      "");
+    while (query_next(query))
+        bytes = query_real(query);
+    return bytes > HISTORY_MOST_BYTES;
+}
+
+/* A quarter at a time, so that few runs have to. Calibration's samples go last. */
+void history_trim(struct store *store)
+{
+    enum { MOST_ROUNDS = 32 };
+    static const char *const tables[] = { "samples", "runs" };
+    for (int round = 0; round < MOST_ROUNDS && is_too_large(store); round++) {
+        for (size_t i = 0; i < COUNT_OF(tables); i++)
+            store_run(store,
+                      arena_format(store_arena(store),
+                                   "DELETE FROM %s WHERE rowid IN (SELECT rowid FROM %s ORDER BY "
+                                   "program = '" EXERCISE_NAME
+                                   "', used, rowid LIMIT (SELECT count(*) / 4 FROM %s))",
+                                   tables[i], tables[i], tables[i]),
+                      "");
+        store_run(store, "DELETE FROM curves WHERE kernel NOT IN (SELECT kernel FROM samples)", "");
+    }
+}

@@ -1,0 +1,166 @@
+/* The cores' load is what the kernel has accounted to other processes. A device's is how long an
+ * empty kernel waits for its turn, which needs no management library and works in containers. */
+#include "runtime/load.h"
+
+#include "base/file.h"
+#include "runtime/loop.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+/* The kernel's accounts move in steps of 10 ms. A run shorter than the first look never reads them.
+ */
+static const double FIRST_LOOK_S = 0.02, LOOK_INTERVAL_S = 0.1, LOOK_SHARE = 0.01;
+/* Less than this is within the accounts' error. */
+static const double NOTABLE_CORES = 0.5;
+/* A GPU gives each process that has work a turn of about this long. */
+static const double TURN_S = 2e-3;
+/* An empty kernel on an idle GPU takes 10 us. */
+static const double NOTABLE_DELAY_S = 0.2e-3;
+/* When a load leaves, the times measured under it are checked this many times sooner. */
+enum { RETRIAL_HASTE = 10 };
+
+static struct {
+    double next_look_s, looked_s;
+    double others_s;    /* other processes' time on our cores, until then */
+    double taken, most; /* cores that they took in the last interval, and in any */
+} cores;
+
+static struct {
+    struct build *probe;
+    double delay_s, next_probe_s;
+} devices[MOST_PLACES];
+
+/* From lines of "cpuN user nice system ...". */
+static double busy_seconds(void)
+{
+    struct arena arena = { 0 };
+    struct text accounts = { .arena = &arena };
+    struct error ignored;
+    double ticks = 0;
+    file_read("/proc/stat", &accounts, &ignored);
+    for (char *line; (line = strsep(&accounts.data, "\n")) && starts_with(line, "cpu");) {
+        char *at = line + strlen("cpu");
+        if (!isdigit((unsigned char)*at) || !CPU_ISSET(strtoul(at, &at, 10), &runtime.allowed))
+            continue;
+        for (int column = 0; column < 3; column++)
+            ticks += (double)strtoull(at, &at, 10);
+    }
+    arena_free(&arena);
+    return ticks / (double)sysconf(_SC_CLK_TCK);
+}
+
+static double own_seconds(void)
+{
+    struct timespec used = { 0 };
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
+    return (double)used.tv_sec + 1e-9 * (double)used.tv_nsec;
+}
+
+static void hasten_trials(int place)
+{
+    for (struct loop *loop = loops_first(); loop; loop = loop->next)
+        loop->policy.untried_s[place] *= RETRIAL_HASTE;
+}
+
+static void look_at_cores(double now_s)
+{
+    double others_s = busy_seconds() - own_seconds();
+    double taken = cores.looked_s > 0 ? (others_s - cores.others_s) / (now_s - cores.looked_s) : 0;
+    if (cores.taken >= NOTABLE_CORES && taken < NOTABLE_CORES)
+        hasten_trials(HOST);
+    cores.taken = MIN(taken, runtime.cores);
+    cores.most = MAX(cores.most, cores.taken);
+    cores.others_s = others_s;
+    cores.looked_s = now_s;
+    cores.next_look_s = now_s + MAX(LOOK_INTERVAL_S, (clock_seconds() - now_s) / LOOK_SHARE);
+}
+
+static double slowdown(double taken, int threads)
+{
+    return threads + taken >= runtime.cores + NOTABLE_CORES ? (threads + taken) / runtime.cores : 1;
+}
+
+double load_slowdown(int threads)
+{
+    return slowdown(cores.taken, threads);
+}
+
+bool load_has_crowded(int threads)
+{
+    return slowdown(cores.most, threads) > 1;
+}
+
+void load_prepare(int place)
+{
+    struct hm_rt_kernel empty = { 0 };
+    for (int dialect = 0; dialect < HM_RT_DIALECTS; dialect++)
+        empty.source[dialect][HM_RT_PLAIN] = empty_kernel[dialect];
+    if (!devices[place].probe)
+        devices[place].probe = build_start(place, &empty, HM_RT_PLAIN);
+}
+
+static double time_empty_kernel(int place)
+{
+    static const struct grid one = { { 1, 1, 1 }, { 1, 1, 1 } };
+    struct error ignored;
+    place_finish(place);
+    double began_s = clock_seconds();
+    place_launch(devices[place].probe, &one, NULL, 0, &ignored);
+    place_finish(place);
+    return clock_seconds() - began_s;
+}
+
+/* A slow answer is asked for again, since it may be this thread that had to wait. */
+static void probe(int place)
+{
+    if (!devices[place].probe || devices[place].probe->progress != READY)
+        return;
+    double delay_s = time_empty_kernel(place);
+    if (delay_s >= NOTABLE_DELAY_S) {
+        double again_s = time_empty_kernel(place);
+        delay_s = MIN(delay_s, again_s);
+    }
+    bool shared = delay_s >= NOTABLE_DELAY_S;
+    if (load_is_shared(place) && !shared)
+        hasten_trials(place);
+    /* The latest times may be from after the load came. */
+    for (struct loop *loop = loops_first(); shared && !load_is_shared(place) && loop;
+         loop = loop->next)
+        timing_forget(loop, place);
+    devices[place].delay_s = shared ? delay_s : 0;
+    devices[place].next_probe_s = clock_seconds() + delay_s / LOOK_SHARE;
+}
+
+void load_watch(void)
+{
+    double now_s = clock_seconds();
+    if (now_s >= MAX(cores.next_look_s, runtime.began_s + FIRST_LOOK_S))
+        look_at_cores(now_s);
+    for (int place = HOST + 1; place < place_count; place++)
+        if (load_is_shared(place) && now_s >= devices[place].next_probe_s)
+            probe(place);
+}
+
+bool load_is_shared(int place)
+{
+    return devices[place].delay_s > 0;
+}
+
+/* The others have `delay_s` for each turn of ours. Queued kernels share a turn, but one that is
+ * waited for ends it. */
+double load_shared_seconds(int place, double alone_s, bool awaited)
+{
+    double delay_s = devices[place].delay_s;
+    return MAX(alone_s * (1 + delay_s / TURN_S), awaited ? alone_s + delay_s : 0);
+}
+
+double load_alone_seconds(int place, double measured_s)
+{
+    if (measured_s >= NOTABLE_DELAY_S && !load_is_shared(place))
+        probe(place);
+    double delay_s = devices[place].delay_s;
+    return measured_s > 2 * delay_s ? measured_s / (1 + delay_s / TURN_S) : 0;
+}

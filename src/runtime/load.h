@@ -1,0 +1,20 @@
+/* Outside load: what other processes take of the cores and of each device. Needs the lock. */
+#pragma once
+#include "runtime/place.h"
+
+/* Looks again where that is due. It costs at most 2% of the time. */
+void load_watch(void);
+
+/* The factor by which other processes slow a team of `threads`. */
+double load_slowdown(int threads);
+/* Whether that has ever been more than 1. */
+bool load_has_crowded(int threads);
+
+/* Compiles the empty kernel that measures a device's load, in the background. */
+void load_prepare(int place);
+bool load_is_shared(int place);
+/* The time of a kernel that takes `alone_s` on a device of its own. */
+double load_shared_seconds(int place, double alone_s, bool awaited);
+/* The reverse, for a launch that has just been waited for; or 0 if the wait drowns it. A launch
+ * that took long enough to have been held up has the device's load measured first. */
+double load_alone_seconds(int place, double measured_s);

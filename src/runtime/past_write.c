@@ -1,0 +1,148 @@
+/* Adding a run to the history as the process exits. If that is cut short, nothing is added. */
+#include "runtime/past.h"
+
+#include "history/learn.h"
+#include "runtime/load.h"
+
+#include <math.h>
+
+/* Saving takes a few milliseconds. A run whose loops took less than the first of these is not
+ * saved, and one below the second only if it is unlike those before it. */
+static const double WORTH_SAVING_S = 0.01, WORTH_REPEATING_S = 0.2;
+/* Loading LAPACKE and fitting take up to 10 ms for curves, and 50 ms for the models. */
+static const double WORTH_CURVES_S = 1, WORTH_MODELS_S = 3;
+/* An automatic run waits this long, and this share of its time. A forced one is a measurement that
+ * the user asked for, and waits as long as a busy store can take. */
+static const double LEAST_WAIT_S = 5e-3, WAITING_SHARE = 0.02, LONGEST_WAIT_S = 0.5;
+
+struct entry {
+    struct origin origin;
+    samples samples[MOST_PLACES];
+    struct course course;
+};
+
+struct used_device {
+    struct device device;
+    double open_s;
+    struct link links[DIRECTIONS][2];
+};
+
+/* The writer has this to itself, but for `done` and `run_s`. */
+static struct {
+    struct arena arena;
+    VEC(struct entry) entries;
+    struct used_device devices[MOST_PLACES]; /* without a back end if unused */
+    double run_s;
+    bool begun;
+    sem_t done;
+} saving;
+
+/* Each figure moves half way to this run's. */
+static void write_device(struct store *store, const char *host, const struct used_device *used)
+{
+    struct processor known = processor_new(&used->device);
+    history_read_facts(store, host, &known);
+    known.open_s = sqrt(known.open_s * used->open_s);
+    for (int direction = 0; direction < DIRECTIONS; direction++)
+        for (int pinned = 0; pinned < 2; pinned++) {
+            const struct link *link = &used->links[direction][pinned];
+            double *rate = &known.links[direction][pinned].bytes_per_s;
+            *rate = link->correction.count ? sqrt(*rate * link_bytes_per_s(link)) : *rate;
+        }
+    history_write_device(store, host, &known);
+}
+
+static void write_run(struct store *store, void *host_device)
+{
+    struct processor host = processor_new(host_device);
+    for (int place = HOST; place < place_count; place++) {
+        const struct used_device *used = &saving.devices[place];
+        if (place != HOST && !used->device.backend)
+            continue;
+        struct processor processor = place == HOST ? host : processor_new(&used->device);
+        if (place != HOST)
+            write_device(store, host.key, used);
+        vec_each (entry, saving.entries)
+            vec_each (sample, entry.samples[place])
+                history_write_sample(store, &entry.origin, processor.key, &sample);
+    }
+    vec_each (entry, saving.entries)
+        history_write_course(store, &entry.origin, entry.course);
+    history_trim(store);
+}
+
+/* A program's own LAPACK may be built with other integers than the system's LAPACKE. */
+static void *save_in_background(void *unused)
+{
+    struct error ignored;
+    struct device host = host_device();
+    if (past_may_load("sqlite3_open") &&
+        store_use(&saving.arena, STORE_WRITE, write_run, &host, &ignored) &&
+        saving.run_s >= WORTH_CURVES_S && past_may_load("dgemm_") &&
+        learn_curves(&saving.arena, &ignored) && saving.run_s >= WORTH_MODELS_S)
+        learn_models(&saving.arena, &host, false, &ignored);
+    sem_post(&saving.done);
+    return unused;
+}
+
+static struct entry entry_of(const struct loop *loop)
+{
+    struct entry entry = { .origin = past_origin(&saving.arena, loop),
+                           .course = { loop->first_work, loop->work, NAN } };
+    for (int place = HOST; place < place_count; place++) {
+        vec_each (measure, loop->timings[place].measures) {
+            struct sample sample = measure_sample(&measure);
+            if (place == HOST && load_has_crowded(sample.lanes))
+                sample.launches = 1; /* which is trusted least */
+            vec_push(&saving.arena, &entry.samples[place], sample);
+        }
+        if (place != HOST)
+            entry.course.touch_share =
+                fmin(entry.course.touch_share, policy_touch_share(&loop->policy, place));
+    }
+    return entry;
+}
+
+/* Returns whether any loop's run was unlike those before it. */
+static bool gather(void)
+{
+    bool new = false;
+    for (struct loop *loop = loops_first(); loop; loop = loop->next) {
+        timing_take_tally(loop);
+        if (loop->work == 0)
+            continue;
+        struct outlook outlook = past_outlook(loop);
+        new |= !outlook.foreseen || outlook.work > loop->work / 4;
+        vec_push(&saving.arena, &saving.entries, entry_of(loop));
+    }
+    for (int place = HOST + 1; place < place_count; place++) {
+        struct used_device *used = &saving.devices[place];
+        if (places[place].progress != READY)
+            continue;
+        used->device = places[place].device;
+        used->open_s = places[place].ready_s - places[place].started_s;
+        memcpy(used->links, place_processor(place)->links, sizeof used->links);
+    }
+    return new;
+}
+
+void past_begin_saving(void)
+{
+    if (!past_is_usable() || PEEK(busy_s) < WORTH_SAVING_S)
+        return;
+    runtime_lock();
+    saving.run_s = clock_seconds() - runtime.began_s;
+    sem_init(&saving.done, 0, 0);
+    if (gather() || PEEK(busy_s) >= WORTH_REPEATING_S)
+        saving.begun = saving.entries.count > 0 && runtime_spawn(save_in_background, NULL);
+    runtime_unlock();
+}
+
+void past_end_saving(void)
+{
+    if (!saving.begun)
+        return;
+    double wait_s =
+        runtime.settings.forced ? LONGEST_WAIT_S : LEAST_WAIT_S + WAITING_SHARE * saving.run_s;
+    past_await(&saving.done, MIN(wait_s, LONGEST_WAIT_S));
+}

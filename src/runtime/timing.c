@@ -1,0 +1,194 @@
+/* Keeping a loop's measurements, and estimating from them. */
+#include "runtime/timing.h"
+
+#include "runtime/load.h"
+#include "runtime/loop.h"
+
+/* Where the host is slower or faster than modelled by up to this factor, that is its own affair.
+ * The rest is put down to the count of operations, and so holds for devices too. */
+static const double HOST_PECULIARITY = 2;
+enum {
+    MOST_MEASURES = 64, /* of a loop in a place */
+    TIMED_IN_A_BIN = 3,
+    TIMED_EVERY = 32,
+    RETIMED_FACTOR = 4, /* a launch this much larger or smaller than the last timed one is timed */
+};
+
+static struct arena arena;
+
+static struct measure *measure_of(const struct timing_state *state, int bin, int lanes)
+{
+    for (int i = state->measures.count; i-- > 0;)
+        if (state->measures.items[i].bin == bin && state->measures.items[i].sample.lanes == lanes)
+            return &state->measures.items[i];
+    return NULL;
+}
+
+static void add_measure(struct timing_state *state, struct sample sum, double most_s)
+{
+    int bin = demand_bin(&sum.demand);
+    struct measure *measure = measure_of(state, bin, sum.lanes);
+    if (measure) {
+        double scale = measure->sample.demand.work / MAX(sum.demand.work, 1);
+        measure->sample.launches += sum.launches;
+        measure->sample.seconds += scale * sum.seconds;
+        measure->most_s = MAX(measure->most_s, scale * most_s);
+    } else if (runtime.settings.history && state->measures.count < MOST_MEASURES) {
+        vec_push(&arena, &state->measures, (struct measure){ bin, sum, most_s });
+    }
+}
+
+struct sample measure_sample(const struct measure *measure)
+{
+    struct sample mean = measure->sample;
+    if (mean.launches > 1)
+        mean.seconds = (mean.seconds - measure->most_s) / (double)(mean.launches - 1);
+    return mean;
+}
+
+/* Before this run's corrections. */
+static struct cost known_cost(const struct loop *loop, int place, const struct demand *demand,
+                              int lanes)
+{
+    return experience_cost(&loop->timings[place].experience, &place_processor(place)->predictor,
+                           demand, lanes);
+}
+
+static struct cost corrected_cost(const struct timing_state *state, struct cost known)
+{
+    return cost_scaled(known, correction_scale(&state->correction, known));
+}
+
+/* A place that does better on trial was misjudged, or has lost its load. */
+static void correct(struct timing_state *state, struct cost known, double seconds)
+{
+    if (state->on_trial && seconds < cost_seconds(corrected_cost(state, known)))
+        state->correction.count = 0;
+    state->on_trial = false;
+    correction_add(&state->correction, known, seconds);
+}
+
+void timing_announce(struct loop *loop, const struct demand *demand, int threads)
+{
+    loop->announced = (struct sample){ .demand = *demand, .lanes = threads };
+    POKE(loop->tally.alike_work, demand->work);
+}
+
+static double take(_Atomic double *sum)
+{
+    double value = PEEK(*sum);
+    POKE(*sum, 0);
+    return value;
+}
+
+struct tallied timing_take_tally(struct loop *loop)
+{
+    struct tally *tally = &loop->tally;
+    struct tallied all = { take(&tally->seconds), take(&tally->work), take(&tally->launches) };
+    struct sample alike = loop->announced;
+    if (all.launches == 0)
+        return all;
+    loop->host_s += all.seconds;
+    loop->work += all.work;
+    struct demand mean =
+        demand_part(&alike.demand, all.work / all.launches / MAX(alike.demand.work, 1));
+    correct(&loop->timings[HOST], known_cost(loop, HOST, &mean, alike.lanes),
+            all.seconds / all.launches / load_slowdown(alike.lanes));
+
+    alike.launches = (long)take(&tally->alike_launches);
+    alike.seconds = take(&tally->alike_s);
+    double most_s = take(&tally->alike_most_s);
+    if (alike.launches > 0)
+        add_measure(&loop->timings[HOST], alike, most_s);
+    return all;
+}
+
+bool timing_is_due(const struct loop *loop, int place, const struct demand *demand)
+{
+    const struct timing_state *state = &loop->timings[place];
+    double ratio = demand->work / MAX(state->timed_work, 1);
+    if (ratio > RETIMED_FACTOR || ratio < 1.0 / RETIMED_FACTOR)
+        return true;
+    if (load_is_shared(place)) /* each wait would cost a turn */
+        return false;
+    if (state->correction.count < TIMED_IN_A_BIN || state->untimed >= TIMED_EVERY)
+        return true;
+    if (!runtime.settings.history || state->measures.count == MOST_MEASURES)
+        return false;
+    const struct measure *measure =
+        measure_of(state, demand_bin(demand), place_processor(place)->lanes);
+    return !measure || measure->sample.launches < TIMED_IN_A_BIN;
+}
+
+void timing_observe(struct loop *loop, int place, const struct demand *demand, double seconds)
+{
+    struct timing_state *state = &loop->timings[place];
+    loop->work += demand->work;
+    state->untimed = seconds > 0 ? 0 : state->untimed + 1;
+    if (seconds <= 0)
+        return;
+    int lanes = place_processor(place)->lanes;
+    double alone_s = load_alone_seconds(place, seconds);
+    struct cost known = known_cost(loop, place, demand, lanes);
+    state->timed_work = demand->work;
+    if (alone_s > 0 || seconds < cost_seconds(corrected_cost(state, known)))
+        correct(state, known, alone_s > 0 ? alone_s : seconds);
+    if (!load_is_shared(place))
+        add_measure(
+            state,
+            (struct sample){ .demand = *demand, .lanes = lanes, .launches = 1, .seconds = seconds },
+            seconds);
+}
+
+void timing_forget(struct loop *loop, int place)
+{
+    struct timing_state *state = &loop->timings[place];
+    state->correction.count = 0;
+    state->measures.count = 0;
+    state->timed_work = 0;
+}
+
+double timing_on_host(const struct loop *loop, const struct demand *demand, int threads)
+{
+    struct cost known = known_cost(loop, HOST, demand, threads);
+    return cost_seconds(corrected_cost(&loop->timings[HOST], known)) * load_slowdown(threads);
+}
+
+/* For a device that has never run the kernel: both learnt models, and what the host's times say of
+ * the count of operations. */
+static double predicted_seconds(const struct loop *loop, int place, const struct demand *demand,
+                                int threads)
+{
+    const struct processor *host = place_processor(HOST), *device = place_processor(place);
+    struct cost modelled = predictor_cost(&host->predictor, demand, threads);
+    struct cost believed =
+        corrected_cost(&loop->timings[HOST], known_cost(loop, HOST, demand, threads));
+    struct cost cost = predictor_cost(&device->predictor, demand, device->lanes);
+    double surprise = modelled.variable_s > 0 ? believed.variable_s / modelled.variable_s : 1;
+    if (demand->guessed)
+        return cost.fixed_s + surprise * cost.variable_s;
+    cost.variable_s *= surprise / MAX(1 / HOST_PECULIARITY, MIN(surprise, HOST_PECULIARITY));
+    return classifier_advise(classifier_odds(&device->classifier, demand, threads),
+                             cost_seconds(believed), cost_seconds(cost),
+                             predictors_error(&host->predictor, &device->predictor));
+}
+
+static double alone_seconds(const struct loop *loop, int place, const struct demand *demand,
+                            int threads)
+{
+    const struct timing_state *state = &loop->timings[place], *host = &loop->timings[HOST];
+    if (state->correction.count == 0 && state->experience.samples.count == 0)
+        return predicted_seconds(loop, place, demand, threads);
+    struct cost known = known_cost(loop, place, demand, place_processor(place)->lanes);
+    /* If its time depends on the data, the host shows how this run's differ from earlier ones'. */
+    if (state->correction.count == 0 && demand->guessed && host->experience.samples.count > 0)
+        known.variable_s *=
+            correction_scale(&host->correction, known_cost(loop, HOST, demand, threads)).variable;
+    return cost_seconds(corrected_cost(state, known));
+}
+
+double timing_on_device(const struct loop *loop, int place, const struct demand *demand,
+                        int threads, bool awaited)
+{
+    return load_shared_seconds(place, alone_seconds(loop, place, demand, threads), awaited);
+}
