@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -84,6 +85,16 @@ bool file_save(const char *path, void (*write)(FILE *, const void *), const void
     if (!in_place)
         unlink(draft);
     return false;
+}
+
+bool file_can_save(const char *path, struct error *error)
+{
+    char copy[PATH_MAX];
+    snprintf(copy, sizeof copy, "%s", path);
+    if (file_is_folder(path))
+        return fail(error, "cannot write %s: %s", path, strerror(EISDIR));
+    return access(path, W_OK) == 0 || access(dirname(copy), W_OK) == 0 ||
+           fail(error, "cannot write %s: %s", path, strerror(errno));
 }
 
 bool file_is_regular(const char *path)

@@ -14,6 +14,8 @@ bool file_replace(const char *path, const void *data, size_t bytes, struct error
 /* Lets `write` fill the file. An old plain file stays whole unless the new one is. */
 bool file_save(const char *path, void (*write)(FILE *, const void *), const void *context,
                struct error *error);
+/* Whether file_save is likely to work, for asking before long work. */
+bool file_can_save(const char *path, struct error *error);
 bool file_is_regular(const char *path);
 bool file_is_folder(const char *path);
 /* The path of a new file in memory, for this process and its children. It needs no removing. */

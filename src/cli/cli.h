@@ -12,8 +12,8 @@ struct command {
     int (*run)(struct arena *arena, strings arguments);
 };
 
-extern const struct command cc_command, devices_command, explain_command, plan_command, run_command,
-    tune_command;
+extern const struct command cc_command, devices_command, explain_command, fit_command, plan_command,
+    run_command, tune_command;
 
 /* If the argument at `*at` is `--name VALUE` or `--name=VALUE`, sets `value` and moves to its last
  * word. A missing value is "". */

@@ -6,7 +6,8 @@
 #include <stdlib.h>
 
 static const struct command *const commands[] = { &cc_command,  &explain_command, &devices_command,
-                                                  &run_command, &tune_command,    &plan_command };
+                                                  &run_command, &tune_command,    &plan_command,
+                                                  &fit_command };
 
 bool option_with_value(strings arguments, int *at, const char *name, const char **value)
 {

@@ -3,8 +3,10 @@
 
 #include "cli/cli.h"
 #include "cli/planning.h"
+#include "device/device.h"
 #include "runtime/settings.h"
 
+#include <math.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -28,7 +30,7 @@ static void on_alarm(int number)
 static void set_deadline(double seconds)
 {
     sigaction(SIGALRM, &(struct sigaction){ .sa_handler = on_alarm }, NULL);
-    alarm((unsigned)seconds);
+    alarm((unsigned)ceil(seconds));
 }
 
 static bool set_environment(struct arena *arena, const struct trial *trial, struct error *error)
@@ -64,25 +66,62 @@ static const char *last_line(struct arena *arena, const char *path)
                       : "";
 }
 
+bool trial_choose_devices(struct arena *arena, strings *devices, struct error *error)
+{
+    struct device_list *list = NEW(arena, struct device_list);
+    struct error missing[BACKEND_COUNT];
+    struct device device;
+    strings chosen = { 0 };
+    vec_each (name, *devices) {
+        if (!same(name, "cpu") && !device_find(name, &device, error))
+            return false;
+        if (!same(name, "cpu") && !strings_contain(&chosen, device.name))
+            vec_push(arena, &chosen, arena_format(arena, "%s", device.name));
+    }
+    if (devices->count == 0)
+        devices_list(list, missing);
+    for (int cpus = 0; cpus < 2 && chosen.count == 0; cpus++)
+        for (int i = 0; i < list->count; i++)
+            if (list->items[i].is_cpu == cpus)
+                vec_push(arena, &chosen, list->items[i].name);
+    vec_push(arena, &chosen, "cpu");
+    *devices = chosen;
+    return true;
+}
+
+const char *trial_input(struct arena *arena, struct error *error)
+{
+    struct text content = { .arena = arena };
+    struct stat status;
+    if (fstat(STDIN_FILENO, &status) != 0 || !S_ISREG(status.st_mode))
+        return "/dev/null";
+    const char *copy = scratch_file(arena);
+    bool copied = file_read("-", &content, error) &&
+                  file_write(copy, text_string(&content), content.length, error);
+    return copied ? copy : NULL;
+}
+
 bool trial_run(struct arena *arena, strings command, struct trial *trial, struct error *error)
 {
     if (!set_environment(arena, trial, error))
         return false;
     const char *log = scratch_file(arena);
+    struct streams streams = { .in = trial->input,
+                               .out = trial->output ? trial->output : "/dev/null",
+                               .err = log };
     double began_s = seconds_now();
-    pid_t child = process_start(
-        arena, command, (struct streams){ .in = trial->input, .out = "/dev/null", .err = log },
-        error);
+    pid_t child = process_start(arena, command, streams, error);
     running = child;
     killed = false;
-    set_deadline(trial->limit_s > 0 ? KILL_FACTOR * trial->limit_s + KILL_GRACE_S : 0);
+    set_deadline(trial->limit_s > 0 ? KILL_FACTOR * trial->limit_s + KILL_GRACE_S
+                                    : trial->kill_after_s);
     int status = process_wait(child);
     running = 0;
     set_deadline(0);
     trial->seconds = seconds_now() - began_s;
     trial->leaving_s = trial->record ? seconds_since_written(trial->record) : 0;
-    trial->cut_off = trial->limit_s > 0 &&
-                     (killed || (status == RECORD_CUT_OFF && trial->seconds > trial->limit_s));
+    trial->cut_off = killed || (trial->limit_s > 0 && status == RECORD_CUT_OFF &&
+                                trial->seconds > trial->limit_s);
     if (child >= 0 && status != 0 && !trial->cut_off)
         fail(error, "%s ended with status %d%s", command.items[0], status, last_line(arena, log));
     scratch_close(log);

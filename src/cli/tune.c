@@ -5,11 +5,9 @@
 #include "cli/cli.h"
 #include "cli/planning.h"
 #include "cli/trial.h"
-#include "device/device.h"
 
 #include <math.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 /* A forced run is cut off at this factor of the best run so far, plus time for a device to start.
@@ -63,44 +61,6 @@ static int read_options(struct tuning *t, strings arguments)
     at += at < arguments.count && same(arguments.items[at], "--");
     t->command = (strings){ arguments.items + at, arguments.count - at };
     return t->command.count ? EXIT_SUCCESS : usage_error(&tune_command, "name a program to tune");
-}
-
-/* Those named; else every GPU, or without one whatever there is. The host comes last, as on a
- * machine with a GPU it is the likeliest to be cut off. */
-static bool choose_devices(struct tuning *t)
-{
-    struct device_list *list = NEW(t->arena, struct device_list);
-    struct error missing[BACKEND_COUNT];
-    struct device device;
-    strings chosen = { 0 };
-    vec_each (name, t->devices) {
-        if (!same(name, "cpu") && !device_find(name, &device, &t->error))
-            return false;
-        if (!same(name, "cpu") && !strings_contain(&chosen, device.name))
-            vec_push(t->arena, &chosen, arena_format(t->arena, "%s", device.name));
-    }
-    if (t->devices.count == 0)
-        devices_list(list, missing);
-    for (int cpus = 0; cpus < 2 && chosen.count == 0; cpus++)
-        for (int i = 0; i < list->count; i++)
-            if (list->items[i].is_cpu == cpus)
-                vec_push(t->arena, &chosen, list->items[i].name);
-    vec_push(t->arena, &chosen, "cpu");
-    t->devices = chosen;
-    return true;
-}
-
-/* Every run reads the same standard input. */
-static bool save_input(struct tuning *t)
-{
-    struct text content = { .arena = t->arena };
-    struct stat status;
-    t->input = "/dev/null";
-    if (fstat(STDIN_FILENO, &status) != 0 || !S_ISREG(status.st_mode))
-        return true;
-    t->input = scratch_file(t->arena);
-    return file_read("-", &content, &t->error) &&
-           file_write(t->input, text_string(&content), content.length, &t->error);
 }
 
 static bool run_trial(struct tuning *t, const char *activity, struct trial *trial)
@@ -291,7 +251,8 @@ static bool tune(struct tuning *t)
                     "there is no private folder to keep plans in; set HETMAP_HOME to one");
     t->record =
         arena_format(t->arena, "%s/record.%d", path_absolute(t->arena, folder), (int)getpid());
-    bool profiled = choose_devices(t) && save_input(t) && gather_profile(t);
+    bool profiled = trial_choose_devices(t->arena, &t->devices, &t->error) &&
+                    (t->input = trial_input(t->arena, &t->error)) && gather_profile(t);
     unlink(t->record);
     if (!profiled || !make_plan(t))
         return false;
