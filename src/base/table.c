@@ -20,13 +20,14 @@ struct scanner {
 /* Stops just past the limit, so that an endless stream is refused too. */
 static bool read_bytes(const char *path, const char *name, struct text *bytes, struct error *error)
 {
-    FILE *in = same(path, "-") ? stdin : fopen(path, "re");
+    bool is_standard = same(path, "-");
+    FILE *in = is_standard ? stdin : fopen(path, "re");
     if (!in)
         return fail(error, "cannot read %s: %s", name, strerror(errno));
     bytes->data = arena_allocate(bytes->arena, MOST_BYTES + 2);
     bytes->length = fread(bytes->data, 1, MOST_BYTES + 1, in);
     bool read = !ferror(in) || fail(error, "cannot read %s: %s", name, strerror(errno));
-    if (in != stdin)
+    if (!is_standard)
         fclose(in);
     return read && (bytes->length <= MOST_BYTES ||
                     fail(error, "%s is larger than the %d MiB that a table may be; keep fewer rows",

@@ -117,6 +117,8 @@ static double next_target(const struct sampler *s, const struct fitting *fitting
 {
     double smaller = NAN;
     vec_each (crossover, fitting->crossovers) {
+        if (!crossover.extrapolated)
+            continue;
         if (crossover.size > s->high && crossover.size <= s->asked->extend_size)
             return ceil(crossover.size);
         if (crossover.size < s->low && crossover.size >= 1)

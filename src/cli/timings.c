@@ -104,17 +104,40 @@ static bool holds_numbers(const struct table *table, int column)
     return false;
 }
 
+static bool numbers_runs(const char *heading)
+{
+    static const char *const names[] = { "run", "repeat", "trial", "index", "id", "#" };
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (strcasecmp(heading, names[i]) == 0)
+            return true;
+    return false;
+}
+
+/* Such as "gpu (ms)" or "gpu_us". */
+static bool names_another_unit(struct arena *arena, const char *heading)
+{
+    char *rest = arena_format(arena, "%s", heading);
+    strsep(&rest, " _([");
+    for (const char *word; (word = strsep(&rest, " _()[]"));)
+        if (among(word, "ms us \u00b5s ns min"))
+            return true;
+    return false;
+}
+
 /* Columns with the same name are repeats. One without a name is a row number or a remark. */
 static bool read_columns(struct reader *r)
 {
     vec_each (heading, r->table.header.cells) {
         if (heading_at == r->size_column || !*heading)
             continue;
-        if (!holds_numbers(&r->table, heading_at)) {
-            complain("%s: leaving out column %d (%s), which holds no numbers", r->table.name,
+        if (numbers_runs(heading) || !holds_numbers(&r->table, heading_at)) {
+            complain("%s: leaving out column %d (%s), which holds no times", r->table.name,
                      heading_at + 1, printable(r->arena, heading));
             continue;
         }
+        if (names_another_unit(r->arena, heading))
+            return table_refuse(&r->table, &r->table.header, heading_at, r->error,
+                                "times must be in seconds");
         vec_each (row, r->table.rows)
             if (!add_timing(r, &row, heading_at, heading))
                 return false;

@@ -26,6 +26,7 @@ static const double SPOTLESS_R2 = 0.9999;
 enum {
     SIZES_PER_SPIKE = 4, /* if more are off, the curve is what is wrong */
     MOST_SPIKES = 25,    /* each costs a fit, and among many timings the rest hardly count */
+    CROWD = 10000,       /* among this many sizes, none counts */
     SPIKE_DEGREE = 3,    /* with less a bend passes for a spike, with more a spike for a bend */
     SPARE_TIMINGS = 2,   /* beyond the coefficients, to know the noise that a spike stands out of */
 };
@@ -92,7 +93,7 @@ static bool drop_spikes(struct points *points, struct error *error)
     struct timing *rest = memcpy(must_allocate(bytes), points->items, bytes);
     struct omission *omissions = must_allocate((size_t)points->count * sizeof *omissions);
     int fewest = points->count - MIN(points->count / SIZES_PER_SPIKE, MOST_SPIKES);
-    double largest = rest[points->count - 1].size;
+    double next_to_largest = rest[MAX(points->count - 2, 0)].size;
     bool fitted = true;
     for (int left = points->count - 1; left >= fewest; left--) {
         int degree = MIN(SPIKE_DEGREE, left - 1 - SPARE_TIMINGS);
@@ -101,7 +102,7 @@ static bool drop_spikes(struct points *points, struct error *error)
             break;
         int suspect = likeliest_spike(omissions, left + 1);
         /* When the two largest sizes are both off, the data has outgrown a cache. */
-        if (suspect < 0 || (suspect == left && rest[left].size < largest))
+        if (suspect < 0 || (suspect == left && rest[left - 1].size < next_to_largest))
             break;
         memmove(rest + suspect, rest + suspect + 1, (size_t)(left - suspect) * sizeof *rest);
         if (evidence(fit.misfit, fit.misfit - omissions[suspect].relief, left - 1 - degree) >
@@ -167,7 +168,7 @@ bool curve_fit(const struct timing *timings, int count, struct curve_demands dem
     take_medians(&points);
     int sizes = points.count;
     bool fitted = choose_degree(points, demands, curve, error);
-    if (fitted && curve->r2 < SPOTLESS_R2)
+    if (fitted && curve->r2 < SPOTLESS_R2 && sizes < CROWD)
         fitted = drop_spikes(&points, error) &&
                  (points.count == sizes || choose_degree(points, demands, curve, error));
     if (fitted) {
