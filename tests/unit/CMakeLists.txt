@@ -7,6 +7,7 @@ endfunction()
 
 set(src ${PROJECT_SOURCE_DIR}/src)
 add_check(test_base)
+add_check(test_curve)
 add_check(test_device)
 add_check(test_estimate)
 add_check(test_policy)
