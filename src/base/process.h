@@ -21,3 +21,5 @@ int process_become(struct arena *arena, strings command);
 
 /* The words of HETMAP_CC, or "gcc". */
 strings host_compiler(struct arena *arena);
+/* Monotonic, for timing children. */
+double seconds_now(void);

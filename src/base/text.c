@@ -125,3 +125,12 @@ const char *base_name(const char *path)
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;
 }
+
+const char *printable(struct arena *arena, const char *name)
+{
+    char *copy = arena_format(arena, "%s", name);
+    for (char *at = copy; *at; at++)
+        if ((unsigned char)*at < ' ' || *at == '\x7f')
+            *at = '?';
+    return copy;
+}

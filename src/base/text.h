@@ -24,6 +24,9 @@ const char *text_string(const struct text *text);
 const char *quote_c(struct arena *arena, const char *string);
 const char *quote_json(struct arena *arena, const char *string);
 
+/* A name from a file, with nothing in it that a terminal would act on. */
+const char *printable(struct arena *arena, const char *name);
+
 /* FNV-1a. Finds accidents, not forgeries. */
 uint64_t hash_bytes(const void *data, size_t bytes);
 

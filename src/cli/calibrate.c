@@ -6,7 +6,6 @@
 #include "runtime/settings.h"
 
 #include <stdlib.h>
-#include <time.h>
 #include <unistd.h>
 
 /* With the last kernel and the training, that is well under a minute. */
@@ -94,13 +93,13 @@ static bool calibrate(struct arena *arena, const struct device *host, const stru
                       double seconds, struct error *error)
 {
     struct findings findings = { .host = processor_new(host), .processor = processor_new(device) };
-    time_t began = time(NULL);
+    double began_s = seconds_now();
     if (device != host) {
         fprintf(stderr, "%s: timing start-up and copies\n", device->name);
         if (!measure_device(&findings.processor, error))
             return false;
     }
-    seconds = MAX(seconds - difftime(time(NULL), began), seconds / 4);
+    seconds = MAX(seconds - (seconds_now() - began_s), seconds / 4);
     fprintf(stderr, "%s: timing rates and generated kernels, for up to %.0f s\n", device->name,
             MAX(seconds, 1));
     return run_exercise(arena, &findings, seconds, error) &&
@@ -129,7 +128,7 @@ static int run(struct arena *arena, strings arguments)
     struct error error;
     struct device host = host_device();
     struct device_list *list = NEW(arena, struct device_list);
-    time_t began = time(NULL);
+    double began_s = seconds_now();
     /* The first try may find a damaged store, and set it aside. */
     if (!store_use(arena, STORE_WRITE, do_nothing, NULL, &error) &&
         !store_use(arena, STORE_WRITE, do_nothing, NULL, &error))
@@ -140,7 +139,7 @@ static int run(struct arena *arena, strings arguments)
 
     for (int i = -1; i < list->count; i++) {
         const struct device *device = i < 0 ? &host : &list->items[i];
-        double share_s = MAX(0, request.seconds - difftime(time(NULL), began)) / (list->count - i);
+        double share_s = MAX(0, request.seconds - (seconds_now() - began_s)) / (list->count - i);
         if (!calibrate(arena, &host, device, share_s, &error)) {
             complain("cannot calibrate %s: %s", device->name, error.message);
             status = EXIT_FAILURE;

@@ -12,9 +12,8 @@ struct command {
     int (*run)(struct arena *arena, strings arguments);
 };
 
-extern const struct command cc_command, devices_command, explain_command, plan_command, run_command,
-    tune_command;
-extern const struct command calibrate_command, history_command;
+extern const struct command calibrate_command, cc_command, devices_command, explain_command,
+    fit_command, history_command, plan_command, run_command, tune_command;
 /* Part of the history command. */
 bool history_score(bool json, struct text *out, struct error *error);
 

@@ -10,7 +10,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -29,13 +28,6 @@ struct errand {
     struct error error;
     bool succeeded;
 };
-
-static double now_s(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
 
 static bool in_child(bool (*run)(struct errand *), struct errand *errand, struct error *error)
 {
@@ -90,10 +82,10 @@ bool measure_list(strings names, struct device_list *list, struct error *error)
 static bool open_device(struct errand *errand)
 {
     struct device *device = &errand->list.items[0];
-    double began_s = now_s();
+    double began_s = seconds_now();
     bool open = device_find(errand->processor.name, device, &errand->error) &&
                 device->backend->open(device, &errand->error);
-    errand->processor.open_s = now_s() - began_s;
+    errand->processor.open_s = seconds_now() - began_s;
     return open;
 }
 
@@ -111,14 +103,14 @@ static double time_copy(const struct copier *c, enum direction direction, size_t
     const struct backend *backend = c->device->backend;
     double least_s = INFINITY;
     for (int i = 0; i < COPIES; i++) {
-        double began_s = now_s();
+        double began_s = seconds_now();
         bool copied =
             direction == UP
                 ? backend->upload(c->device, c->buffer, 0, c->data, bytes, c->pinned, c->error)
                 : backend->download(c->device, c->data, c->buffer, 0, bytes, c->error);
         if (!copied || !backend->finish(c->device, c->error))
             return 0;
-        least_s = fmin(least_s, now_s() - began_s);
+        least_s = fmin(least_s, seconds_now() - began_s);
     }
     return least_s;
 }
@@ -179,11 +171,11 @@ bool measure_device(struct processor *device, struct error *error)
     *device = errand.processor;
     device->open_s = device->close_s = 0;
     for (int start = 0; start < STARTS; start++) {
-        double began_s = now_s();
+        double began_s = seconds_now();
         if (!in_child(open_device, &errand, error))
             return false;
         device->open_s += errand.processor.open_s / STARTS;
-        device->close_s += (now_s() - began_s - errand.processor.open_s) / STARTS;
+        device->close_s += (seconds_now() - began_s - errand.processor.open_s) / STARTS;
     }
     return true;
 }

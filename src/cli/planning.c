@@ -7,7 +7,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <time.h>
 
 struct solver_options default_solver_options(struct arena *arena)
 {
@@ -30,22 +29,6 @@ bool has_record(const char *path, struct error *error)
            fail(error, "nothing was recorded: the program must be built by 'hetmap cc -fopenmp', "
                        "run a loop "
                        "that can leave the host, and end by exit() or by returning");
-}
-
-double seconds_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
-
-const char *printable(struct arena *arena, const char *name)
-{
-    char *copy = arena_format(arena, "%s", name);
-    for (char *at = copy; *at; at++)
-        if ((unsigned char)*at < ' ' || *at == '\x7f')
-            *at = '?';
-    return copy;
 }
 
 static int widest(strings names, const char *heading)

@@ -22,7 +22,3 @@ bool show_sweep(const struct profile *profile, struct terms terms, const char *s
 bool prepare_record(const char *path, struct error *error);
 /* Whether it did. */
 bool has_record(const char *path, struct error *error);
-
-/* A name from a file, with nothing in it that a terminal would act on. */
-const char *printable(struct arena *arena, const char *name);
-double seconds_now(void);

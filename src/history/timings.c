@@ -63,7 +63,7 @@ struct experience history_experience(struct store *store, uint64_t kernel, const
         store_arena(store),
         store_query(store,
                     "SELECT kernel, " SAMPLE_COLUMNS " FROM samples WHERE kernel = ? AND device = "
-                                                     "? ORDER BY lanes = ? DESC, used DESC LIMIT ?",
+                    "? ORDER BY lanes = ? DESC, used DESC LIMIT ?",
                     "ktii", kernel, device, lanes, SAMPLES_OF_A_KERNEL));
     if (experience.samples.count > 0)
         experience.curve =
