@@ -3,7 +3,7 @@
 
 #include "base/file.h"
 #include "base/numeral.h"
-#include "cli/planning.h"
+#include "base/process.h"
 #include "cli/trial.h"
 
 #include <math.h>
