@@ -21,3 +21,10 @@ bool library_load(const char *const *paths, const struct import *imports, size_t
     }
     return library != NULL;
 }
+
+bool program_has_symbol(const char *name)
+{
+    bool found = dlsym(RTLD_DEFAULT, name);
+    dlerror(); /* or the program would find our message there */
+    return found;
+}

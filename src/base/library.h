@@ -10,3 +10,5 @@ struct import {
 /* Opens the first of `paths` (which ends in NULL) that loads, and fills every slot. */
 bool library_load(const char *const *paths, const struct import *imports, size_t count,
                   struct error *error);
+/* Whether the program, or a library that it is linked with, defines it. */
+bool program_has_symbol(const char *name);

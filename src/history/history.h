@@ -5,6 +5,7 @@
 #include "history/store.h"
 #include "model/classifier.h"
 #include "model/estimate.h"
+#include "model/outlook.h"
 
 enum direction { UP, DOWN, DIRECTIONS }; /* to and from a device */
 
@@ -64,16 +65,9 @@ enum { HISTORY_MOST_DEGREE = 3 };
 void history_write_curve(struct store *store, uint64_t kernel, const char *device,
                          const struct experience *experience);
 
-/* What a loop did in a whole run. The work of its first launch stands for the run's size. */
-struct course {
-    double first_work, work;
-    /* What the host's touches of its data would cost on a device, over its time on the host; NaN if
-     * the run did not tell. */
-    double touch_share;
-};
-typedef VEC(struct course) courses;
-
+/* The latest few. */
 courses history_courses(struct store *store, const struct origin *origin);
+/* Keeps the steps of the run that it replaces as the earlier ones. */
 void history_write_course(struct store *store, const struct origin *origin, struct course course);
 
 /* Drops the oldest samples and courses while the store is larger than this. */

@@ -20,6 +20,7 @@ static const char *const migrations[] = {
     "    PRIMARY KEY (kernel, device, lanes, bin));"
     "CREATE TABLE curves (kernel, device, lanes, samples, degree, r2, low, high, a0, a1, a2, a3,"
     "    PRIMARY KEY (kernel, device, lanes)) WITHOUT ROWID;"
-    "CREATE TABLE runs (program, kernel, ordinal, octave, used, first_work, work, touch_share,"
-    "    PRIMARY KEY (program, kernel, ordinal, octave));",
+    "CREATE TABLE runs (program, kernel, ordinal, octave, arguments, used,"
+    "    first_work, steps, earlier_steps, touch_share,"
+    "    PRIMARY KEY (program, kernel, ordinal, octave, arguments));",
 };

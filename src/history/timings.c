@@ -7,7 +7,7 @@
 /* Noise only adds time, so a run lowers a stored time at once, but raises it by this much at most.
  */
 static const double MOST_RISE = 1.25;
-enum { SAMPLES_OF_A_KERNEL = 64 };
+enum { SAMPLES_OF_A_KERNEL = 64, COURSES_OF_A_LOOP = 32 };
 
 #define SAMPLE_COLUMNS                                                                             \
     "lanes, launches, seconds, work, bytes, host_width, device_width, guessed, " FEATURE_COLUMNS
@@ -129,16 +129,18 @@ void history_write_curve(struct store *store, uint64_t kernel, const char *devic
 courses history_courses(struct store *store, const struct origin *origin)
 {
     courses all = { 0 };
-    struct query *query = store_query(store,
-                                      "SELECT first_work, work, touch_share FROM runs WHERE "
-                                      "program = ? AND kernel = ? AND ordinal = ?",
-                                      "tki", origin->program, origin->kernel, origin->ordinal);
+    struct query *query =
+        store_query(store,
+                    "SELECT arguments, first_work, steps, earlier_steps, touch_share FROM runs "
+                    "WHERE program = ? AND kernel = ? AND ordinal = ? ORDER BY used DESC LIMIT ?",
+                    "tkii", origin->program, origin->kernel, origin->ordinal, COURSES_OF_A_LOOP);
     while (query_next(query)) {
-        struct course course = { .first_work = query_real(query) };
-        course.work = query_real(query);
+        struct course course = { .arguments = (uint64_t)query_integer(query) };
+        bool sound = is_amount(course.first_work = query_real(query));
+        sound &= is_amount(course.steps = query_real(query));
+        sound &= is_amount(course.earlier_steps = query_real(query));
         course.touch_share = query_real(query);
-        if (is_amount(course.first_work) && course.first_work > 0 && is_amount(course.work) &&
-            !(course.touch_share < 0))
+        if (sound && course.first_work > 0 && !(course.touch_share < 0))
             vec_push(store_arena(store), &all, course);
     }
     return all;
@@ -148,11 +150,13 @@ void history_write_course(struct store *store, const struct origin *origin, stru
 {
     store_run(
         store,
-        "REPLACE INTO runs VALUES (?1, ?2, ?3, ?4, " NOW
-        ", ?5, ?6, coalesce(?7, (SELECT touch_share FROM runs "
-        "WHERE program = ?1 AND kernel = ?2 AND ordinal = ?3 ORDER BY abs(octave - ?4) LIMIT 1)))",
-        "tkiiddd", origin->program, origin->kernel, origin->ordinal,
-        ilogb(fmax(course.first_work, 1)), course.first_work, course.work, course.touch_share);
+        "WITH own AS (SELECT * FROM runs WHERE program = ?1 AND kernel = ?2 AND ordinal = ?3) "
+        "REPLACE INTO runs VALUES (?1, ?2, ?3, ?4, ?5, " NOW ", ?6, ?7, "
+        "coalesce((SELECT steps FROM own WHERE octave = ?4 AND arguments = ?5), ?7), "
+        "coalesce(?8, (SELECT touch_share FROM own WHERE touch_share >= 0 ORDER BY used DESC)))",
+        "tkiikddd", origin->program, origin->kernel, origin->ordinal,
+        ilogb(fmax(course.first_work, 1)), course.arguments, course.first_work, course.steps,
+        course.touch_share);
 }
 
 static bool is_too_large(struct store *store)

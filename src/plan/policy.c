@@ -51,7 +51,7 @@ static double cost_now(const struct policy_launch *launch, int place)
 static double promise(const struct policy_launch *launch, int place)
 {
     const struct policy_option *option = &launch->options[place];
-    double saving_s = launch->options[HOST].run_s * (1 - option->touch_share) - option->run_s;
+    double saving_s = launch->options[HOST].run_s * (1 - launch->touch_share) - option->run_s;
     return place != HOST && saving_s > 0 ? launch->ahead * saving_s : 0;
 }
 

@@ -37,10 +37,9 @@ struct policy_use {
 
 struct policy_option {
     bool possible;
-    double run_s;       /* with its data in place */
-    double startup_s;   /* 0 once the device has been told to start */
-    double wait_s;      /* until it could begin, for starting and compiling */
-    double touch_share; /* of the host's time, that touches would cost the launches ahead */
+    double run_s;     /* with its data in place */
+    double startup_s; /* 0 once the device has been told to start */
+    double wait_s;    /* until it could begin, for starting and compiling */
 };
 
 struct policy_launch {
@@ -48,9 +47,10 @@ struct policy_launch {
     struct policy_option options[MOST_PLACES]; /* the host is always possible */
     const struct policy_use *uses;
     int use_count;
-    bool measured; /* the times rest on more than a model */
-    double ahead;  /* launches like this that are expected after it */
-    bool foreseen; /* there will hardly be more */
+    bool measured;      /* the times rest on more than a model */
+    double ahead;       /* launches like this that are expected after it */
+    double touch_share; /* of the host's time, that touches would cost those on a device */
+    bool foreseen;      /* there will hardly be more */
 };
 
 struct policy_choice {
@@ -67,7 +67,7 @@ struct policy_choice policy_choose(const struct policy_run *run,
 /* Accounts for `times` launches like this one, which may be a fraction, having run in `place`. */
 void policy_learn(struct policy_run *run, const struct policy_launch *launch, int place,
                   double times);
-/* As in an option, from what has been learnt; NaN if that is nothing. */
+/* As in a launch, from what has been learnt; NaN if that is nothing. */
 double policy_touch_share(const struct policy_kernel *kernel, int place);
 /* Accounts for a touch by the host that cost `seconds` because the buffer was on `place`. */
 void policy_touch(struct policy_buffer *buffer, int place, double seconds);

@@ -78,14 +78,13 @@ static bool is_measured(const struct loop *loop, bool sliceable)
 /* Until something tells what the host does to the data between launches, it may spoil all gain. */
 static void look_ahead(const struct loop *loop, double work)
 {
-    struct outlook outlook = past_outlook(loop);
-    question.ahead = MAX(0, outlook.work / MAX(work, 1) - 1);
+    struct course so_far = loop_course(loop);
+    struct outlook outlook = outlook_from(loop->courses, so_far);
+    question.ahead = MAX(0, outlook.steps * so_far.first_work / MAX(work, 1) - 1);
     question.foreseen = outlook.foreseen;
-    for (int place = HOST + 1; place < place_count; place++) {
-        double seen = loop->repeats ? policy_touch_share(&loop->policy, place) : 1;
-        question.options[place].touch_share =
-            isnan(outlook.touch_share) ? seen : outlook.touch_share;
-    }
+    question.touch_share = !isnan(outlook.touch_share) ? outlook.touch_share
+                           : loop->repeats             ? so_far.touch_share
+                                                       : 1;
 }
 
 static void put_question(struct loop *loop, const struct survey *survey, int threads,
@@ -111,7 +110,7 @@ static void put_question(struct loop *loop, const struct survey *survey, int thr
 static bool has_repeated_before(const struct loop *loop)
 {
     vec_each (course, loop->courses)
-        if (course.work >= 2 * course.first_work)
+        if (course.steps >= 2)
             return true;
     return false;
 }
@@ -164,7 +163,8 @@ static bool is_worth_waiting_for(const struct loop *loop, struct policy_choice c
         (place_processor(choice.wanted)->trained && !(loop->kernel->flags & HM_RT_WORK_GUESSED));
     return known && wanted->wait_s > 0 && places[choice.wanted].progress != NOT_BEGUN &&
            choice.saving_s + choice.promised_s >= wanted->wait_s &&
-           wanted->run_s / host_s + (question.ahead > 0 ? wanted->touch_share : 0) <= PATIENT_SHARE;
+           wanted->run_s / host_s + (question.ahead > 0 ? question.touch_share : 0) <=
+               PATIENT_SHARE;
 }
 
 struct decision decide(struct loop *loop, const struct hm_rt_launch *launch,

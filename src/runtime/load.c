@@ -30,7 +30,7 @@ static struct {
 
 static struct {
     struct build *probe;
-    double delay_s, next_probe_s;
+    double delay_s, most_delay_s, next_probe_s;
 } devices[MOST_PLACES];
 
 /* From lines of "cpuN user nice system ...". */
@@ -93,6 +93,16 @@ bool load_has_crowded(int threads)
     return slowdown(cores.most, threads) > 1;
 }
 
+double load_most_cores(void)
+{
+    return cores.most;
+}
+
+double load_most_delay_s(int place)
+{
+    return devices[place].most_delay_s;
+}
+
 void load_prepare(int place)
 {
     struct hm_rt_kernel empty = { 0 };
@@ -131,6 +141,7 @@ static void probe(int place)
          loop = loop->next)
         timing_forget(loop, place);
     devices[place].delay_s = shared ? delay_s : 0;
+    devices[place].most_delay_s = MAX(devices[place].most_delay_s, devices[place].delay_s);
     devices[place].next_probe_s = clock_seconds() + delay_s / LOOK_SHARE;
 }
 

@@ -10,6 +10,10 @@ double load_slowdown(int threads);
 /* Whether that has ever been more than 1. */
 bool load_has_crowded(int threads);
 
+/* The most that has been seen: cores taken, and a device's wait for its turn. */
+double load_most_cores(void);
+double load_most_delay_s(int place);
+
 /* Compiles the empty kernel that measures a device's load, in the background. */
 void load_prepare(int place);
 bool load_is_shared(int place);

@@ -5,6 +5,8 @@
 #include "runtime/itinerary.h"
 #include "runtime/module.h"
 
+#include <math.h>
+
 _Atomic double busy_s;
 
 static struct loop *first, **end = &first;
@@ -20,6 +22,18 @@ struct build *loop_build(struct loop *loop, int place, int variant)
     if (!*build)
         *build = build_start(place, loop->kernel, variant);
     return *build;
+}
+
+struct course loop_course(const struct loop *loop)
+{
+    double first_work = MAX(PEEK(loop->first_work), 1);
+    struct course course = { .arguments = runtime.arguments,
+                             .first_work = first_work,
+                             .steps = loop->work / first_work,
+                             .touch_share = NAN };
+    for (int place = HOST + 1; place < place_count; place++)
+        course.touch_share = fmin(course.touch_share, policy_touch_share(&loop->policy, place));
+    return course;
 }
 
 void loop_hindered(struct loop *loop, const struct error *cause)

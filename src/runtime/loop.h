@@ -40,6 +40,8 @@ struct loop {
 /* These need the lock. */
 struct loop *loops_first(void);
 struct build *loop_build(struct loop *loop, int place, int variant);
+/* What it has done in this run so far. */
+struct course loop_course(const struct loop *loop);
 void loop_hindered(struct loop *loop, const struct error *cause);
 
 /* Time in loops and in the runtime. In the rest, the host may be touching data. */

@@ -1,7 +1,9 @@
-/* Reading the history in the background, and seeing ahead by it. */
+/* Reading the history in the background. */
 #include "runtime/past.h"
 
-#include <dlfcn.h>
+#include "base/file.h"
+#include "base/library.h"
+
 #include <errno.h>
 #include <math.h>
 #include <time.h>
@@ -10,11 +12,6 @@
 static const double WORTH_READING_S = 2e-3;
 /* A launch waits for it this share of its own time, and no longer than a slow disk needs. */
 static const double WAITING_SHARE = 0.1, LONGEST_WAIT_S = 0.03;
-/* A smaller problem is often a trial with fewer steps, too: half as many at a sixteenth of the
- * size. */
-static const double STEPS_EXPONENT = 0.25;
-/* Runs within this factor are alike. */
-static const double ALIKE = 1.25;
 
 struct recollection {
     struct loop *loop;
@@ -35,11 +32,10 @@ static struct {
 static enum { IDLE, READING, GIVEN_UP } state;
 static bool has_begun;
 
-bool past_may_load(const char *symbol)
+/* A program that has SQLite itself may yet want to configure it, which must come before any use. */
+bool past_may_use_sqlite(void)
 {
-    bool absent = !dlsym(RTLD_DEFAULT, symbol);
-    dlerror();
-    return absent;
+    return !program_has_symbol("sqlite3_open");
 }
 
 /* A forked child would find the reader's locks in any state. */
@@ -93,9 +89,11 @@ static void *read_in_background(void *unused)
     struct error ignored;
     struct device host = host_device();
     reading.processors[HOST] = processor_new(&host);
-    /* A program that has SQLite itself may yet want to configure it. */
-    reading.succeeded = past_may_load("sqlite3_open") &&
-                        store_use(&reading.arena, STORE_READ, read_store, unused, &ignored);
+    /* A first store is made now, so that it does not hold up the exit. */
+    const char *path = store_path(&reading.arena);
+    enum store_access access = path && file_is_regular(path) ? STORE_READ : STORE_WRITE;
+    reading.succeeded =
+        past_may_use_sqlite() && store_use(&reading.arena, access, read_store, unused, &ignored);
     sem_post(&reading.done);
     return NULL;
 }
@@ -149,21 +147,4 @@ void past_recall(struct loop *loop, double host_s, int threads)
     state = reading.succeeded ? IDLE : GIVEN_UP;
     for (int place = HOST; reading.succeeded && place < place_count; place++)
         take_in(place);
-}
-
-struct outlook past_outlook(const struct loop *loop)
-{
-    struct outlook outlook = { .touch_share = NAN };
-    double nearest = INFINITY;
-    vec_each (course, loop->courses) {
-        double size = loop->first_work / course.first_work, apart = MAX(size, 1 / size);
-        if (apart >= nearest)
-            continue;
-        nearest = apart;
-        double whole = course.work * size * (size < 1 / ALIKE ? pow(size, STEPS_EXPONENT) : 1);
-        outlook = (struct outlook){ .work = MAX(0, whole - loop->work),
-                                    .touch_share = course.touch_share,
-                                    .foreseen = apart <= ALIKE && loop->work <= ALIKE * whole };
-    }
-    return outlook;
 }

@@ -1,6 +1,7 @@
 /* Adding a run to the history as the process exits. If that is cut short, nothing is added. */
 #include "runtime/past.h"
 
+#include "base/library.h"
 #include "history/learn.h"
 #include "runtime/load.h"
 
@@ -8,7 +9,7 @@
 
 /* Saving takes a few milliseconds. A run whose loops took less than the first of these is not
  * saved, and one below the second only if it is unlike those before it. */
-static const double WORTH_SAVING_S = 0.01, WORTH_REPEATING_S = 0.2;
+static const double WORTH_SAVING_S = 5e-3, WORTH_REPEATING_S = 0.2;
 /* Loading LAPACKE and fitting take up to 10 ms for curves, and 50 ms for the models. */
 static const double WORTH_CURVES_S = 1, WORTH_MODELS_S = 3;
 /* An automatic run waits this long, and this share of its time. A forced one is a measurement that
@@ -76,9 +77,9 @@ static void *save_in_background(void *unused)
 {
     struct error ignored;
     struct device host = host_device();
-    if (past_may_load("sqlite3_open") &&
+    if (past_may_use_sqlite() &&
         store_use(&saving.arena, STORE_WRITE, write_run, &host, &ignored) &&
-        saving.run_s >= WORTH_CURVES_S && past_may_load("dgemm_") &&
+        saving.run_s >= WORTH_CURVES_S && !program_has_symbol("dgemm_") &&
         learn_curves(&saving.arena, &ignored) && saving.run_s >= WORTH_MODELS_S)
         learn_models(&saving.arena, &host, false, &ignored);
     sem_post(&saving.done);
@@ -88,7 +89,7 @@ static void *save_in_background(void *unused)
 static struct entry entry_of(const struct loop *loop)
 {
     struct entry entry = { .origin = past_origin(&saving.arena, loop),
-                           .course = { loop->first_work, loop->work, NAN } };
+                           .course = loop_course(loop) };
     for (int place = HOST; place < place_count; place++) {
         vec_each (measure, loop->timings[place].measures) {
             struct sample sample = measure_sample(&measure);
@@ -96,9 +97,6 @@ static struct entry entry_of(const struct loop *loop)
                 sample.launches = 1; /* which is trusted least */
             vec_push(&saving.arena, &entry.samples[place], sample);
         }
-        if (place != HOST)
-            entry.course.touch_share =
-                fmin(entry.course.touch_share, policy_touch_share(&loop->policy, place));
     }
     return entry;
 }
@@ -111,9 +109,10 @@ static bool gather(void)
         timing_take_tally(loop);
         if (loop->work == 0)
             continue;
-        struct outlook outlook = past_outlook(loop);
-        new |= !outlook.foreseen || outlook.work > loop->work / 4;
-        vec_push(&saving.arena, &saving.entries, entry_of(loop));
+        struct entry entry = entry_of(loop);
+        struct outlook outlook = outlook_from(loop->courses, entry.course);
+        new |= !outlook.foreseen || outlook.steps > entry.course.steps / 4;
+        vec_push(&saving.arena, &saving.entries, entry);
     }
     for (int place = HOST + 1; place < place_count; place++) {
         struct used_device *used = &saving.devices[place];

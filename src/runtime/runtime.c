@@ -1,6 +1,7 @@
 /* The runtime's lock and threads, and what it does at start, fork and exit. */
 #include "runtime/runtime.h"
 
+#include "base/library.h"
 #include "runtime/fault.h"
 #include "runtime/heap.h"
 #include "runtime/interpose.h"
@@ -12,7 +13,6 @@
 #include "runtime/stats.h"
 #include "runtime/verify.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -121,7 +121,8 @@ static bool has_candidates(const struct settings *settings)
            (names->count == 1 && (!same(names->items[0], "auto") || gpu_may_exist()));
 }
 
-__attribute__((constructor)) static void start(void)
+/* glibc gives a constructor the arguments of main. */
+__attribute__((constructor)) static void start(int count, char **arguments)
 {
     static struct arena arena;
     struct error error;
@@ -138,11 +139,12 @@ __attribute__((constructor)) static void start(void)
     /* Where there is nothing to choose, only a user who names the cpu wants its times kept. */
     runtime.settings.history &= runtime.offloads || runtime.settings.forced;
     runtime.program = arena_format(&arena, "%s", program_invocation_short_name);
+    for (int i = 1; i < count && arguments[i]; i++)
+        runtime.arguments = 31 * runtime.arguments + hash_bytes(arguments[i], strlen(arguments[i]));
     runtime.tracks = runtime.offloads && heap_start();
     /* MPI moves data by means that no interposer sees. Verification needs the host's copy. */
     runtime.protects = runtime.tracks && runtime.settings.protect && !runtime.settings.verify &&
-                       !dlsym(RTLD_DEFAULT, "MPI_Init");
-    dlerror();
+                       !program_has_symbol("MPI_Init");
     places_configure();
     pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
     errno = error_number;

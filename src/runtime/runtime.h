@@ -20,6 +20,7 @@ struct runtime {
     bool protects; /* data may stay on a device, behind protected pages */
     bool started, forked;
     const char *program; /* the executable's name */
+    uint64_t arguments;  /* a hash of them */
     cpu_set_t allowed;   /* the cores that the process began with */
     int cores;
     double began_s;

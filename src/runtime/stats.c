@@ -3,7 +3,9 @@
 
 #include "base/file.h"
 #include "runtime/claim.h"
+#include "runtime/load.h"
 
+#include <math.h>
 #include <pthread.h>
 #include <unistd.h>
 
@@ -55,9 +57,11 @@ static const char *started_devices(struct arena *arena)
         if (place->found)
             text_join(&list, ", ",
                       arena_format(arena,
-                                   "{\"name\": \"%s\", \"started_ms\": %ld, \"ready_ms\": %ld}",
+                                   "{\"name\": \"%s\", \"started_ms\": %ld, \"ready_ms\": %ld, "
+                                   "\"outside_wait_us\": %ld}",
                                    place->device.name, (long)(1e3 * place->started_s),
-                                   (long)(1e3 * place->ready_s)));
+                                   (long)(1e3 * place->ready_s),
+                                   (long)(1e6 * load_most_delay_s((int)(place - places)))));
     return text_string(&list);
 }
 
@@ -74,8 +78,9 @@ void stats_write(void)
     for (const struct loop *loop = loops_first(); loop; loop = loop->next)
         add_loop(&out, loop);
     text_format(&out,
-                "],\n \"devices\": [%s],\n \"transfers\": {\"count\": %zu, \"bytes\": %zu}}\n",
-                started_devices(&arena), transfer_count, transfer_bytes);
+                "],\n \"devices\": [%s], \"outside_cores\": %ld,\n \"transfers\": {\"count\": %zu, "
+                "\"bytes\": %zu}}\n",
+                started_devices(&arena), lround(load_most_cores()), transfer_count, transfer_bytes);
     if (!file_write(path, out.data, out.length, &error))
         complain("%s", error.message);
     arena_free(&arena);

@@ -13,6 +13,8 @@ struct world {
     int home;
     bool touched; /* by the host, unobserved, since the last launch */
     double total_s;
+    double ahead, touch_share; /* what the history says */
+    bool foreseen;
 };
 
 /* Returns where it ran. The policy is told `believed_s` for the GPU. */
@@ -29,6 +31,9 @@ static int launch(struct world *w, int kernel, double host_s, double gpu_s, doub
         .uses = &use,
         .use_count = 1,
         .measured = true,
+        .ahead = w->ahead = MAX(0, w->ahead - 1),
+        .touch_share = w->touch_share,
+        .foreseen = w->foreseen,
         .options = { { .possible = true, .run_s = host_s },
                      { .possible = true, .run_s = believed_s, .startup_s = w->startup_s } },
     };
@@ -81,14 +86,14 @@ TEST(a_short_run_never_starts_the_device)
 TEST(one_long_launch_starts_the_device_at_once_but_not_on_a_guess)
 {
     struct policy_launch question = {
-        .kernel = &(struct policy_kernel){ { 0 } },
+        .kernel = &(struct policy_kernel){ 0 },
         .options = { { .possible = true, .run_s = 3 },
                      { .possible = true, .run_s = 0.1, .startup_s = 0.3, .wait_s = 0.4 } },
     };
-    struct policy_choice choice = policy_choose(&(struct policy_run){ { 0 } }, &question);
+    struct policy_choice choice = policy_choose(&(struct policy_run){ 0 }, &question);
     assert_true(choice.wanted == GPU && choice.place == HOST && !choice.start);
     question.measured = true;
-    choice = policy_choose(&(struct policy_run){ { 0 } }, &question);
+    choice = policy_choose(&(struct policy_run){ 0 }, &question);
     assert_true(choice.start && choice.place == GPU);
 }
 
@@ -147,7 +152,36 @@ TEST(no_sequence_costs_more_than_three_times_the_optimum)
     }
 }
 
-RUN_TESTS(CASE(data_moves_once_the_savings_forgone_have_paid_for_the_round_trip),
+TEST(a_promise_starts_the_device_and_moves_the_data_early)
+{
+    struct world w = { .copy_s = 0.02, .startup_s = 0.4, .ahead = 1000 };
+    assert_int_equal(repeat(&w, 8, 1e-3, 1e-5), 0); /* a run this short still loses nothing */
+    assert_in_range(repeat(&w, 992, 1e-3, 1e-5), 985, 992);
+}
+
+TEST(no_promise_counts_where_touches_or_the_copy_would_eat_it)
+{
+    struct world touched = { .copy_s = 1e-4, .startup_s = 0.4, .ahead = 1000, .touch_share = 1 };
+    assert_int_equal(repeat(&touched, 150, 1e-3, 1e-5), 0);
+    struct world far = { .copy_s = 0.4, .startup_s = 0.4, .ahead = 1000, .foreseen = true };
+    assert_int_equal(repeat(&far, 700, 1e-3, 1e-5), 0);
+    assert_near(touched.startup_s + far.startup_s, 0.8, 0);
+}
+
+TEST(a_run_that_is_known_to_end_soon_does_not_start_the_device)
+{
+    struct world blind = { .copy_s = 1e-4, .startup_s = 0.4 }, warned = blind;
+    warned.ahead = 300;
+    warned.foreseen = true;
+    assert_true(repeat(&blind, 300, 1e-3, 1e-5) > 0);
+    assert_int_equal(repeat(&warned, 300, 1e-3, 1e-5), 0);
+    assert_true(repeat(&warned, 600, 1e-3, 1e-5) > 0); /* but not for ever */
+}
+
+RUN_TESTS(CASE(a_promise_starts_the_device_and_moves_the_data_early),
+          CASE(no_promise_counts_where_touches_or_the_copy_would_eat_it),
+          CASE(a_run_that_is_known_to_end_soon_does_not_start_the_device),
+          CASE(data_moves_once_the_savings_forgone_have_paid_for_the_round_trip),
           CASE(a_short_run_never_starts_the_device),
           CASE(one_long_launch_starts_the_device_at_once_but_not_on_a_guess),
           CASE(data_that_the_host_rewrites_stays_unless_each_launch_pays_for_both_copies),

@@ -1,0 +1,64 @@
+/* Launches one loop again and again, and prints how often it ran on the host, as far as a device
+ * that runs nothing lets it tell.
+ *
+ *     steps SIZE WORD...
+ *
+ * A number is so many steps; with an s, steps for so many seconds. "crowd" and "leave" make and
+ * remove the file "crowded". "sum" makes later steps wait for a result. */
+#include <omp.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { ROUNDS = 100 };
+
+static unsigned churn(unsigned x)
+{
+    for (int round = 0; round < ROUNDS; round++)
+        x = (x ^ x >> 7) * 1664525 + 1;
+    return x;
+}
+
+static void step(unsigned *counts, unsigned *values, long size)
+{
+#pragma omp parallel for
+    for (long i = 0; i < size; i++) {
+        values[i] = churn(values[i]);
+        counts[i]++;
+    }
+}
+
+static unsigned step_and_sum(unsigned *counts, unsigned *values, long size)
+{
+    unsigned sum = 0;
+#pragma omp parallel for reduction(+ : sum)
+    for (long i = 0; i < size; i++) {
+        sum += values[i] = churn(values[i]);
+        counts[i]++;
+    }
+    return sum;
+}
+
+int main(int count, char **words)
+{
+    long size = atol(words[1]);
+    unsigned *counts = calloc(size, sizeof *counts), *values = calloc(size, sizeof *values);
+    int sums = 0;
+    for (char **word = words + 2; word < words + count; word++) {
+        char *unit;
+        double length = strtod(*word, &unit), began_s = omp_get_wtime();
+        if (strcmp(*word, "crowd") == 0)
+            fclose(fopen("crowded", "w"));
+        if (strcmp(*word, "leave") == 0)
+            remove("crowded");
+        sums |= strcmp(*word, "sum") == 0;
+        if (unit == *word)
+            continue;
+        unsigned before = counts[size - 1], steps = 0;
+        /* Reading the clock waits for the device, so it is done seldom. */
+        for (; *unit ? steps % 64 || omp_get_wtime() - began_s < length : steps < length; steps++)
+            sums ? (void)step_and_sum(counts, values, size) : step(counts, values, size);
+        printf("%u of %u\n", counts[size - 1] - before, steps);
+    }
+    free(counts), free(values);
+}

@@ -1,0 +1,79 @@
+/* Stands in for the CUDA driver and NVRTC in tests of where launches go. It takes time as a GPU
+ * does, but runs and copies nothing, so a program can tell which launches the host ran.
+ *
+ * Each kernel takes KERNEL_US. While the file "crowded" exists, another process has a turn of
+ * TURN_US before a launch onto an idle card, and between ours. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+static const double START_S = 0.1, OWN_TURN_S = 2e-3, BYTES_PER_S = 50e9;
+static double busy_until_s;
+
+static double now_s(void)
+{
+    struct timespec now;
+    syscall(SYS_clock_gettime, CLOCK_MONOTONIC, &now);
+    return now.tv_sec + 1e-9 * now.tv_nsec;
+}
+
+static double setting_s(const char *name)
+{
+    return getenv(name) ? 1e-6 * atof(getenv(name)) : 0;
+}
+
+static int take(double seconds)
+{
+    busy_until_s = (busy_until_s > now_s() ? busy_until_s : now_s()) + seconds;
+    return 0;
+}
+
+int cuStreamSynchronize(void)
+{
+    while (now_s() < busy_until_s)
+        continue;
+    return 0;
+}
+
+/* A function is its source. */
+int cuLaunchKernel(const char *source)
+{
+    double turn_s = access("crowded", F_OK) == 0 ? setting_s("TURN_US") : 0;
+    double kernel_s = strstr(source, "hm_count0") ? setting_s("KERNEL_US") : 0;
+    return take((now_s() > busy_until_s ? turn_s : 0) + kernel_s * (1 + turn_s / OWN_TURN_S));
+}
+
+#define CALL(name, parameters, effect)                                                             \
+    int name parameters                                                                            \
+    {                                                                                              \
+        effect;                                                                                    \
+        return 0;                                                                                  \
+    }
+#define IGNORED(name) CALL(name, (void), )
+
+CALL(cuInit, (void), usleep(1e6 * START_S))
+CALL(cuDeviceGetCount, (int *count), *count = 1)
+CALL(cuDeviceGetName, (char *name, int size),
+     snprintf(name, size, "%s", getenv("CARD") ?: "Stand-in"))
+CALL(cuDeviceTotalMem_v2, (size_t *bytes), *bytes = 1L << 36)
+CALL(cuDeviceGetAttribute, (int *value, int which), *value = which == 16 ? 132 : 9)
+CALL(cuStreamCreate, (void **stream), *stream = stream)
+CALL(cuMemAlloc_v2, (long *address), *address = 1L << 40)
+CALL(cuMemcpyHtoDAsync_v2, (long to, long from, size_t bytes), take(bytes / BYTES_PER_S))
+CALL(cuMemcpyDtoHAsync_v2, (long to, long from, size_t bytes), take(bytes / BYTES_PER_S))
+CALL(cuModuleLoadData, (char **module, const char *binary), *module = strdup(binary))
+CALL(cuModuleGetFunction, (char **function, char *module), *function = module)
+CALL(cuFuncGetAttribute, (int *value), *value = 1024)
+CALL(nvrtcCreateProgram, (const char **program, const char *source), *program = source)
+CALL(nvrtcGetCUBINSize, (const char *program, size_t *bytes), *bytes = strlen(program) + 1)
+CALL(nvrtcGetCUBIN, (const char *program, char *binary), strcpy(binary, program))
+/* clang-format off */
+IGNORED(cuDriverGetVersion) IGNORED(cuGetErrorString) IGNORED(cuDeviceGet) IGNORED(cuDeviceGetUuid)
+IGNORED(cuDevicePrimaryCtxRetain) IGNORED(cuCtxPushCurrent_v2) IGNORED(cuCtxPopCurrent_v2)
+IGNORED(cuMemFree_v2) IGNORED(cuMemHostRegister_v2) IGNORED(cuMemHostUnregister)
+IGNORED(nvrtcDestroyProgram) IGNORED(nvrtcCompileProgram) IGNORED(nvrtcGetProgramLogSize)
+IGNORED(nvrtcGetProgramLog) IGNORED(nvrtcGetPTXSize) IGNORED(nvrtcGetPTX)
+IGNORED(nvrtcGetNumSupportedArchs) IGNORED(nvrtcGetSupportedArchs)

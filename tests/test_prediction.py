@@ -1,0 +1,121 @@
+"""Choices made from the history, the learnt models and outside load.
+
+The stand-in GPU is a hundred times faster or slower than the host, so that no choice is close.
+"""
+
+import os
+import subprocess
+import sys
+
+import cases
+import pytest
+
+AUTO = "cpu,cuda"
+SMALL, LARGE = 20000, 400000
+
+
+def test_a_second_run_at_a_new_size_goes_straight_to_the_device(user):
+    ((first, _),) = user.steps(AUTO, LARGE, 300, HETMAP_HISTORY=0)
+    user.steps("cpu", SMALL, 300)
+    user.steps("cuda", SMALL, 300)
+    user.sql("UPDATE runs SET touch_share = 0")  # which only an automatic run can tell
+    assert first >= 2
+    assert min(user.steps(AUTO, LARGE + i, 300)[0][0] for i in range(3)) == 0
+
+
+def test_an_automatic_run_tells_how_long_it_was_and_what_touches_cost(user):
+    user.steps(AUTO, SMALL, "1s")
+    ((steps, touch_share),) = user.sql("SELECT steps, touch_share FROM runs")
+    assert steps == pytest.approx(sum(user.stats()["kernels"][0]["launches"].values()))
+    assert 0 <= touch_share < 0.1
+
+
+def test_a_device_that_is_known_to_lose_is_not_started(user):
+    user.steps("cuda", SMALL, 4, KERNEL_US=300000)
+    user.steps(AUTO, SMALL, "1s")
+    assert user.stats()["devices"] == []
+    user.steps(AUTO, SMALL, "1s", HETMAP_HISTORY=0)
+    assert [device["name"] for device in user.stats()["devices"]] == ["cuda0"]
+
+
+def test_a_short_run_after_a_long_one_does_not_start_the_device(user):
+    user.steps(AUTO, SMALL, 3000)
+    assert user.steps(AUTO, SMALL, 8) == [(8, 8)]
+    assert user.stats()["devices"] == []
+
+
+def test_another_card_under_the_same_name_is_judged_afresh(user):
+    user.steps(AUTO, SMALL, 3000)
+    slow = user.steps(AUTO, SMALL, 20, 100, 100, CARD="Slow", KERNEL_US=300000)
+    assert slow[-1][0] >= 95
+    assert user.json("history")["devices"][1]["key"] == "cuda Slow"
+
+
+def test_calibration_keeps_an_unseen_kernel_off_a_slow_device(user):
+    env = user.settings("auto") | {"KERNEL_US": 300000}
+    done = cases.run([cases.HETMAP, "calibrate", "--device", "cuda", "--seconds", 20], env=env)
+    assert done.returncode == 0, done.stderr
+    user.steps(AUTO, SMALL, "1s")
+    assert user.stats()["devices"] == []
+
+
+def test_calibration_measures_a_real_device(user):
+    done = user.hetmap("calibrate", "--device", "opencl", "--seconds", "1")
+    assert done.returncode == 0, done.stderr
+    assert "opencl0: timing start-up and copies\n" in done.stderr
+    assert "copy from" in done.stdout
+    cpu, device = user.json("history")["devices"]
+    for key in (
+        "launch_s",
+        "float_operations_per_s",
+        "double_operations_per_s",
+        "memory_bytes_per_s",
+    ):
+        assert min(cpu[key], device[key]) > 0
+    assert min(cpu["trained_on"], device["trained_on"], device["startup_s"]) > 0
+    assert [link["direction"] for link in device["links"]] == ["to", "from"]
+    assert all(link["latency_s"] < 1 < link["bytes_per_s"] for link in device["links"])
+    assert user.kernels() == []
+
+
+def test_the_score_holds_out_whole_programs(user):
+    assert "no loop has been timed at one size on both" in user.hetmap("history", "score").stderr
+    for size in SMALL, LARGE:
+        user.steps("cpu", size, 8)
+        user.steps("cuda", size, 4, KERNEL_US=10**6 * (size == LARGE))
+    (score,) = user.json("history", "score")["devices"]
+    assert (score["cases"], score["cpu"]["right"], score["device"]["right"]) == (2, 1, 1)
+    assert score["both"] == score["defaults"]  # there is nothing else to learn from
+    assert "always the device" in user.hetmap("history", "score").stdout
+
+
+def share_on_host(phase):
+    return phase[0] / phase[1]
+
+
+def test_launches_that_wait_leave_a_shared_device_and_return(user):
+    words = "sum 1s 0.2s crowd 0.1s 0.3s leave 3s 0.2s".split()
+    _, alone, _, shared, _, again = user.steps(AUTO, SMALL // 4, *words, TURN_US=20000)
+    assert share_on_host(alone) < 0.1
+    assert share_on_host(shared) > 0.9
+    assert share_on_host(again) < 0.1
+    assert user.stats()["devices"][0]["outside_wait_us"] >= 20000
+
+
+def test_queued_launches_stay_on_a_shared_device(user):
+    """Each that is timed seems slower than the host, but together they are far faster."""
+    _, shared = user.steps(AUTO, SMALL // 4, "crowd", "1.5s", "0.5s", TURN_US=20000, KERNEL_US=1)
+    assert share_on_host(shared) < 0.1
+
+
+def test_load_on_the_cores_is_seen_and_its_times_are_not_trusted(user):
+    spin = [sys.executable, "-c", "while True: pass"]
+    spinners = [subprocess.Popen(spin) for _ in range(2 * len(os.sched_getaffinity(0)))]
+    try:
+        user.steps("cpu", SMALL, "0.5s")
+    finally:
+        for spinner in spinners:
+            spinner.kill()
+            spinner.wait()
+    assert user.stats()["outside_cores"] >= 1
+    assert user.sql("SELECT launches FROM samples") == [(1,)]
