@@ -6,7 +6,7 @@
     bench.py run              where the GPU is; it needs build/bench and build/lib
 
 Columns: gcc; the hand-written CUDA twin; hetmap forced onto the device; hetmap in automatic mode
-with nothing cached; and the same with its compiled kernels cached.
+with nothing cached; and the same again, with its compiled kernels and history.
 """
 
 import argparse
@@ -51,7 +51,7 @@ def build(args: argparse.Namespace) -> None:
     flags = [*shlex.split(args.cflags), "-fopenmp"]
     hetmap = [str(BUILD / "bin" / "hetmap"), "cc"]
     commands = []
-    for name in [*args.workloads, "overhead"]:
+    for name in [*args.workloads, "overhead", "rival"]:
         source = HERE / "workloads" / f"{name}.c" if name in WORKLOADS else HERE / f"{name}.c"
         for suffix, compiler in ("gcc", ["gcc"]), ("hetmap", hetmap):
             commands.append(

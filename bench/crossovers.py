@@ -378,6 +378,7 @@ def main() -> None:
     add("--budget", type=float, default=24, help="seconds for the whole run")
     add("--out", type=Path, default=BUILD / "results", help=f"the folder for {RECORD}")
     add("--cflags", default="-O3 -march=native")
+    add("--arch", help="ignored, so that it takes bench.py's options for building")
     args = parser.parse_args()
     if args.device == "cpu":
         parser.error("--device names what the cpu is compared with")

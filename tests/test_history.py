@@ -63,6 +63,7 @@ def test_a_slow_run_barely_raises_a_stored_time(user):
 def test_a_long_run_fits_curves_and_trains_the_models(user):
     for size in 1, 2, 4, 8:
         user.steps("cpu", size * SIZE // 4, STEPS)
+    user.trust_samples()
     user.steps("cpu", SIZE, "3.1s")
     shown = user.json("history")
     assert shown["kernels"][0]["degree"] in (1, 2)

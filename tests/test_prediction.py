@@ -19,6 +19,7 @@ def test_a_second_run_at_a_new_size_goes_straight_to_the_device(user):
     user.steps("cpu", SMALL, 300)
     user.steps("cuda", SMALL, 300)
     user.sql("UPDATE runs SET touch_share = 0")  # which only an automatic run can tell
+    user.trust_samples()
     assert first >= 2
     assert min(user.steps(AUTO, LARGE + i, 300)[0][0] for i in range(3)) == 0
 
@@ -53,7 +54,7 @@ def test_another_card_under_the_same_name_is_judged_afresh(user):
 
 def test_calibration_keeps_an_unseen_kernel_off_a_slow_device(user):
     env = user.settings("auto") | {"KERNEL_US": 300000}
-    done = cases.run([cases.HETMAP, "calibrate", "--device", "cuda", "--seconds", 20], env=env)
+    done = cases.run([cases.HETMAP, "calibrate", "--device", "cuda", "--seconds", 1], env=env)
     assert done.returncode == 0, done.stderr
     user.steps(AUTO, SMALL, "1s")
     assert user.stats()["devices"] == []
@@ -72,7 +73,8 @@ def test_calibration_measures_a_real_device(user):
         "memory_bytes_per_s",
     ):
         assert min(cpu[key], device[key]) > 0
-    assert min(cpu["trained_on"], device["trained_on"], device["startup_s"]) > 0
+    assert min(device["trained_on"], device["startup_s"]) > 0
+    assert "trained_on" in cpu or "kept its cores busy" in done.stderr
     assert [link["direction"] for link in device["links"]] == ["to", "from"]
     assert all(link["latency_s"] < 1 < link["bytes_per_s"] for link in device["links"])
     assert user.kernels() == []
@@ -83,6 +85,7 @@ def test_the_score_holds_out_whole_programs(user):
     for size in SMALL, LARGE:
         user.steps("cpu", size, 8)
         user.steps("cuda", size, 4, KERNEL_US=10**6 * (size == LARGE))
+    user.trust_samples()
     (score,) = user.json("history", "score")["devices"]
     assert (score["cases"], score["cpu"]["right"], score["device"]["right"]) == (2, 1, 1)
     assert score["both"] == score["defaults"]  # there is nothing else to learn from
@@ -104,7 +107,7 @@ def test_launches_that_wait_leave_a_shared_device_and_return(user):
 
 def test_queued_launches_stay_on_a_shared_device(user):
     """Each that is timed seems slower than the host, but together they are far faster."""
-    _, shared = user.steps(AUTO, SMALL // 4, "crowd", "1.5s", "0.5s", TURN_US=20000, KERNEL_US=1)
+    _, shared = user.steps(AUTO, SMALL, "crowd", "1.5s", "0.5s", TURN_US=20000, KERNEL_US=1)
     assert share_on_host(shared) < 0.1
 
 

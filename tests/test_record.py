@@ -178,6 +178,7 @@ def test_a_long_record_needs_no_more_memory_than_a_short_one(program, tmp_path):
     def peak_kib(steps):
         env = os.environ | {
             "HETMAP_DEVICE": "cpu",
+            "HETMAP_HISTORY": "0",  # only the longer run would load SQLite
             "HETMAP_RECORD": str(tmp_path / "p.json"),
             "OMP_NUM_THREADS": "1",
         }
@@ -208,7 +209,7 @@ def test_tune_keeps_a_plan_for_that_command_alone(program, tmp_path):
     assert (str(kept), kept.read_text()) == (report["plan"], (tmp_path / "copy.json").read_text())
 
     def plain_run(*arguments):
-        settings = env | {"HETMAP_STATS": "stats.json"}
+        settings = env | {"HETMAP_STATS": "stats.json", "HETMAP_HISTORY": 0}
         cases.succeed([program, *arguments], tmp_path, settings, input=f"{N}\n")
         return cases.launches(json.loads((tmp_path / "stats.json").read_text()), "opencl0")
 

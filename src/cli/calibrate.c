@@ -115,6 +115,11 @@ static void print_machine(struct store *store, void *context)
 {
     const struct request *request = context;
     struct text out = { .arena = store_arena(store) };
+    struct device cpu = host_device();
+    struct processor host = processor_new(&cpu);
+    if (history_samples(store, host.key, EXERCISE_NAME, 1).count == 0)
+        complain(
+            "no time on the cpu could be trusted; other processes may have kept its cores busy");
     machine_describe(store, request->json, &out);
     printf(request->json ? "{\"version\": 1, \"devices\": %s}\n" : "%s", text_string(&out));
 }

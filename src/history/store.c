@@ -25,8 +25,10 @@ enum {
     X(exec)                                                                                        \
     X(errmsg)                                                                                      \
     X(prepare_v2)                                                                                  \
-    X(step) X(finalize) X(bind_text) X(bind_int64) X(bind_double) X(column_type) X(column_text)    \
-        X(column_int64) X(column_double)
+    X(step)                                                                                        \
+    X(finalize)                                                                                    \
+    X(bind_text)                                                                                   \
+    X(bind_int64) X(bind_double) X(column_type) X(column_text) X(column_int64) X(column_double)
 #define SLOT(name) __typeof__(&sqlite3_##name) name;
 #define IMPORT(name) { "sqlite3_" #name, (void *)&sql.name },
 

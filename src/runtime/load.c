@@ -15,6 +15,8 @@
 static const double FIRST_LOOK_S = 0.02, LOOK_INTERVAL_S = 0.1, LOOK_SHARE = 0.01;
 /* Less than this is within the accounts' error. */
 static const double NOTABLE_CORES = 0.5;
+/* A desktop's chatter stays below this. */
+static const double SPOILING_SLOWDOWN = 1.2;
 /* A GPU gives each process that has work a turn of about this long. */
 static const double TURN_S = 2e-3;
 /* An empty kernel on an idle GPU takes 10 us. */
@@ -24,8 +26,9 @@ enum { RETRIAL_HASTE = 10 };
 
 static struct {
     double next_look_s, looked_s;
-    double others_s;    /* other processes' time on our cores, until then */
-    double taken, most; /* cores that they took in the last interval, and in any */
+    double others_s;           /* other processes' time on our cores, until then */
+    double taken, most;        /* cores that they took in the last interval, and in any */
+    double taken_s, watched_s; /* over all intervals */
 } cores;
 
 static struct {
@@ -68,11 +71,14 @@ static void hasten_trials(int place)
 static void look_at_cores(double now_s)
 {
     double others_s = busy_seconds() - own_seconds();
-    double taken = cores.looked_s > 0 ? (others_s - cores.others_s) / (now_s - cores.looked_s) : 0;
+    double interval_s = cores.looked_s > 0 ? now_s - cores.looked_s : 0;
+    double taken = interval_s > 0 ? (others_s - cores.others_s) / interval_s : 0;
     if (cores.taken >= NOTABLE_CORES && taken < NOTABLE_CORES)
         hasten_trials(HOST);
     cores.taken = MIN(taken, runtime.cores);
     cores.most = MAX(cores.most, cores.taken);
+    cores.taken_s += cores.taken * interval_s;
+    cores.watched_s += interval_s;
     cores.others_s = others_s;
     cores.looked_s = now_s;
     cores.next_look_s = now_s + MAX(LOOK_INTERVAL_S, (clock_seconds() - now_s) / LOOK_SHARE);
@@ -90,7 +96,8 @@ double load_slowdown(int threads)
 
 bool load_has_crowded(int threads)
 {
-    return slowdown(cores.most, threads) > 1;
+    return cores.watched_s > 0 &&
+           slowdown(cores.taken_s / cores.watched_s, threads) >= SPOILING_SLOWDOWN;
 }
 
 double load_most_cores(void)
@@ -173,5 +180,5 @@ double load_alone_seconds(int place, double measured_s)
     if (measured_s >= NOTABLE_DELAY_S && !load_is_shared(place))
         probe(place);
     double delay_s = devices[place].delay_s;
-    return measured_s > 2 * delay_s ? measured_s / (1 + delay_s / TURN_S) : 0;
+    return measured_s > 2 * delay_s ? (measured_s - delay_s) / (1 + delay_s / TURN_S) : 0;
 }

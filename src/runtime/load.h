@@ -7,7 +7,7 @@ void load_watch(void);
 
 /* The factor by which other processes slow a team of `threads`. */
 double load_slowdown(int threads);
-/* Whether that has ever been more than 1. */
+/* Whether they have done so on average, by enough to spoil its times. */
 bool load_has_crowded(int threads);
 
 /* The most that has been seen: cores taken, and a device's wait for its turn. */

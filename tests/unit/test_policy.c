@@ -86,14 +86,15 @@ TEST(a_short_run_never_starts_the_device)
 TEST(one_long_launch_starts_the_device_at_once_but_not_on_a_guess)
 {
     struct policy_launch question = {
-        .kernel = &(struct policy_kernel){ 0 },
+        .kernel = &(struct policy_kernel){ .host_s = 0 },
         .options = { { .possible = true, .run_s = 3 },
                      { .possible = true, .run_s = 0.1, .startup_s = 0.3, .wait_s = 0.4 } },
     };
-    struct policy_choice choice = policy_choose(&(struct policy_run){ 0 }, &question);
+    struct policy_choice choice =
+        policy_choose(&(struct policy_run){ .forgone_s = { 0 } }, &question);
     assert_true(choice.wanted == GPU && choice.place == HOST && !choice.start);
     question.measured = true;
-    choice = policy_choose(&(struct policy_run){ 0 }, &question);
+    choice = policy_choose(&(struct policy_run){ .forgone_s = { 0 } }, &question);
     assert_true(choice.start && choice.place == GPU);
 }
 

@@ -1,0 +1,192 @@
+#!/usr/bin/env python3
+"""Measures how well the runtime chooses without trying.
+
+    prediction.py build            where the compiler is, after bench.py build
+    prediction.py run [PART...]    where the GPU is; it needs build/bench, bin, lib and libexec
+
+held-out   calibrates, runs the programs in programs/ on both devices, and scores the learnt models
+second     an automatic run at a new size, after one at another, against the better forced device
+load       the same with a rival on the device, and then on the cores
+
+Every output is checked against the cpu's.
+"""
+
+import argparse
+import json
+import shlex
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from bench import BUILD, HERE, PROGRAMS, SIZES, WORKLOADS, agree, environment, timed
+
+HETMAP = BUILD / "bin" / "hetmap"
+HELD_OUT = sorted(source.stem for source in (HERE / "programs").glob("*.c"))
+ALLOWED_SECOND, ALLOWED_LOAD = 1.10, 1.15
+# A forced run that takes this many times the automatic one has lost. It is cut off, and not repeated.
+LOST = 1.3
+# An automatic run that takes this long is cut off too.
+LONGEST_S = {"small": 5, "medium": 8, "large": 60}
+
+
+def build(args: argparse.Namespace) -> None:
+    def build_one(name: str) -> None:
+        source, flags = HERE / "programs" / f"{name}.c", [*shlex.split(args.cflags), "-fopenmp"]
+        subprocess.run([HETMAP, "cc", *flags, source, "-o", PROGRAMS / name, "-lm"], check=True)
+
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(build_one, HELD_OUT))
+
+
+def held_out(args: argparse.Namespace) -> None:
+    with tempfile.TemporaryDirectory() as home:
+        env = environment(HETMAP_HOME=home)
+        seconds, table = timed([str(HETMAP), "calibrate", "--device", args.device], env)
+        print(f"{table}calibration took {seconds:.1f} s", flush=True)
+        for name in HELD_OUT:
+            want, got = (
+                timed([str(PROGRAMS / name)], env | {"HETMAP_DEVICE": device})[1]
+                for device in ("cpu", args.device)
+            )
+            if got != want:
+                print(f"{name}: WRONG OUTPUT\n{got}instead of\n{want}")
+        shutil.copy(Path(home, "history", "history.db"), args.out / "held-out.db")
+        subprocess.run([HETMAP, "history", "score"], env=env, check=True)
+
+
+class Contest:
+    """One workload at one size. Every run starts from a copy of the same history and cache."""
+
+    def __init__(self, workload: str, size: str, home: Path):
+        self.command = [str(PROGRAMS / f"{workload}-hetmap"), size]
+        self.longest_s, self.home = LONGEST_S[size], home
+        self.seconds: dict[str, list[float]] = {}
+        self.stats: list[Any] = []
+        self.cut_off: set[str] = set()
+        self.want = ""
+
+    def run(self, device: str, limit_s: float) -> None:
+        with tempfile.TemporaryDirectory() as work:
+            shutil.copytree(self.home, f"{work}/home")
+            stats = Path(work, "stats.json")
+            env = environment(
+                HETMAP_HOME=f"{work}/home", HETMAP_DEVICE=device, HETMAP_STATS=str(stats)
+            )
+            began = time.perf_counter()
+            try:
+                output = subprocess.check_output(self.command, env=env, text=True, timeout=limit_s)
+            except subprocess.TimeoutExpired:
+                self.cut_off.add(device)
+                self.seconds.setdefault(device, []).append(limit_s)
+                return
+            self.seconds.setdefault(device, []).append(time.perf_counter() - began)
+            self.stats.append({"device": device} | json.loads(stats.read_text()))
+        self.want = self.want or output
+        if not agree(output, self.want):
+            print(f"{self.command} on {device}: WRONG OUTPUT\n{output}instead of\n{self.want}")
+
+    def median(self, device: str) -> float:
+        return statistics.median(self.seconds[device])
+
+    def hold(self, args: argparse.Namespace) -> None:
+        for _ in range(args.repeats):
+            self.run(args.auto, self.longest_s)
+            for device in {"cpu", args.device} - self.cut_off:
+                self.run(device, LOST * self.median(args.auto))
+
+    def report(self, title: str, allowed: float, args: argparse.Namespace) -> None:
+        devices = ["cpu", args.device, args.auto]
+        cells = [f"{'>' * (d in self.cut_off)}{self.median(d):.3f}" for d in devices]
+        ratio = self.median(args.auto) / min(map(self.median, devices[:2]))
+        row = "".join(f"{cell:>9}" for cell in cells)
+        print(f"{title:<28}{row}{ratio:9.2f}{'  MISSED' * (ratio > allowed)}", flush=True)
+        with (args.out / "prediction.jsonl").open("a") as log:
+            print(
+                json.dumps({"row": title, "seconds": self.seconds, "stats": self.stats}), file=log
+            )
+
+
+@contextmanager
+def home_after(workload: str, size: str, args: argparse.Namespace) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as home:
+        env = environment(HETMAP_HOME=home, HETMAP_DEVICE=args.auto)
+        timed([str(PROGRAMS / f"{workload}-hetmap"), size], env)
+        yield Path(home)
+
+
+def print_heading(title: str, args: argparse.Namespace) -> None:
+    print(f"\n{title:<28}{'cpu':>9}{args.device:>9}{'auto':>9}  ÷ better")
+
+
+def second(args: argparse.Namespace) -> None:
+    print_heading("a second run", args)
+    for workload in args.workloads:
+        with home_after(workload, args.first, args) as home:
+            contest = Contest(workload, args.size, home)
+            contest.hold(args)
+            contest.report(f"{workload} {args.size} after {args.first}", ALLOWED_SECOND, args)
+
+
+@contextmanager
+def rival(device: str) -> Iterator[None]:
+    env = environment(HETMAP_DEVICE=device, HETMAP_HISTORY="0")
+    with subprocess.Popen([PROGRAMS / "rival-hetmap"], env=env, stdout=subprocess.PIPE) as process:
+        try:
+            if not process.stdout or not process.stdout.readline():
+                sys.exit(f"the rival did not start on {device}")
+            yield
+        finally:
+            process.kill()
+
+
+def load(args: argparse.Namespace) -> None:
+    """The history is that of one automatic run on the idle machine."""
+    print_heading("under load", args)
+    for workload in args.workloads:
+        with home_after(workload, args.size, args) as home:
+            for device in args.device, "cpu":
+                contest = Contest(workload, args.size, home)
+                with rival(device):
+                    contest.hold(args)
+                contest.report(f"{workload} {args.size}, {device} busy", ALLOWED_LOAD, args)
+
+
+PARTS = {"held-out": held_out, "second": second, "load": load}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    add = parser.add_argument
+    add("action", choices=["build", "run"])
+    add("parts", nargs="*", metavar="PART", help="default: all")
+    add("--device", default="cuda", help="to compare with the cpu")
+    add("--auto", default="auto", help="HETMAP_DEVICE for automatic runs")
+    add("--workloads", nargs="+", choices=WORKLOADS, default=WORKLOADS)
+    add("--first", choices=SIZES, default="small", help="the size of a first run")
+    add("--size", choices=SIZES, default="medium", help="the size that is timed")
+    add("--repeats", type=int, default=3)
+    add("--out", type=Path, default=BUILD / "results", help="a folder for every time measured")
+    add("--cflags", default="-O3 -march=native")
+    add("--arch", help="ignored, so that it takes bench.py's options for building")
+    args = parser.parse_args()
+    if unknown := set(args.parts) - set(PARTS):
+        parser.error(f"there is no part {min(unknown)}")
+    if args.action == "build":
+        return build(args)
+    args.out.mkdir(parents=True, exist_ok=True)
+    for part in args.parts or PARTS:
+        PARTS[part](args)
+
+
+if __name__ == "__main__":
+    main()
