@@ -19,6 +19,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -31,7 +32,7 @@ from bench import BUILD, HERE, PROGRAMS, SIZES, WORKLOADS, agree, environment, t
 HETMAP = BUILD / "bin" / "hetmap"
 HELD_OUT = sorted(source.stem for source in (HERE / "programs").glob("*.c"))
 ALLOWED_SECOND, ALLOWED_LOAD = 1.10, 1.15
-# A forced run that takes this many times the automatic one has lost. It is cut off, and not repeated.
+# A forced run that takes this many times the automatic one is cut off, and not repeated.
 LOST = 1.3
 # An automatic run that takes this long is cut off too.
 LONGEST_S = {"small": 5, "medium": 8, "large": 60}
@@ -62,6 +63,22 @@ def held_out(args: argparse.Namespace) -> None:
         subprocess.run([HETMAP, "history", "score"], env=env, check=True)
 
 
+def timed_until(
+    command: list[str], env: dict[str, str], limit_s: float
+) -> tuple[float, str | None]:
+    """No output if it was cut off. subprocess's own timeout polls, which would add to the time."""
+    began = time.perf_counter()
+    with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True) as process:
+        alarm = threading.Timer(limit_s, process.kill)
+        alarm.start()
+        output = process.communicate()[0]
+        seconds = time.perf_counter() - began
+        alarm.cancel()
+    if process.returncode and seconds < limit_s:
+        sys.exit(f"{command} ended with status {process.returncode}")
+    return (limit_s, None) if process.returncode else (seconds, output)
+
+
 class Contest:
     """One workload at one size. Every run starts from a copy of the same history and cache."""
 
@@ -80,14 +97,11 @@ class Contest:
             env = environment(
                 HETMAP_HOME=f"{work}/home", HETMAP_DEVICE=device, HETMAP_STATS=str(stats)
             )
-            began = time.perf_counter()
-            try:
-                output = subprocess.check_output(self.command, env=env, text=True, timeout=limit_s)
-            except subprocess.TimeoutExpired:
+            seconds, output = timed_until(self.command, env, limit_s)
+            self.seconds.setdefault(device, []).append(seconds)
+            if output is None:
                 self.cut_off.add(device)
-                self.seconds.setdefault(device, []).append(limit_s)
                 return
-            self.seconds.setdefault(device, []).append(time.perf_counter() - began)
             self.stats.append({"device": device} | json.loads(stats.read_text()))
         self.want = self.want or output
         if not agree(output, self.want):

@@ -97,7 +97,7 @@ def share_on_host(phase):
 
 
 def test_launches_that_wait_leave_a_shared_device_and_return(user):
-    words = "sum 1s 0.2s crowd 0.1s 0.3s leave 3s 0.2s".split()
+    words = ["sum", "1s", "0.2s", "crowd", "0.1s", "0.3s", "leave", "3s", "0.2s"]
     _, alone, _, shared, _, again = user.steps(AUTO, SMALL // 4, *words, TURN_US=20000)
     assert share_on_host(alone) < 0.1
     assert share_on_host(shared) > 0.9

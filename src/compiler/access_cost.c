@@ -13,11 +13,17 @@ static double operations_of(const struct expr *expr)
     return expr->op != OP_NONE || expr->kind == EXPR_DEREF;
 }
 
+/* That becomes a multiplication and shifts. */
+static bool divides_by_constant(const struct expr *expr)
+{
+    return (expr->op == OP_DIV || expr->op == OP_REM) && type_is_integer(expr->type) &&
+           without_casts(expr->b)->kind == EXPR_INT;
+}
+
 static int kind_of(const struct expr *expr)
 {
     const struct type *type = operator_compares(expr->op) ? expr->a->type : expr->type;
-    bool by_constant = type_is_integer(type) && expr->b && without_casts(expr->b)->kind == EXPR_INT;
-    if (operations_of(expr) > 1 && !by_constant) /* which becomes a multiplication and shifts */
+    if (operations_of(expr) > 1 && !divides_by_constant(expr))
         return HM_RT_SPECIAL;
     if (type->kind != TYPE_FLOAT)
         return HM_RT_INTEGER;
@@ -32,7 +38,7 @@ void count_operation(struct walk *w, const struct expr *expr, struct value value
     w->loop->operations += operations;
     w->loop->calls_library |= expr->kind == EXPR_BUILTIN && expr->builtin->cost > 1;
     if (operations > 0 && expr->kind != EXPR_DEREF && !value.poly)
-        w->loop->features[kind_of(expr)] += operations;
+        w->loop->features[kind_of(expr)] += divides_by_constant(expr) ? operations / 2 : operations;
 }
 
 void count_branch(struct walk *w)

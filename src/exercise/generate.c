@@ -131,8 +131,8 @@ static void add_nest(struct text *out, const struct recipe *recipe)
                 recipe->reduces ? " reduction(+ : total)" : "");
     if (by_column)
         text_add(out, "        for (long j = 0; j < columns; j++) {\n");
-    text_format(out, "%*s%s x = (%s)((int)(%s) %% 64) / 64 + 1, y = 1, z = 1, sum = 0;\n", indent,
-                "", type, type, by_column ? "i + j" : "i");
+    text_format(out, "%*s%s x = 1 + ((int)(%s) & 63)%s, y = 1, z = 1, sum = 0;\n", indent, "", type,
+                by_column ? "i + j" : "i", recipe->element->suffix ? " * 0x1p-6f" : "");
     bool folds = recipe->form == FORM_FOLD || recipe->form == FORM_CUBE;
     char counter = recipe->form == FORM_FOLD ? 'j' : 'k';
     if (folds)

@@ -7,8 +7,8 @@
 #include <math.h>
 #include <string.h>
 
-/* Data well below this size is in the last cache of a server's CPU or GPU. */
-static const double CACHE_BYTES = 32e6;
+/* Data well below this size is in the last cache of a server's CPU or GPU, or in a nearer one. */
+static const double CACHE_BYTES = 32e6, NEAR_CACHE_BYTES = 8e6;
 /* The defaults are out by a factor of about two, and count for this many samples. */
 static const double DEFAULT_ERROR = 0.8, DEFAULT_SAMPLES = 3;
 /* The pull towards the defaults: moving a weight by a factor e costs as much as this error. */
@@ -26,20 +26,26 @@ enum { MOST_STEPS = 30 };
  * threads, and a GPU launch that is waited for 10.4 us. The GPU's rates are a third of an H200's.
  */
 static const double CORE_NS[TERMS] = {
-    [TERM_LAUNCH] = 2000,         [TERM_LANES] = 200,           [TERM_CACHED_BYTES] = 0.03,
-    [TERM_MEMORY_BYTES] = 0.01,   THROUGHPUT(INTEGER) = 0.06,   THROUGHPUT(FLOAT) = 0.05,
-    THROUGHPUT(DOUBLE) = 0.08,    THROUGHPUT(SPECIAL) = 0.05,   THROUGHPUT(BRANCH) = 0.08,
-    THROUGHPUT(COALESCED) = 0.08, THROUGHPUT(BROADCAST) = 0.05, THROUGHPUT(UNCOALESCED) = 0.08,
-    THROUGHPUT(STRIDED) = 1,      THROUGHPUT(SCALAR) = 0.15,
+    [TERM_LAUNCH] = 2000,         [TERM_LANES] = 200,
+    [TERM_CACHED_BYTES] = 0.03,   [TERM_MEMORY_BYTES] = 0.01,
+    THROUGHPUT(INTEGER) = 0.06,   THROUGHPUT(FLOAT) = 0.05,
+    THROUGHPUT(DOUBLE) = 0.08,    THROUGHPUT(SPECIAL) = 0.05,
+    THROUGHPUT(BRANCH) = 0.08,    THROUGHPUT(COALESCED) = 0.08,
+    THROUGHPUT(BROADCAST) = 0.05, THROUGHPUT(UNCOALESCED) = 0.08,
+    THROUGHPUT(STRIDED) = 0.3,    [TERM_MISSES] = 3,
+    THROUGHPUT(SCALAR) = 0.15,
 };
 static const double GPU_NS[TERMS] = {
-    [TERM_LAUNCH] = 12000,        [TERM_CACHED_BYTES] = 0.04,  [TERM_MEMORY_BYTES] = 0.0004,
-    THROUGHPUT(INTEGER) = 0.03,   THROUGHPUT(FLOAT) = 0.015,   THROUGHPUT(DOUBLE) = 0.04,
-    THROUGHPUT(SPECIAL) = 0.03,   THROUGHPUT(BRANCH) = 0.03,   THROUGHPUT(COALESCED) = 0.12,
-    THROUGHPUT(BROADCAST) = 0.05, THROUGHPUT(UNCOALESCED) = 1, LATENCY(INTEGER) = 2,
-    LATENCY(FLOAT) = 2,           LATENCY(DOUBLE) = 3,         LATENCY(SPECIAL) = 4,
-    LATENCY(BRANCH) = 4,          LATENCY(COALESCED) = 30,     LATENCY(BROADCAST) = 10,
-    LATENCY(UNCOALESCED) = 30,
+    [TERM_LAUNCH] = 12000,         [TERM_CACHED_BYTES] = 0.04,
+    [TERM_MEMORY_BYTES] = 0.0004,  THROUGHPUT(INTEGER) = 0.03,
+    THROUGHPUT(FLOAT) = 0.015,     THROUGHPUT(DOUBLE) = 0.04,
+    THROUGHPUT(SPECIAL) = 0.03,    THROUGHPUT(BRANCH) = 0.03,
+    THROUGHPUT(COALESCED) = 0.12,  THROUGHPUT(BROADCAST) = 0.05,
+    THROUGHPUT(UNCOALESCED) = 0.6, [TERM_MISSES] = 1,
+    LATENCY(INTEGER) = 2,          LATENCY(FLOAT) = 2,
+    LATENCY(DOUBLE) = 3,           LATENCY(SPECIAL) = 4,
+    LATENCY(BRANCH) = 4,           LATENCY(COALESCED) = 30,
+    LATENCY(BROADCAST) = 10,       LATENCY(UNCOALESCED) = 30,
 };
 
 struct predictor predictor_default(enum processor_kind kind)
@@ -54,7 +60,8 @@ struct predictor predictor_default(enum processor_kind kind)
 
 const char *term_name(struct arena *arena, int term)
 {
-    static const char *const names[] = { "launch", "lanes", "cached bytes", "memory bytes" };
+    static const char *const names[] = { "launch", "lanes", "cached bytes", "memory bytes",
+                                         "misses" };
     if (term < TERM_THROUGHPUT)
         return names[term];
     return arena_format(arena, "%s %s", feature_names[(term - TERM_THROUGHPUT) % HM_RT_FEATURES],
@@ -72,6 +79,9 @@ static void evaluate(const struct predictor *predictor, const struct demand *dem
     terms[TERM_LANES] = lanes;
     terms[TERM_CACHED_BYTES] = demand->bytes / busy;
     terms[TERM_MEMORY_BYTES] = demand->bytes * demand->bytes / (demand->bytes + CACHE_BYTES);
+    terms[TERM_MISSES] =
+        demand->features[predictor->kind == PROCESSOR_GPU ? HM_RT_UNCOALESCED : HM_RT_STRIDED] /
+        busy * demand->bytes / (demand->bytes + NEAR_CACHE_BYTES);
     for (int feature = 0; feature < HM_RT_FEATURES; feature++) {
         terms[TERM_THROUGHPUT + feature] = demand->features[feature] / busy;
         terms[TERM_LATENCY + feature] = demand->features[feature] / width;

@@ -13,7 +13,8 @@ enum {
     TERM_LANES,
     TERM_CACHED_BYTES,
     TERM_MEMORY_BYTES,
-    TERM_THROUGHPUT,                                 /* plus a feature: shared among the lanes */
+    TERM_MISSES,     /* scattered accesses, as far as the data outgrows the nearer caches */
+    TERM_THROUGHPUT, /* plus a feature: shared among the lanes */
     TERM_LATENCY = TERM_THROUGHPUT + HM_RT_FEATURES, /* plus a feature: one thread's part */
     TERMS = TERM_LATENCY + HM_RT_FEATURES
 };
