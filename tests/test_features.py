@@ -70,6 +70,7 @@ def test_only_what_gcc_can_vectorise_is_not_scalar(tmp_path):
     [
         ("for (int i = 0; i < 100; i++) y[i] = x[i];", False, False),
         ("for (int i = 9999999; i >= 0; i -= 2) y[i] = x[i];", True, False),
+        ("for (int i = 0; i < n; i++) for (int j = 0; j < 999; j++) y[i] += x[i + j];", None, True),
         ("for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) y[i] += x[j];", None, True),
     ],
 )
@@ -88,3 +89,9 @@ def test_the_text_gives_formulas_in_the_programs_terms(tmp_path):
     text = cases.succeed([cases.HETMAP, "explain", "f.c"], tmp_path)
     assert "float        (n - 1) * 2\n" in text
     assert "tests    cost         passes from " in text
+
+
+def test_constant_trips_are_folded(tmp_path):
+    body = "for (int j = 0; j < 10; j += 3) y[i] += x[j]; for (int k = 5; k < 2; k++) y[i] *= 2;"
+    loop = explained(tmp_path, f"for (int i = 0; i < n; i++) {{ {body} }}")
+    assert loop["features"]["float"] == {"formula": "4", "count": 4}

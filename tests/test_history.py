@@ -232,3 +232,33 @@ def test_it_stays_bounded_and_forgets_the_oldest(user):
     ((oldest, newest),) = user.sql("SELECT min(used), max(used) FROM samples WHERE program = 'old'")
     assert (oldest > 1, newest) == (True, 25000)
     assert len(user.json("history", "show", "steps")["kernels"]) == 1
+
+
+@pytest.fixture(scope="module")
+def bystanders(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("bystanders")
+    source = steps.PROGRAMS / "bystanders.c"
+    cases.succeed([cases.HETMAP, "cc", "-O2", "-fopenmp", source, "-o", folder / "program", "-lm"])
+    return folder / "program"
+
+
+@pytest.mark.parametrize("device", ["cpu", "cpu,cuda"])
+@pytest.mark.parametrize("habit", ["descriptors", "traps", "handler", "stack", "sqlite", "folder"])
+def test_a_program_does_not_notice_it(user, bystanders, habit, device):
+    for attempt in range(10):
+        env = user.settings(device) | {"HETMAP_HOME": f"home{attempt}"}
+        assert cases.succeed([bystanders, habit, attempt], user.home, env, timeout=30) == "fine\n"
+    assert not list(user.home.glob("inner/*"))
+
+
+def test_forked_children_do_not_save_their_parents_run(user, bystanders):
+    assert cases.succeed([bystanders, "children", 0], user.home, user.settings("cpu")) == "fine\n"
+    assert user.sql("SELECT steps, earlier_steps FROM runs") == [(20, 20)]
+
+
+def test_a_folder_that_others_can_write_to_is_not_used(user):
+    user.store.parent.mkdir()
+    user.store.parent.chmod(0o777)
+    run_both_ways(user)
+    assert "that only you can write to" in user.hetmap("history").stderr
+    assert not user.store.exists()

@@ -39,6 +39,16 @@ def test_a_device_that_is_known_to_lose_is_not_started(user):
     assert [device["name"] for device in user.stats()["devices"]] == ["cuda0"]
 
 
+def test_a_misjudged_device_is_tried_again_in_time(user):
+    user.steps("cuda", SMALL, 4, KERNEL_US=300000)
+    user.steps(AUTO, SMALL, "0.5s")
+    assert user.stats()["devices"] == []
+    assert user.sql("SELECT age_s > 0 FROM samples WHERE device LIKE 'cuda%'") == [(True,)]
+    user.sql("UPDATE samples SET age_s = 19.9 WHERE device LIKE 'cuda%'")
+    assert share_on_host(user.steps(AUTO, SMALL, "2s", "0.2s")[-1]) < 0.1
+    assert user.kernels()[-1]["least_s"] < 0.1
+
+
 def test_a_short_run_after_a_long_one_does_not_start_the_device(user):
     user.steps(AUTO, SMALL, 3000)
     assert user.steps(AUTO, SMALL, 8) == [(8, 8)]

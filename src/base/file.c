@@ -152,37 +152,62 @@ const char *path_installed(struct arena *arena, int depth, const char *relative)
     return arena_format(arena, "%s/%s", self, relative);
 }
 
-static const char *user_folder(struct arena *arena, const char *xdg_variable, const char *in_home,
-                               const char *name, bool create)
+static struct {
+    const char *cache, *data; /* NULL if there is none */
+    bool settled;
+} roots;
+
+static const char *root(struct arena *arena, const char *xdg_variable, const char *in_home)
 {
-    const char *own = getenv("HETMAP_HOME"), *xdg = getenv(xdg_variable);
-    const char *home = getenv("HOME");
-    char *path;
+    const char *own = getenv("HETMAP_HOME"), *xdg = getenv(xdg_variable), *home = getenv("HOME");
     if (own && *own)
-        path = arena_format(arena, "%s/%s/", own, name);
-    else if (xdg && *xdg == '/')
-        path = arena_format(arena, "%s/hetmap/%s/", xdg, name);
-    else if (home && *home)
-        path = arena_format(arena, "%s/%s/hetmap/%s/", home, in_home, name);
-    else
+        return path_absolute(arena, own);
+    if (xdg && *xdg == '/')
+        return arena_format(arena, "%s/hetmap", xdg);
+    return home && *home ? arena_format(arena, "%s/%s/hetmap", home, in_home) : NULL;
+}
+
+static const char *cache_root(struct arena *arena)
+{
+    return roots.settled ? roots.cache : root(arena, "XDG_CACHE_HOME", ".cache");
+}
+
+static const char *data_root(struct arena *arena)
+{
+    return roots.settled ? roots.data : root(arena, "XDG_DATA_HOME", ".local/share");
+}
+
+void paths_settle(struct arena *arena)
+{
+    roots.cache = cache_root(arena);
+    roots.data = data_root(arena);
+    roots.settled = true;
+}
+
+static const char *user_folder(struct arena *arena, const char *parent, const char *name,
+                               bool create)
+{
+    if (!parent)
         return NULL;
+    char *path = arena_format(arena, "%s/%s/", parent, name);
     for (char *slash = path; create && (slash = strchr(slash + 1, '/'));) {
         *slash = '\0';
         mkdir(path, 0700);
         *slash = slash[1] ? '/' : '\0';
     }
     struct stat status;
-    bool trusted = stat(path, &status) == 0 && status.st_uid == geteuid() &&
-                   !(status.st_mode & (S_IWGRP | S_IWOTH));
-    return trusted ? path : NULL;
+    if (stat(path, &status) != 0)
+        return NULL;
+    errno = EPERM;
+    return status.st_uid == geteuid() && !(status.st_mode & (S_IWGRP | S_IWOTH)) ? path : NULL;
 }
 
 const char *path_cache(struct arena *arena, const char *name)
 {
-    return user_folder(arena, "XDG_CACHE_HOME", ".cache", name, true);
+    return user_folder(arena, cache_root(arena), name, true);
 }
 
 const char *path_data(struct arena *arena, const char *name, bool create)
 {
-    return user_folder(arena, "XDG_DATA_HOME", ".local/share", name, create);
+    return user_folder(arena, data_root(arena), name, create);
 }

@@ -29,6 +29,8 @@ const char *path_absolute(struct arena *arena, const char *path);
 /* `relative`, under the prefix of the running program, which lies `depth` folders below it. */
 const char *path_installed(struct arena *arena, int depth, const char *relative);
 /* The user's own folder `name` for what can be made again, or for what is kept. NULL if there is
- * none to trust. */
+ * none to trust; errno is then EPERM if there is one that others can write to. */
 const char *path_cache(struct arena *arena, const char *name);
 const char *path_data(struct arena *arena, const char *name, bool create);
+/* Makes those two ignore later changes of environment and working folder. The arena must last. */
+void paths_settle(struct arena *arena);

@@ -1,11 +1,11 @@
-/* dlopen and dlsym. A library, once loaded, stays. */
+/* dlopen and dlsym. */
 #include "base/library.h"
 
 #include <dlfcn.h>
 #include <string.h>
 
-bool library_load(const char *const *paths, const struct import *imports, size_t count,
-                  struct error *error)
+void *library_load(const char *const *paths, const struct import *imports, size_t count,
+                   struct error *error)
 {
     void *library = NULL;
     for (const char *const *path = paths; *path && !library; path++) {
@@ -15,11 +15,19 @@ bool library_load(const char *const *paths, const struct import *imports, size_t
     }
     for (size_t i = 0; library && i < count; i++) {
         void *symbol = dlsym(library, imports[i].name);
-        if (!symbol)
-            return fail(error, "%s is too old: it lacks %s", paths[0], imports[i].name);
+        if (!symbol) {
+            fail(error, "%s is too old: it lacks %s", paths[0], imports[i].name);
+            return NULL;
+        }
         memcpy(imports[i].slot, (const void *)&symbol, sizeof symbol);
     }
-    return library != NULL;
+    return library;
+}
+
+bool library_is_loaded(const char *name)
+{
+    void *library = dlopen(name, RTLD_LAZY | RTLD_NOLOAD);
+    return library && dlclose(library) == 0;
 }
 
 bool program_has_symbol(const char *name)

@@ -38,7 +38,7 @@ static int read_request(struct arena *arena, strings arguments, struct request *
         } else if (option_with_value(arguments, &at, "--device", &value)) {
             struct settings settings;
             struct error error;
-            if (!*value)
+            if (!value[strspn(value, ", ")])
                 return usage_error(&calibrate_command, "--device needs a value");
             setenv("HETMAP_DEVICE", value, 1);
             if (!settings_read(arena, &settings, &error))
@@ -85,7 +85,7 @@ static void write_findings(struct store *store, void *context)
         line += strspn(line, " ");
         history_write_fact(store, findings->host.key, processor->key, line, value);
         if (same(line, "kernels"))
-            fprintf(stderr, "%s: timed %.0f kernels\n", processor->name, value);
+            fprintf(stderr, "%s: kernels timed: %.0f\n", processor->name, value);
     }
 }
 
@@ -118,8 +118,8 @@ static void print_machine(struct store *store, void *context)
     struct device cpu = host_device();
     struct processor host = processor_new(&cpu);
     if (history_samples(store, host.key, EXERCISE_NAME, 1).count == 0)
-        complain(
-            "no time on the cpu could be trusted; other processes may have kept its cores busy");
+        complain("the cpu's models are not trained, as other processes kept its cores busy or this "
+                 "process's memory is limited; calibrate again without that");
     machine_describe(store, request->json, &out);
     printf(request->json ? "{\"version\": 1, \"devices\": %s}\n" : "%s", text_string(&out));
 }
@@ -134,9 +134,9 @@ static int run(struct arena *arena, strings arguments)
     struct device host = host_device();
     struct device_list *list = NEW(arena, struct device_list);
     double began_s = seconds_now();
-    /* The first try may find a damaged store, and set it aside. */
-    if (!store_use(arena, STORE_WRITE, do_nothing, NULL, &error) &&
-        !store_use(arena, STORE_WRITE, do_nothing, NULL, &error))
+    /* A damaged store is set aside by the first use, and then does no harm. */
+    store_use(arena, STORE_READ, do_nothing, NULL, &error);
+    if (!store_use(arena, STORE_WRITE, do_nothing, NULL, &error))
         return report(&error);
     if ((!request.named || request.devices.count > 0) &&
         !measure_list(request.devices, list, &error))

@@ -1,12 +1,13 @@
 /* hetmap history: show what earlier runs measured, or forget it. */
 #include "cli/cli.h"
 #include "cli/machine.h"
+#include "history/learn.h"
 
 #include <stdlib.h>
 
 struct listing {
     const char *program; /* or NULL for all but calibration's */
-    bool json;
+    bool json, known;
     struct text out;
 };
 
@@ -39,9 +40,10 @@ static void add_row(struct listing *listing, struct query *row, bool first)
         return;
     }
     if (first)
-        text_format(&listing->out, "\n%-14s %-20s %5s %9s %9s %6s  %-10s  %s\n", "program", "loop",
-                    "sizes", "shortest", "longest", "degree", "last run", "device");
-    text_format(&listing->out, "%-14s %-20s %5ld %9s %9s %6s  %-10s  %ld x %s\n",
+        text_format(&listing->out, "\n%-16s %-20s %5s %9s %9s %6s  %-10s  %5s  %s\n", "program",
+                    "loop", "sizes", "shortest", "longest", "degree", "last run", "units",
+                    "device");
+    text_format(&listing->out, "%-16s %-20s %5ld %9s %9s %6s  %-10s  %5ld  %s\n",
                 printable(arena, program), printable(arena, name), sizes,
                 brief_seconds(arena, least_s), brief_seconds(arena, most_s), curve ? curve : "-",
                 used, lanes, printable(arena, device));
@@ -69,11 +71,28 @@ static void list(struct store *store, void *context)
         text_format(out, "\nIt is kept in %s.\n", path);
 }
 
-static void forget(struct store *store, void *program)
+static void forget(struct store *store, void *context)
 {
-    store_run(store, "DELETE FROM samples WHERE program = ?", "t", program);
-    store_run(store, "DELETE FROM runs WHERE program = ?", "t", program);
+    struct listing *listing = context;
+    for (struct query *query = store_query(
+             store,
+             "SELECT 1 FROM runs WHERE program = ?1 UNION SELECT 1 FROM samples WHERE program = ?1",
+             "t", listing->program);
+         query_next(query);)
+        listing->known = true;
+    store_run(store, "DELETE FROM samples WHERE program = ?", "t", listing->program);
+    store_run(store, "DELETE FROM runs WHERE program = ?", "t", listing->program);
     store_run(store, "DELETE FROM curves WHERE kernel NOT IN (SELECT kernel FROM samples)", "");
+}
+
+static bool clear_program(struct arena *arena, struct listing *listing, struct error *error)
+{
+    struct device host = host_device();
+    if (!store_use(arena, STORE_WRITE, forget, listing, error))
+        return false;
+    if (!listing->known)
+        return fail(error, "the history has no program '%s'", printable(arena, listing->program));
+    return learn_models(arena, &host, false, error);
 }
 
 static int run(struct arena *arena, strings arguments)
@@ -85,7 +104,11 @@ static int run(struct arena *arena, strings arguments)
             listing.json = true;
         else if (!action && among(word, "show clear score"))
             action = word;
-        else if (word[0] == '-' || !action || listing.program || same(action, "score"))
+        else if (!action && word[0] != '-')
+            return usage_error(&history_command,
+                               "unknown argument '%s'; a program's name follows show or clear",
+                               word);
+        else if (word[0] == '-' || listing.program || same(action, "score"))
             return usage_error(&history_command, "unknown argument '%s'", word);
         else
             listing.program = base_name(word);
@@ -97,7 +120,7 @@ static int run(struct arena *arena, strings arguments)
     else if (same(action, "score"))
         done = history_score(listing.json, &listing.out, &error);
     else if (listing.program)
-        done = store_use(arena, STORE_WRITE, forget, (void *)listing.program, &error);
+        done = clear_program(arena, &listing, &error);
     else
         done = store_remove(arena, &error);
     if (!done)
@@ -112,7 +135,8 @@ const struct command history_command = {
     .help = "usage: hetmap history [show [PROGRAM]] [--json]\n"
             "       hetmap history clear [PROGRAM]\n"
             "       hetmap history score [--json]\n\n"
-            "  show    the devices, and each loop's times on each\n"
+            "  show    the devices, and each loop's times on each. Units are threads or\n"
+            "          multiprocessors, and the degree is that of the loop's time curve\n"
             "  clear   forget one program; or everything, calibration included\n"
             "  score   for each program that has run on both the cpu and a device, train the\n"
             "          models without it, and see how well they choose for its loops\n\n"

@@ -101,7 +101,7 @@ bool history_score(bool json, struct text *out, struct error *error)
         return false;
     if (all.count == 0)
         return fail(error, "no loop has been timed at one size on both the cpu and a device; run a "
-                           "program with --device cpu, and again with another");
+                           "program with 'hetmap run --device cpu', and again with another device");
     text_add(out, json ? "{\"version\": 1, \"devices\": [" : "");
     vec_each (exam, all) {
         struct score sum = { 0 };

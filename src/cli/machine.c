@@ -59,13 +59,12 @@ static void add_text(const struct subject *subject, struct text *out)
     for (int pinned = 0; pinned < kinds_of_memory(processor); pinned++)
         for (int direction = 0; direction < DIRECTIONS; direction++) {
             const struct link *link = &processor->links[direction][pinned];
-            text_format(out, "    copy %-5s %s + %.1f GB/s, %s\n", direction == UP ? "to" : "from",
-                        brief_seconds(arena, link->latency_s), 1e-9 * link->bytes_per_s,
-                        pinned ? "pinned" : "pageable");
+            text_format(out, "    copy %-5s %s latency, %.1f GB/s, %s\n",
+                        direction == UP ? "to" : "from", brief_seconds(arena, link->latency_s),
+                        1e-9 * link->bytes_per_s, pinned ? "pinned" : "pageable");
         }
     if (processor->trained)
-        text_format(out,
-                    "    predictor  trained on %.0f samples; typically out by a factor of %.2f\n",
+        text_format(out, "    predictor  samples: %.0f; typically out by a factor of %.2f\n",
                     fact(subject, TRAINED_ON), exp(processor->predictor.error));
     else
         text_add(out, "    predictor  the default\n");
@@ -89,7 +88,7 @@ static void add_json(const struct subject *subject, struct text *out)
     add_member(out, "launch_s", fact(subject, "launch s"));
     for (const struct rate *rate = rates; rate < rates + COUNT_OF(rates); rate++)
         add_member(out, rate->key, fact(subject, rate->fact));
-    add_member(out, "trained_on", fact(subject, TRAINED_ON));
+    add_member(out, "trained_on", processor->trained ? fact(subject, TRAINED_ON) : NAN);
     add_member(out, "typical_factor", exp(processor->predictor.error));
     text_add(out, ", \"links\": [");
     for (int pinned = 0; pinned < kinds_of_memory(processor); pinned++)

@@ -17,27 +17,45 @@ static long constant_iterations(struct arena *arena, const struct site *site)
     return span < !inclusive ? 0 : (span - !inclusive) / labs(site->step) + 1;
 }
 
-static double trips_of(struct arena *arena, const struct loop *loop, struct candidate *candidate)
+double constant_trips(struct arena *arena, const struct loop *loop)
 {
     long length, stride;
-    if (!loop->parent)
-        return candidate->iterations < 0 ? NOMINAL_TRIPS : (double)MAX(candidate->iterations, 1);
-    if (loop->counter && poly_is_constant(loop_length(arena, loop), &length) &&
-        poly_is_constant(loop->stride, &stride) && stride > 0)
-        return length < 0 ? 0 : floor((double)length / (double)stride) + 1;
-    candidate->nominal = true;
-    return NOMINAL_TRIPS;
+    if (!loop->counter || !poly_is_constant(loop_length(arena, loop), &length) ||
+        !poly_is_constant(loop->stride, &stride) || stride <= 0)
+        return -1;
+    return length < 0 ? 0 : floor((double)length / (double)stride) + 1;
 }
 
-/* An access reaches new bytes in each trip of the loops whose counters are in its subscripts. */
+static double trips_of(struct arena *arena, const struct loop *loop, struct candidate *candidate)
+{
+    if (!loop->parent)
+        return candidate->iterations < 0 ? NOMINAL_TRIPS : (double)MAX(candidate->iterations, 1);
+    double trips = constant_trips(arena, loop);
+    candidate->nominal |= trips < 0;
+    return trips < 0 ? NOMINAL_TRIPS : trips;
+}
+
+/* An access reaches new bytes in each trip of the loops whose counters are in its subscripts,
+ * unless their constant steps overlap, as in a[i + k]. */
 static double bytes_reached(struct arena *arena, const struct access *access,
                             struct candidate *candidate)
 {
-    double bytes = (double)access->bytes;
-    for (const struct loop *loop = access->loop; loop; loop = loop->parent)
-        if (!access->offset || (loop->counter && poly_uses(access->offset, loop->counter)))
-            bytes *= trips_of(arena, loop, candidate);
-    return bytes;
+    double each_new = (double)access->bytes, spanned = each_new;
+    for (const struct loop *loop = access->loop; loop; loop = loop->parent) {
+        if (access->offset && !(loop->counter && poly_uses(access->offset, loop->counter)))
+            continue;
+        double trips = trips_of(arena, loop, candidate);
+        long step = 0;
+        bool constant =
+            access->offset &&
+            poly_is_constant(poly_multiply(arena,
+                                           poly_coefficient(arena, access->offset, loop->counter),
+                                           loop->stride),
+                             &step);
+        each_new *= trips;
+        spanned += constant ? fabs((double)step) * fmax(0, trips - 1) : INFINITY;
+    }
+    return fmin(each_new, spanned);
 }
 
 static double bytes_touched(const struct verdict *loop, struct candidate *candidate)

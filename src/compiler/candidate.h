@@ -21,3 +21,5 @@ struct candidate {
 
 /* For a loop that can leave the host. */
 struct candidate candidate_of(const struct verdict *loop);
+/* Of an inner loop, or -1 if they are not a constant. */
+double constant_trips(struct arena *arena, const struct loop *loop);

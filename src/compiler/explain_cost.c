@@ -22,30 +22,47 @@ static const char *trips_formula(struct arena *arena, const struct loop *loop)
     return same(stride, "1") ? trips : arena_format(arena, "%s / %s", trips, stride);
 }
 
-/* The count in one iteration of `outer`, in the source's variables. */
-static const char *formula(const struct nest *nest, const struct loop *outer, int feature)
+/* Adds `times` iterations of `outer` to a number and to terms in the source's variables. */
+static void add_count(const struct nest *nest, const struct loop *outer, int feature, double times,
+                      double *number, struct text *terms);
+
+static const char *formula(const struct nest *nest, const struct loop *outer, int feature,
+                           double times)
+{
+    struct text terms = { .arena = nest->arena };
+    double number = 0;
+    add_count(nest, outer, feature, times, &number, &terms);
+    if (!terms.length || number > 0)
+        return arena_format(nest->arena, "%.15g%s%s", number, terms.length ? " + " : "",
+                            text_string(&terms));
+    return terms.data;
+}
+
+static void add_count(const struct nest *nest, const struct loop *outer, int feature, double times,
+                      double *number, struct text *terms)
 {
     struct arena *arena = nest->arena;
-    struct text sum = { .arena = arena };
-    double own =
-        feature == ALL_OPERATIONS ? floor(outer->operations) + 1 : outer->features[feature];
-    if (own > 0)
-        text_format(&sum, "%g", own);
+    *number += times * (feature == ALL_OPERATIONS ? floor(outer->operations) + 1
+                                                  : outer->features[feature]);
     vec_each (loop, nest->loops) {
-        const char *inner = loop->parent == outer ? formula(nest, loop, feature) : "0";
-        const char *trips = same(inner, "0") ? NULL : trips_formula(arena, loop);
-        if (trips)
-            text_join(&sum, " + ",
-                      same(inner, "1")
-                          ? trips
-                          : arena_format(arena, "%s * %s", trips, bracketed(arena, inner)));
+        if (loop->parent != outer)
+            continue;
+        double trips = constant_trips(arena, loop);
+        const char *inner = trips < 0 ? formula(nest, loop, feature, times) : "0";
+        if (trips >= 0)
+            add_count(nest, loop, feature, times * trips, number, terms);
+        else if (same(inner, "1"))
+            text_join(terms, " + ", trips_formula(arena, loop));
+        else if (!same(inner, "0"))
+            text_join(terms, " + ",
+                      arena_format(arena, "%s * %s", trips_formula(arena, loop),
+                                   bracketed(arena, inner)));
     }
-    return sum.length ? sum.data : "0";
 }
 
 static const char *loop_formula(const struct verdict *loop, int feature)
 {
-    return formula(loop->nest, loop->nest->loops.items[0], feature);
+    return formula(loop->nest, loop->nest->loops.items[0], feature, 1);
 }
 
 static double least_iterations(const struct candidate *candidate)

@@ -146,7 +146,7 @@ int main(int count, char **arguments)
     const struct arrays arrays = { floats, doubles, words, out };
     print_rates(&arrays);
     int done = 0;
-    for (; done < generated_count && omp_get_wtime() < end_s; done++) {
+    for (; done < generated_count && (!done || omp_get_wtime() < end_s); done++) {
         if (isatty(STDERR_FILENO))
             fprintf(stderr, "kernel %d of %d\r", done + 1, generated_count);
         run_sizes(&generated[done], &arrays);

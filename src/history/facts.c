@@ -116,7 +116,7 @@ void history_read_facts(struct store *store, const char *host, struct processor 
     while (query_next(query)) {
         const char *name = query_text(query);
         double value = query_real(query);
-        processor->trained |= same(name, TRAINED_ON);
+        processor->trained |= same(name, TRAINED_ON) && value > 0;
         vec_each (fact, all)
             if (same(fact.name, name) && isfinite(value) && (value > 0 || fact.may_be_negative))
                 *fact.value = value;

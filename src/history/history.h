@@ -54,6 +54,7 @@ struct origin {
     int ordinal; /* among the program's loops with this kernel */
 };
 
+/* Without stale samples. */
 struct experience history_experience(struct store *store, uint64_t kernel, const char *device,
                                      int lanes);
 /* The latest `most` of all kernels, but for lone launches; only those of `program` unless that is
@@ -61,6 +62,8 @@ struct experience history_experience(struct store *store, uint64_t kernel, const
 samples history_samples(struct store *store, const char *device, const char *program, int most);
 void history_write_sample(struct store *store, const struct origin *origin, const char *device,
                           const struct sample *sample);
+/* After an automatic run has kept the kernel on the host for `seconds`. */
+void history_age(struct store *store, uint64_t kernel, double seconds);
 enum { HISTORY_MOST_DEGREE = 3 };
 void history_write_curve(struct store *store, uint64_t kernel, const char *device,
                          const struct experience *experience);

@@ -78,7 +78,7 @@ static void enrol(struct store *store, struct lesson *lesson, struct processor p
     while (query_next(query))
         pupil.stored = (int)query_integer(query);
     double trained_on = history_fact(store, lesson->host.key, processor.key, TRAINED_ON);
-    lesson->due |= pupil.stored > 0 && pupil.stored != trained_on;
+    lesson->due |= pupil.stored != (trained_on > 0 ? trained_on : 0);
     vec_push(store_arena(store), &lesson->pupils, pupil);
 }
 
@@ -99,8 +99,7 @@ static void write_lesson(struct store *store, void *context)
 {
     const struct lesson *lesson = context;
     vec_each (pupil, lesson->pupils)
-        if (pupil.stored > 0)
-            history_write_models(store, lesson->host.key, &pupil.processor, pupil.stored);
+        history_write_models(store, lesson->host.key, &pupil.processor, pupil.stored);
 }
 
 bool learn_models(struct arena *arena, const struct device *host, bool afresh, struct error *error)

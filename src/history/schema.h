@@ -7,6 +7,7 @@
 #define FEATURE_COLUMNS                                                                            \
     "n_integer, n_float, n_double, n_special, n_branch, n_coalesced, n_broadcast, n_uncoalesced, " \
     "n_strided, n_scalar"
+#define FEATURE_VALUES "?, ?, ?, ?, ?, ?, ?, ?, ?, ?"
 
 static const char *const migrations[] = {
     /* What a name such as cuda0 last stood for. */
@@ -15,7 +16,8 @@ static const char *const migrations[] = {
     /* Start-up, links, rates, and the models' weights. */
     "CREATE TABLE facts (host, device, name, value, PRIMARY KEY (host, device, name)) WITHOUT "
     "ROWID;"
-    "CREATE TABLE samples (kernel, device, lanes, bin, program, name, used, launches, seconds,"
+    "CREATE TABLE samples (kernel, device, lanes, bin, program, name, used, launches, seconds, "
+    "age_s,"
     "    work, bytes, host_width, device_width, guessed, " FEATURE_COLUMNS ","
     "    PRIMARY KEY (kernel, device, lanes, bin));"
     "CREATE TABLE curves (kernel, device, lanes, samples, degree, r2, low, high, a0, a1, a2, a3,"

@@ -6,16 +6,16 @@
 #include "history/schema.h"
 #include "runtime/abi.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <math.h>
-#include <pthread.h>
 #include <sqlite3.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum {
     APPLICATION_ID = 0x686D6170, /* "hmap" */
-    BUSY_MS = 250,               /* a transaction takes a few */
+    BUSY_MS = 60,                /* a transaction takes a few */
 };
 
 #define SQLITE_CALLS(X)                                                                            \
@@ -30,15 +30,12 @@ enum {
     X(bind_text)                                                                                   \
     X(bind_int64) X(bind_double) X(column_type) X(column_text) X(column_int64) X(column_double)
 #define SLOT(name) __typeof__(&sqlite3_##name) name;
-#define IMPORT(name) { "sqlite3_" #name, (void *)&sql.name },
-
-static struct {
-    SQLITE_CALLS(SLOT)
-} sql;
-static bool loaded;
-static struct error absence;
+#define IMPORT(name) { "sqlite3_" #name, (void *)&store->sql.name },
 
 struct store {
+    struct {
+        SQLITE_CALLS(SLOT)
+    } sql;
     struct arena *arena;
     const char *path;
     sqlite3 *database;
@@ -52,18 +49,21 @@ struct query {
     int column;
 };
 
-static void load(void)
+static void *load(struct store *store)
 {
-    static const struct import imports[] = { SQLITE_CALLS(IMPORT) };
-    loaded = library_load((const char *const[]){ "libsqlite3.so.0", NULL }, imports,
-                          COUNT_OF(imports), &absence);
+    const struct import imports[] = { SQLITE_CALLS(IMPORT) };
+    void *library = library_load((const char *const[]){ SQLITE_LIBRARY, NULL }, imports,
+                                 COUNT_OF(imports), store->error);
+    if (!library)
+        fail(store->error, "the history needs SQLite: %s", store->error->message);
+    return library;
 }
 
 static bool check(struct store *store, int status)
 {
     if (store->status == SQLITE_OK && status != SQLITE_OK) {
         store->status = status;
-        fail(store->error, "cannot use %s: %s", store->path, sql.errmsg(store->database));
+        fail(store->error, "cannot use %s: %s", store->path, store->sql.errmsg(store->database));
     }
     return store->status == SQLITE_OK;
 }
@@ -71,7 +71,7 @@ static bool check(struct store *store, int status)
 static void execute(struct store *store, const char *statements)
 {
     if (store->status == SQLITE_OK)
-        check(store, sql.exec(store->database, statements, NULL, NULL, NULL));
+        check(store, store->sql.exec(store->database, statements, NULL, NULL, NULL));
 }
 
 static struct query *prepare(struct store *store, const char *text, const char *types,
@@ -79,22 +79,23 @@ static struct query *prepare(struct store *store, const char *text, const char *
 {
     struct query *query = NEW(store->arena, struct query, .store = store);
     if (store->status != SQLITE_OK ||
-        !check(store, sql.prepare_v2(store->database, text, -1, &query->statement, NULL)))
+        !check(store, store->sql.prepare_v2(store->database, text, -1, &query->statement, NULL)))
         return query;
     sqlite3_stmt *statement = query->statement;
     for (int at = 1; *types; types++) {
         if (*types == 'F') {
             const double *features = va_arg(values, const double *);
             for (int feature = 0; feature < HM_RT_FEATURES; feature++)
-                check(store, sql.bind_double(statement, at++, features[feature]));
+                check(store, store->sql.bind_double(statement, at++, features[feature]));
         } else if (*types == 't') {
-            check(store, sql.bind_text(statement, at++, va_arg(values, const char *), -1, NULL));
+            check(store,
+                  store->sql.bind_text(statement, at++, va_arg(values, const char *), -1, NULL));
         } else if (*types == 'd') {
-            check(store, sql.bind_double(statement, at++, va_arg(values, double)));
+            check(store, store->sql.bind_double(statement, at++, va_arg(values, double)));
         } else {
             int64_t number =
                 *types == 'k' ? (int64_t)va_arg(values, uint64_t) : va_arg(values, int);
-            check(store, sql.bind_int64(statement, at++, number));
+            check(store, store->sql.bind_int64(statement, at++, number));
         }
     }
     return query;
@@ -126,12 +127,13 @@ struct arena *store_arena(const struct store *store)
 
 bool query_next(struct query *query)
 {
-    int status = query->store->status == SQLITE_OK ? sql.step(query->statement) : SQLITE_DONE;
+    int status =
+        query->store->status == SQLITE_OK ? query->store->sql.step(query->statement) : SQLITE_DONE;
     query->column = 0;
     if (status == SQLITE_ROW)
         return true;
     check(query->store, status == SQLITE_DONE ? SQLITE_OK : status);
-    sql.finalize(query->statement);
+    query->store->sql.finalize(query->statement);
     query->statement = NULL;
     return false;
 }
@@ -139,19 +141,20 @@ bool query_next(struct query *query)
 double query_real(struct query *query)
 {
     int column = query->column++;
-    return sql.column_type(query->statement, column) == SQLITE_NULL
+    return query->store->sql.column_type(query->statement, column) == SQLITE_NULL
                ? NAN
-               : sql.column_double(query->statement, column);
+               : query->store->sql.column_double(query->statement, column);
 }
 
 int64_t query_integer(struct query *query)
 {
-    return sql.column_int64(query->statement, query->column++);
+    return query->store->sql.column_int64(query->statement, query->column++);
 }
 
 const char *query_text(struct query *query)
 {
-    const char *text = (const char *)sql.column_text(query->statement, query->column++);
+    const char *text =
+        (const char *)query->store->sql.column_text(query->statement, query->column++);
     return text ? arena_copy(query->store->arena, text, strlen(text)) : "";
 }
 
@@ -174,8 +177,8 @@ static void refuse(struct store *store, const char *reason)
 static int begin(struct store *store, const char *file, enum store_access access)
 {
     int flags = SQLITE_OPEN_READWRITE | (access == STORE_WRITE ? SQLITE_OPEN_CREATE : 0);
-    if (check(store, sql.open_v2(file, &store->database, flags, NULL)))
-        sql.busy_timeout(store->database, BUSY_MS);
+    if (check(store, store->sql.open_v2(file, &store->database, flags, NULL)))
+        store->sql.busy_timeout(store->database, BUSY_MS);
     /* The journal makes a kill harmless. Only a power cut needs more, and timings can be made
      * again. */
     execute(store, access == STORE_WRITE ? "PRAGMA synchronous = OFF; BEGIN IMMEDIATE" : "BEGIN");
@@ -222,28 +225,29 @@ static void set_aside(struct store *store, const struct stat *damaged)
 bool store_use(struct arena *arena, enum store_access access,
                void (*use)(struct store *, void *context), void *context, struct error *error)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, load);
-    if (!loaded)
-        return fail(error, "the history needs SQLite: %s", absence.message);
+    errno = 0;
     struct store store = { .arena = arena,
                            .path = path_in(arena, access == STORE_WRITE),
                            .error = error };
     struct stat status = { 0 };
     bool exists = store.path && stat(store.path, &status) == 0;
-    if (!store.path && access == STORE_WRITE)
+    if (!store.path && (access == STORE_WRITE || errno == EPERM))
         return fail(error, "there is no folder for the history that only you can write to; set "
                            "HETMAP_HOME to one");
     if (exists && !S_ISREG(status.st_mode))
         return fail(error, "cannot use %s: it is not a plain file", store.path);
 
+    void *library = load(&store);
+    if (!library)
+        return false;
     bool in_memory = access == STORE_READ && status.st_size == 0;
     store.path = store.path ? store.path : "the history";
     migrate(&store, begin(&store, in_memory ? ":memory:" : store.path, access));
     if (store.status == SQLITE_OK)
         use(&store, context);
     execute(&store, "COMMIT");
-    sql.close_v2(store.database);
+    store.sql.close_v2(store.database);
+    dlclose(library);
     if (store.status == SQLITE_CORRUPT || store.status == SQLITE_NOTADB)
         set_aside(&store, &status);
     return store.status == SQLITE_OK;

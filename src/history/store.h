@@ -9,9 +9,11 @@ struct query;
 
 enum store_access { STORE_READ, STORE_WRITE };
 
-/* Opens the store, calls `use` within one transaction, and closes it again: a descriptor that
- * stayed open could be closed and reused by the program. A missing store reads as an empty one.
- * A damaged one is set aside, so that the next writer starts afresh. */
+#define SQLITE_LIBRARY "libsqlite3.so.0"
+
+/* Loads SQLite, opens the store, calls `use` within one transaction, and leaves nothing open or
+ * loaded. A missing store reads as an empty one. A damaged one is set aside, so that the next
+ * writer starts afresh. */
 bool store_use(struct arena *arena, enum store_access access,
                void (*use)(struct store *, void *context), void *context, struct error *error);
 /* NULL if the user has no folder for it. */

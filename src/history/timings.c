@@ -7,10 +7,13 @@
 /* Noise only adds time, so a run lowers a stored time at once, but raises it by this much at most.
  */
 static const double MOST_RISE = 1.25;
+/* A time that changes by more has its curve fitted again. */
+static const double REFITTED_CHANGE = 0.15;
 enum { SAMPLES_OF_A_KERNEL = 64, COURSES_OF_A_LOOP = 32 };
 
 #define SAMPLE_COLUMNS                                                                             \
-    "lanes, launches, seconds, work, bytes, host_width, device_width, guessed, " FEATURE_COLUMNS
+    "lanes, launches, age_s, seconds, work, bytes, host_width, device_width, "                     \
+    "guessed, " FEATURE_COLUMNS
 #define NOW "CAST(strftime('%s') AS INTEGER)"
 
 static bool is_amount(double value)
@@ -26,8 +29,8 @@ static samples read_samples(struct arena *arena, struct query *query)
         struct demand *demand = &sample.demand;
         sample.lanes = (int)query_integer(query);
         sample.launches = query_integer(query);
-        double *const amounts[] = { &sample.seconds, &demand->work, &demand->bytes,
-                                    &demand->host_width, &demand->device_width };
+        double *const amounts[] = { &sample.age_s,  &sample.seconds,     &demand->work,
+                                    &demand->bytes, &demand->host_width, &demand->device_width };
         bool sound = true;
         for (size_t i = 0; i < COUNT_OF(amounts); i++)
             sound &= is_amount(*amounts[i] = query_real(query));
@@ -59,12 +62,15 @@ struct experience history_experience(struct store *store, uint64_t kernel, const
                                      int lanes)
 {
     struct experience experience = { .lanes = lanes };
-    experience.samples = read_samples(
-        store_arena(store),
-        store_query(store,
-                    "SELECT kernel, " SAMPLE_COLUMNS " FROM samples WHERE kernel = ? AND device = "
-                    "? ORDER BY lanes = ? DESC, used DESC LIMIT ?",
-                    "ktii", kernel, device, lanes, SAMPLES_OF_A_KERNEL));
+    samples all = read_samples(store_arena(store),
+                               store_query(store,
+                                           "SELECT kernel, " SAMPLE_COLUMNS
+                                           " FROM samples WHERE kernel = ? AND device = "
+                                           "? ORDER BY lanes = ? DESC, used DESC LIMIT ?",
+                                           "ktii", kernel, device, lanes, SAMPLES_OF_A_KERNEL));
+    vec_each (sample, all)
+        if (sample_life_s(&sample) > 0)
+            vec_push(store_arena(store), &experience.samples, sample);
     if (experience.samples.count > 0)
         experience.curve =
             read_curve(store_query(store,
@@ -86,32 +92,53 @@ samples history_samples(struct store *store, const char *device, const char *pro
             "tti", device, program, most));
 }
 
-/* A lone launch never displaces the mean of several. */
+/* Of a new sample and the stored one in its bin. A lone launch never displaces the mean of several.
+ */
+static struct sample merged(struct sample new, struct sample old)
+{
+    double old_s = old.seconds * new.demand.work / fmax(old.demand.work, 1);
+    if (sample_life_s(&old) <= 0 || old_s <= 0)
+        return new;
+    new.seconds =
+        fmin(new.seconds, old.launches > 1 && new.launches < 2 ? old_s : MOST_RISE *old_s);
+    new.launches = MAX(new.launches, old.launches);
+    return new;
+}
+
+#define CURVE_KEY "kernel = ? AND device = ? AND lanes = ?"
+
 void history_write_sample(struct store *store, const struct origin *origin, const char *device,
                           const struct sample *sample)
 {
     const struct demand *demand = &sample->demand;
-    long launches = sample->launches;
-    double seconds = sample->seconds;
-    struct query *old =
-        store_query(store,
-                    "SELECT launches, seconds / work FROM samples WHERE kernel = ? AND device = ? "
-                    "AND lanes = ? AND bin = ?",
-                    "ktii", origin->kernel, device, sample->lanes, demand_bin(demand));
-    while (query_next(old)) {
-        long old_launches = query_integer(old);
-        double old_s = query_real(old) * demand->work;
-        if (old_s > 0)
-            seconds = fmin(seconds, old_launches > 1 && launches < 2 ? old_s : MOST_RISE * old_s);
-        launches = MAX(launches, old_launches);
+    int bin = demand_bin(demand);
+    struct sample kept = *sample;
+    samples stored = read_samples(store_arena(store),
+                                  store_query(store,
+                                              "SELECT kernel, " SAMPLE_COLUMNS
+                                              " FROM samples WHERE " CURVE_KEY " AND bin = ?",
+                                              "ktii", origin->kernel, device, sample->lanes, bin));
+    vec_each (old, stored) {
+        kept = merged(kept, old);
+        if (fabs(kept.seconds / old.seconds - 1) > REFITTED_CHANGE)
+            store_run(store, "DELETE FROM curves WHERE " CURVE_KEY, "kti", origin->kernel, device,
+                      sample->lanes);
     }
     store_run(store,
-              "REPLACE INTO samples (kernel, device, bin, program, name, used, " SAMPLE_COLUMNS
-              ") VALUES (?, ?, ?, ?, ?, " NOW
-              ", ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-              "ktittikdddddiF", origin->kernel, device, demand_bin(demand), origin->program,
-              origin->name, sample->lanes, (uint64_t)launches, seconds, demand->work, demand->bytes,
-              demand->host_width, demand->device_width, demand->guessed, demand->features);
+              "REPLACE INTO samples (kernel, device, bin, program, name, used, " SAMPLE_COLUMNS ") "
+              "VALUES (?, ?, ?, ?, ?, " NOW ", ?, ?, 0, ?, ?, ?, ?, ?, ?, " FEATURE_VALUES ")",
+              "ktittikdddddiF", origin->kernel, device, bin, origin->program,
+              origin->name,                                      /* where */
+              kept.lanes, (uint64_t)kept.launches, kept.seconds, /* how long */
+              demand->work, demand->bytes, demand->host_width, demand->device_width,
+              demand->guessed, demand->features);
+}
+
+void history_age(struct store *store, uint64_t kernel, double seconds)
+{
+    store_run(store,
+              "UPDATE samples SET age_s = age_s + ? WHERE kernel = ? AND device NOT LIKE 'cpu %'",
+              "dk", seconds, kernel);
 }
 
 void history_write_curve(struct store *store, uint64_t kernel, const char *device,

@@ -9,6 +9,9 @@ static const double FIXED_DOUBT = 3;
 /* A curve that misses the nearest sample by more has a cache's edge in it, or launches of several
  * shapes. */
 static const double CURVE_TOLERANCE = 0.15;
+/* Checking a device's time again takes its start-up and a launch, which are 2% of these. A lone
+ * launch is doubted sooner. */
+static const double LIFE_S = 20, LONE_LIFE_S = 1, LIFE_IN_LAUNCHES = 50;
 /* An H200 copies 6 to 12 GB/s from pageable memory and 53 GB/s from pinned; older buses half that.
  */
 static const double LINK_LATENCY_S = 10e-6, PAGEABLE_BYTES_PER_S = 8e9, PINNED_BYTES_PER_S = 20e9;
@@ -93,6 +96,20 @@ struct cost experience_cost(const struct experience *experience, const struct pr
                            scale_between(cost, curve_seconds(&experience->curve, demand->work)));
     return cost_scaled(
         cost, scale_between(predictor_cost(predictor, &near->demand, near->lanes), near->seconds));
+}
+
+double sample_life_s(const struct sample *sample)
+{
+    return fmax(sample->launches > 1 ? LIFE_S : LONE_LIFE_S, LIFE_IN_LAUNCHES * sample->seconds) -
+           sample->age_s;
+}
+
+double experience_life_s(const struct experience *experience)
+{
+    double life_s = 0;
+    vec_each (sample, experience->samples)
+        life_s = fmax(life_s, sample_life_s(&sample));
+    return life_s;
 }
 
 struct link link_default(bool pinned)

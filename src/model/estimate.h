@@ -36,6 +36,10 @@ struct experience {
 struct cost experience_cost(const struct experience *experience, const struct predictor *predictor,
                             const struct demand *demand, int lanes);
 
+/* How much more time on the host it takes until a device's samples are all stale. */
+double experience_life_s(const struct experience *experience);
+double sample_life_s(const struct sample *sample);
+
 struct link {
     double latency_s, bytes_per_s;
     struct correction correction;

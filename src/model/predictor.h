@@ -43,6 +43,8 @@ struct sample {
     int lanes; /* the host's threads, a GPU's multiprocessors, or a CPU device's cores */
     long launches;
     double seconds;
+    double age_s; /* on a device: the time that automatic runs have since left its kernel on the
+                     host */
 };
 typedef VEC(struct sample) samples;
 

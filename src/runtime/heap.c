@@ -40,12 +40,17 @@ static struct {
 static atomic_int adopted_count;
 static PER_THREAD volatile bool reached;
 
-bool heap_start(void)
+bool heap_is_reached(void)
 {
     void *(*volatile first_malloc)(size_t) = malloc;
     reached = false;
     free(first_malloc(1));
-    if (!reached || getauxval(AT_PAGESZ) != PAGE_BYTES || !spans_reserve())
+    return reached;
+}
+
+bool heap_start(void)
+{
+    if (!heap_is_reached() || getauxval(AT_PAGESZ) != PAGE_BYTES || !spans_reserve())
         return false;
     slabs_start();
     struct segment program;

@@ -23,3 +23,6 @@ bool heap_object_at(const void *pointer, struct object *object);
 /* For fork. */
 void heap_lock_all(void);
 void heap_unlock_all(void);
+
+/* Whether the program's malloc is the runtime's, rather than its own or a tool's. */
+bool heap_is_reached(void);

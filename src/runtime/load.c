@@ -7,7 +7,7 @@
 
 #include <ctype.h>
 #include <stdlib.h>
-#include <time.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 /* The kernel's accounts move in steps of 10 ms. A run shorter than the first look never reads them.
@@ -26,6 +26,7 @@ enum { RETRIAL_HASTE = 10 };
 
 static struct {
     double next_look_s, looked_s;
+    pid_t looker;              /* a forked child's own time starts afresh */
     double others_s;           /* other processes' time on our cores, until then */
     double taken, most;        /* cores that they took in the last interval, and in any */
     double taken_s, watched_s; /* over all intervals */
@@ -39,27 +40,25 @@ static struct {
 /* From lines of "cpuN user nice system ...". */
 static double busy_seconds(void)
 {
-    struct arena arena = { 0 };
-    struct text accounts = { .arena = &arena };
-    struct error ignored;
+    static char accounts[128 << 10]; /* for a thousand cores, and not on the program's stack */
     double ticks = 0;
-    file_read("/proc/stat", &accounts, &ignored);
-    for (char *line; (line = strsep(&accounts.data, "\n")) && starts_with(line, "cpu");) {
+    file_peek("/proc/stat", accounts, sizeof accounts);
+    for (char *rest = accounts, *line; (line = strsep(&rest, "\n")) && starts_with(line, "cpu");) {
         char *at = line + strlen("cpu");
         if (!isdigit((unsigned char)*at) || !CPU_ISSET(strtoul(at, &at, 10), &runtime.allowed))
             continue;
         for (int column = 0; column < 3; column++)
             ticks += (double)strtoull(at, &at, 10);
     }
-    arena_free(&arena);
     return ticks / (double)sysconf(_SC_CLK_TCK);
 }
 
-static double own_seconds(void)
+static double used_seconds(int who)
 {
-    struct timespec used = { 0 };
-    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
-    return (double)used.tv_sec + 1e-9 * (double)used.tv_nsec;
+    struct rusage used = { 0 };
+    getrusage((__rusage_who_t)who, &used);
+    return (double)(used.ru_utime.tv_sec + used.ru_stime.tv_sec) +
+           1e-6 * (double)(used.ru_utime.tv_usec + used.ru_stime.tv_usec);
 }
 
 static void hasten_trials(int place)
@@ -70,17 +69,18 @@ static void hasten_trials(int place)
 
 static void look_at_cores(double now_s)
 {
-    double others_s = busy_seconds() - own_seconds();
-    double interval_s = cores.looked_s > 0 ? now_s - cores.looked_s : 0;
+    double others_s = busy_seconds() - used_seconds(RUSAGE_SELF) - used_seconds(RUSAGE_CHILDREN);
+    double interval_s = cores.looker == getpid() ? now_s - cores.looked_s : 0;
     double taken = interval_s > 0 ? (others_s - cores.others_s) / interval_s : 0;
     if (cores.taken >= NOTABLE_CORES && taken < NOTABLE_CORES)
         hasten_trials(HOST);
-    cores.taken = MIN(taken, runtime.cores);
+    cores.taken = MAX(0, MIN(taken, runtime.cores));
     cores.most = MAX(cores.most, cores.taken);
-    cores.taken_s += cores.taken * interval_s;
+    cores.taken_s += taken * interval_s;
     cores.watched_s += interval_s;
     cores.others_s = others_s;
     cores.looked_s = now_s;
+    cores.looker = getpid();
     cores.next_look_s = now_s + MAX(LOOK_INTERVAL_S, (clock_seconds() - now_s) / LOOK_SHARE);
 }
 
@@ -160,6 +160,13 @@ void load_watch(void)
     for (int place = HOST + 1; place < place_count; place++)
         if (load_is_shared(place) && now_s >= devices[place].next_probe_s)
             probe(place);
+}
+
+void load_finish(void)
+{
+    double now_s = clock_seconds();
+    if (cores.looker && now_s - cores.looked_s >= LOOK_INTERVAL_S / 2)
+        look_at_cores(now_s);
 }
 
 bool load_is_shared(int place)

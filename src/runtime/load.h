@@ -4,6 +4,8 @@
 
 /* Looks again where that is due. It costs at most 2% of the time. */
 void load_watch(void);
+/* A last look at the cores, at exit. */
+void load_finish(void);
 
 /* The factor by which other processes slow a team of `threads`. */
 double load_slowdown(int threads);

@@ -5,6 +5,9 @@
 
 #include <semaphore.h>
 
+/* Whether this process can use the history without harm. */
+bool past_is_possible(void);
+
 /* Has the history of the loaded loops read once they have proved worth it, and takes in what has
  * been read. `host_s` is the estimate for the launch at hand. Needs the lock. */
 void past_recall(struct loop *loop, double host_s, int threads);
@@ -13,9 +16,14 @@ void past_recall(struct loop *loop, double host_s, int threads);
 void past_begin_saving(void);
 void past_end_saving(void);
 
-/* For the past_*.c files. */
-bool past_may_use_sqlite(void);
-bool past_is_usable(void);
+/* For the past_*.c files: work on the store, in a thread of its own. */
+struct errand {
+    bool (*run)(void);
+    bool succeeded;
+    sem_t done;
+};
+bool errand_begin(struct errand *errand, bool (*run)(void));
+/* Whether it has ended within that time. This is true only once. */
+bool errand_await(struct errand *errand, double seconds);
+
 struct origin past_origin(struct arena *arena, const struct loop *loop);
-/* Whether `done` was posted in time. */
-bool past_await(sem_t *done, double seconds);

@@ -4,6 +4,7 @@
 #include "base/library.h"
 #include "history/learn.h"
 #include "runtime/load.h"
+#include "runtime/signals.h"
 
 #include <math.h>
 
@@ -13,13 +14,14 @@ static const double WORTH_SAVING_S = 5e-3, WORTH_REPEATING_S = 0.2;
 /* Loading LAPACKE and fitting take up to 10 ms for curves, and 50 ms for the models. */
 static const double WORTH_CURVES_S = 1, WORTH_MODELS_S = 3;
 /* An automatic run waits this long, and this share of its time. A forced one is a measurement that
- * the user asked for, and waits as long as a busy store can take. */
+ * the user asked for, and waits longer. */
 static const double LEAST_WAIT_S = 5e-3, WAITING_SHARE = 0.02, LONGEST_WAIT_S = 0.5;
 
 struct entry {
     struct origin origin;
     samples samples[MOST_PLACES];
     struct course course;
+    double host_s;
 };
 
 struct used_device {
@@ -28,14 +30,14 @@ struct used_device {
     struct link links[DIRECTIONS][2];
 };
 
-/* The writer has this to itself, but for `done` and `run_s`. */
+/* The writer has this to itself, but for `errand` and `run_s`. */
 static struct {
     struct arena arena;
     VEC(struct entry) entries;
     struct used_device devices[MOST_PLACES]; /* without a back end if unused */
     double run_s;
     bool begun;
-    sem_t done;
+    struct errand errand;
 } saving;
 
 /* Each figure moves half way to this run's. */
@@ -53,9 +55,14 @@ static void write_device(struct store *store, const char *host, const struct use
     history_write_device(store, host, &known);
 }
 
-static void write_run(struct store *store, void *host_device)
+static void write_run(struct store *store, void *cpu)
 {
-    struct processor host = processor_new(host_device);
+    struct processor host = processor_new(cpu);
+    vec_each (entry, saving.entries) {
+        history_write_course(store, &entry.origin, entry.course);
+        if (!runtime.settings.forced && entry.host_s > 0)
+            history_age(store, entry.origin.kernel, entry.host_s);
+    }
     for (int place = HOST; place < place_count; place++) {
         const struct used_device *used = &saving.devices[place];
         if (place != HOST && !used->device.backend)
@@ -67,29 +74,28 @@ static void write_run(struct store *store, void *host_device)
             vec_each (sample, entry.samples[place])
                 history_write_sample(store, &entry.origin, processor.key, &sample);
     }
-    vec_each (entry, saving.entries)
-        history_write_course(store, &entry.origin, entry.course);
     history_trim(store);
 }
 
-/* A program's own LAPACK may be built with other integers than the system's LAPACKE. */
-static void *save_in_background(void *unused)
+static bool save_in_background(void)
 {
     struct error ignored;
     struct device host = host_device();
-    if (past_may_use_sqlite() &&
-        store_use(&saving.arena, STORE_WRITE, write_run, &host, &ignored) &&
-        saving.run_s >= WORTH_CURVES_S && !program_has_symbol("dgemm_") &&
-        learn_curves(&saving.arena, &ignored) && saving.run_s >= WORTH_MODELS_S)
-        learn_models(&saving.arena, &host, false, &ignored);
-    sem_post(&saving.done);
-    return unused;
+    if (!store_use(&saving.arena, STORE_WRITE, write_run, &host, &ignored))
+        return false;
+    /* A program's own BLAS would stand in for the system's, and may have integers of another size.
+     */
+    if (saving.run_s < WORTH_CURVES_S || program_has_symbol("dgemm_"))
+        return true;
+    return learn_curves(&saving.arena, &ignored) &&
+           (saving.run_s < WORTH_MODELS_S || learn_models(&saving.arena, &host, false, &ignored));
 }
 
 static struct entry entry_of(const struct loop *loop)
 {
     struct entry entry = { .origin = past_origin(&saving.arena, loop),
-                           .course = loop_course(loop) };
+                           .course = loop_course(loop),
+                           .host_s = loop->host_s };
     for (int place = HOST; place < place_count; place++) {
         vec_each (measure, loop->timings[place].measures) {
             struct sample sample = measure_sample(&measure);
@@ -127,13 +133,14 @@ static bool gather(void)
 
 void past_begin_saving(void)
 {
-    if (!past_is_usable() || PEEK(busy_s) < WORTH_SAVING_S)
+    /* A signal handler may have interrupted malloc, and the run was not whole in any case. */
+    if (!runtime.settings.history || PEEK(busy_s) < WORTH_SAVING_S || signals_may_be_in_handler())
         return;
     runtime_lock();
     saving.run_s = clock_seconds() - runtime.began_s;
-    sem_init(&saving.done, 0, 0);
+    load_finish();
     if (gather() || PEEK(busy_s) >= WORTH_REPEATING_S)
-        saving.begun = saving.entries.count > 0 && runtime_spawn(save_in_background, NULL);
+        saving.begun = saving.entries.count > 0 && errand_begin(&saving.errand, save_in_background);
     runtime_unlock();
 }
 
@@ -143,5 +150,5 @@ void past_end_saving(void)
         return;
     double wait_s =
         runtime.settings.forced ? LONGEST_WAIT_S : LEAST_WAIT_S + WAITING_SHARE * saving.run_s;
-    past_await(&saving.done, MIN(wait_s, LONGEST_WAIT_S));
+    errand_await(&saving.errand, MIN(wait_s, LONGEST_WAIT_S));
 }

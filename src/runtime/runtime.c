@@ -1,6 +1,7 @@
 /* The runtime's lock and threads, and what it does at start, fork and exit. */
 #include "runtime/runtime.h"
 
+#include "base/file.h"
 #include "base/library.h"
 #include "runtime/fault.h"
 #include "runtime/heap.h"
@@ -14,6 +15,7 @@
 #include "runtime/verify.h"
 
 #include <errno.h>
+#include <fenv.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -26,6 +28,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 /* What the lock's holder had before. */
 struct caller {
     sigset_t signals;
+    fenv_t arithmetic;
     bool masked, in_runtime;
     int cancellable, error_number;
 };
@@ -36,6 +39,7 @@ void runtime_lock(void)
     struct caller caller = { .in_runtime = in_runtime, .error_number = errno };
     caller.masked = !in_runtime && signals_block_handled(&caller.signals);
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &caller.cancellable);
+    feholdexcept(&caller.arithmetic);
     in_runtime = true;
     pthread_mutex_lock(&lock);
     holder = caller;
@@ -49,6 +53,7 @@ void runtime_unlock(void)
     pthread_setcancelstate(caller.cancellable, NULL);
     if (caller.masked)
         NEXT(pthread_sigmask)(SIG_SETMASK, &caller.signals, NULL);
+    fesetenv(&caller.arithmetic);
     errno = caller.error_number;
 }
 
@@ -110,7 +115,10 @@ static void after_fork_in_child(void)
     runtime.forked = true;
     atomic_store(&runtime.queued, false);
     if (places_started() || runtime.settings.record)
-        runtime.offloads = runtime.protects = runtime.settings.history = false;
+        runtime.offloads = runtime.protects = false;
+    /* What has been measured is the parent's to save, and its reader may hold any lock. */
+    if (PEEK(busy_s) > 0 || places_started() || runtime.settings.record)
+        runtime.settings.history = false;
     after_fork_in_parent();
 }
 
@@ -137,7 +145,8 @@ __attribute__((constructor)) static void start(int count, char **arguments)
     itinerary_load(&arena);
     runtime.offloads = runtime.settings.record || has_candidates(&runtime.settings);
     /* Where there is nothing to choose, only a user who names the cpu wants its times kept. */
-    runtime.settings.history &= runtime.offloads || runtime.settings.forced;
+    runtime.settings.history &= (runtime.offloads || runtime.settings.forced) && past_is_possible();
+    paths_settle(&arena);
     runtime.program = arena_format(&arena, "%s", program_invocation_short_name);
     for (int i = 1; i < count && arguments[i]; i++)
         runtime.arguments = 31 * runtime.arguments + hash_bytes(arguments[i], strlen(arguments[i]));

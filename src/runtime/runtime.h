@@ -34,7 +34,8 @@ extern struct runtime runtime;
 extern PER_THREAD bool in_runtime;
 
 /* Guards devices, residences and the policy. While it is held, the thread takes none of the
- * program's signals, cannot be cancelled, and must not touch protected pages. Keeps errno. */
+ * program's signals, cannot be cancelled, and must not touch protected pages. Keeps errno
+ * and the floating-point flags, and nothing traps. */
 void runtime_lock(void);
 void runtime_unlock(void);
 

@@ -76,6 +76,16 @@ void signals_forward_segv(siginfo_t *info, void *context)
         action.sa_handler(SIGSEGV);
 }
 
+bool signals_may_be_in_handler(void)
+{
+    sigset_t blocked;
+    NEXT(pthread_sigmask)(SIG_BLOCK, NULL, &blocked);
+    for (unsigned long bits = PEEK(handled); bits; bits &= bits - 1)
+        if (sigismember(&blocked, __builtin_ctzl(bits) + 1))
+            return true;
+    return false;
+}
+
 bool signals_block_handled(sigset_t *before)
 {
     unsigned long bits = atomic_load_explicit(&handled, memory_order_relaxed);

@@ -9,5 +9,7 @@
 void signals_take_segv(void (*handler)(int, siginfo_t *, void *));
 /* From that handler: does what the program's own disposition says. */
 void signals_forward_segv(siginfo_t *info, void *context);
+/* Whether one of the signals that the program handles is blocked, as it is within its handler. */
+bool signals_may_be_in_handler(void);
 /* Blocks the signals that the program handles. False, having done nothing, if there are none. */
 bool signals_block_handled(sigset_t *before);

@@ -2,6 +2,7 @@
 #include "base/file.h"
 #include "runtime/interpose.h"
 
+#include <fenv.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -26,6 +27,7 @@ static void *run_in_runtime(void *data)
 {
     struct start start = *(struct start *)data;
     in_runtime = true;
+    fesetenv(FE_DFL_ENV); /* the creator's may trap */
     free(data);
     void *result;
     begun++;

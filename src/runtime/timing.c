@@ -81,6 +81,16 @@ static double take(_Atomic double *sum)
     return value;
 }
 
+/* A device that an earlier run misjudged would otherwise never be started again. */
+static void drop_stale_experience(struct loop *loop)
+{
+    for (int place = HOST + 1; place < place_count; place++) {
+        struct timing_state *state = &loop->timings[place];
+        if (state->correction.count == 0 && loop->host_s > experience_life_s(&state->experience))
+            state->experience = (struct experience){ 0 };
+    }
+}
+
 struct tallied timing_take_tally(struct loop *loop)
 {
     struct tally *tally = &loop->tally;
@@ -88,16 +98,18 @@ struct tallied timing_take_tally(struct loop *loop)
     struct sample alike = loop->announced;
     if (all.launches == 0)
         return all;
+    double slowdown = load_slowdown(alike.lanes);
     loop->host_s += all.seconds;
     loop->work += all.work;
+    drop_stale_experience(loop);
     struct demand mean =
         demand_part(&alike.demand, all.work / all.launches / MAX(alike.demand.work, 1));
     correct(&loop->timings[HOST], known_cost(loop, HOST, &mean, alike.lanes),
-            all.seconds / all.launches / load_slowdown(alike.lanes));
+            all.seconds / all.launches / slowdown);
 
     alike.launches = (long)take(&tally->alike_launches);
-    alike.seconds = take(&tally->alike_s);
-    double most_s = take(&tally->alike_most_s);
+    alike.seconds = take(&tally->alike_s) / slowdown;
+    double most_s = take(&tally->alike_most_s) / slowdown;
     if (alike.launches > 0)
         add_measure(&loop->timings[HOST], alike, most_s);
     return all;
