@@ -246,7 +246,7 @@ def bystanders(tmp_path_factory):
 @pytest.mark.parametrize("habit", ["descriptors", "traps", "handler", "stack", "sqlite", "folder"])
 def test_a_program_does_not_notice_it(user, bystanders, habit, device):
     for attempt in range(10):
-        env = user.settings(device) | {"HETMAP_HOME": f"home{attempt}"}
+        env = user.settings(device) | {"HETMAP_HOME": f"home{attempt}", "HETMAP_STATS": ""}
         assert cases.succeed([bystanders, habit, attempt], user.home, env, timeout=30) == "fine\n"
     assert not list(user.home.glob("inner/*"))
 
