@@ -121,6 +121,13 @@ def test_queued_launches_stay_on_a_shared_device(user):
     assert share_on_host(shared) < 0.1
 
 
+def test_a_card_that_lingers_with_its_last_user_is_seen_to_be_shared(user):
+    words = ["sum", "1s", "crowd", "1s", "0.5s"]
+    phases = user.steps(AUTO, SMALL, *words, TURN_US=20000, KERNEL_US=1, LINGERS=1)
+    assert user.stats()["devices"][0]["outside_wait_us"] >= 20000
+    assert share_on_host(phases[-1]) < 0.1  # many launches fit in one turn
+
+
 def test_load_on_the_cores_is_seen_and_its_times_are_not_trusted(user):
     spin = [sys.executable, "-c", "while True: pass"]
     spinners = [subprocess.Popen(spin) for _ in range(2 * len(os.sched_getaffinity(0)))]

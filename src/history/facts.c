@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdio.h>
 
-/* Using CUDA at all adds 0.4 s to a process. */
+/* Using CUDA at all adds 0.34 to 0.4 s to a process. */
 static const double OPEN_S = 0.28, CLOSE_S = 0.12;
 enum { MIDDLING_UNITS = 64, MOST_LANES = 1 << 20 };
 

@@ -8,6 +8,9 @@
 static const double ALIKE = 1.25;
 /* A smaller problem is often a trial with fewer steps: half as many at a sixteenth of the size. */
 static const double STEPS_EXPONENT = 0.25;
+/* A larger one often takes more. Up to this factor that risks nothing: a run that forgoes half of a
+ * device's start-up starts it in any case, only later. */
+static const double MOST_MORE_STEPS = 2;
 
 static double apart(double a, double b)
 {
@@ -18,7 +21,7 @@ static double fewest_steps(struct course course, struct course so_far)
 {
     double size = so_far.first_work / course.first_work;
     return fmin(course.steps, course.earlier_steps) *
-           (size < 1 / ALIKE ? pow(size, STEPS_EXPONENT) : 1);
+           (apart(size, 1) > ALIKE ? fmin(pow(size, STEPS_EXPONENT), MOST_MORE_STEPS) : 1);
 }
 
 struct outlook outlook_from(courses past, struct course so_far)

@@ -22,30 +22,34 @@ enum { MOST_STEPS = 30 };
 #define THROUGHPUT(feature) [TERM_THROUGHPUT + HM_RT_##feature]
 #define LATENCY(feature) [TERM_LATENCY + HM_RT_##feature]
 
-/* In nanoseconds. A term without a default is not used. An empty `parallel for` takes 5.6 us on 16
- * threads, and a GPU launch that is waited for 10.4 us. The GPU's rates are a third of an H200's.
- */
+/* In nanoseconds; a term without a default is not used. They are rounded from calibrating an H200
+ * beside 16 Xeon cores, except that the GPU's rates are about a third of that card's, so that a
+ * first move errs towards staying. */
 static const double CORE_NS[TERMS] = {
-    [TERM_LAUNCH] = 2000,         [TERM_LANES] = 200,
-    [TERM_CACHED_BYTES] = 0.03,   [TERM_MEMORY_BYTES] = 0.01,
-    THROUGHPUT(INTEGER) = 0.06,   THROUGHPUT(FLOAT) = 0.05,
-    THROUGHPUT(DOUBLE) = 0.08,    THROUGHPUT(SPECIAL) = 0.05,
-    THROUGHPUT(BRANCH) = 0.08,    THROUGHPUT(COALESCED) = 0.08,
-    THROUGHPUT(BROADCAST) = 0.05, THROUGHPUT(UNCOALESCED) = 0.08,
-    THROUGHPUT(STRIDED) = 0.3,    [TERM_MISSES] = 3,
-    THROUGHPUT(SCALAR) = 0.15,
+    [TERM_LAUNCH] = 2000,
+    [TERM_LANES] = 200,
+    [TERM_CACHED_BYTES] = 0.015,
+    [TERM_MEMORY_BYTES] = 0.01,
+    [TERM_MISSES] = 5,
+    THROUGHPUT(INTEGER) = 0.06,
+    THROUGHPUT(FLOAT) = 0.1,
+    THROUGHPUT(DOUBLE) = 0.15,
+    THROUGHPUT(SPECIAL) = 0.2,
+    THROUGHPUT(BRANCH) = 0.04,
+    THROUGHPUT(COALESCED) = 0.04,
+    THROUGHPUT(BROADCAST) = 0.03,
+    THROUGHPUT(UNCOALESCED) = 0.07,
+    THROUGHPUT(STRIDED) = 0.12,
+    THROUGHPUT(SCALAR) = 0.18,
 };
 static const double GPU_NS[TERMS] = {
-    [TERM_LAUNCH] = 12000,         [TERM_CACHED_BYTES] = 0.04,
-    [TERM_MEMORY_BYTES] = 0.0004,  THROUGHPUT(INTEGER) = 0.03,
-    THROUGHPUT(FLOAT) = 0.015,     THROUGHPUT(DOUBLE) = 0.04,
-    THROUGHPUT(SPECIAL) = 0.03,    THROUGHPUT(BRANCH) = 0.03,
-    THROUGHPUT(COALESCED) = 0.12,  THROUGHPUT(BROADCAST) = 0.05,
-    THROUGHPUT(UNCOALESCED) = 0.6, [TERM_MISSES] = 1,
-    LATENCY(INTEGER) = 2,          LATENCY(FLOAT) = 2,
-    LATENCY(DOUBLE) = 3,           LATENCY(SPECIAL) = 4,
-    LATENCY(BRANCH) = 4,           LATENCY(COALESCED) = 30,
-    LATENCY(BROADCAST) = 10,       LATENCY(UNCOALESCED) = 30,
+    [TERM_LAUNCH] = 12000,       [TERM_CACHED_BYTES] = 0.04,   [TERM_MEMORY_BYTES] = 0.0004,
+    [TERM_MISSES] = 0.6,         THROUGHPUT(INTEGER) = 0.007,  THROUGHPUT(FLOAT) = 0.008,
+    THROUGHPUT(DOUBLE) = 0.015,  THROUGHPUT(SPECIAL) = 0.02,   THROUGHPUT(BRANCH) = 0.007,
+    THROUGHPUT(COALESCED) = 0.1, THROUGHPUT(BROADCAST) = 0.04, THROUGHPUT(UNCOALESCED) = 0.6,
+    LATENCY(INTEGER) = 0.5,      LATENCY(FLOAT) = 1,           LATENCY(DOUBLE) = 2,
+    LATENCY(SPECIAL) = 3,        LATENCY(BRANCH) = 5,          LATENCY(COALESCED) = 50,
+    LATENCY(BROADCAST) = 10,     LATENCY(UNCOALESCED) = 40,
 };
 
 struct predictor predictor_default(enum processor_kind kind)

@@ -24,6 +24,9 @@ static const double SLICE_S = 0.015;
 /* The host's busy threads slow a device's start. So it waits, if a device is known to need less
  * than this share of its time. */
 static const double PATIENT_SHARE = 0.15;
+/* It also waits if its launches are shorter than this and use every core. The starting thread then
+ * holds up each barrier for a time slice: launches of 0.4 ms were measured to take 4. */
+static const double CRAWLING_S = 2e-3;
 enum {
     PROBE_SHARE = 64, /* a first slice is at most one part in this many */
     LEAST_ROUNDS = 4, /* iterations for each thread, below which a launch is not cut */
@@ -121,7 +124,6 @@ static void start_device(struct loop *first, int place)
     for (struct loop *loop = loops_first(); loop; loop = loop->next)
         if (loop->kernel && (loop->repeats || has_repeated_before(loop)))
             loop_build(loop, place, loop->variant);
-    load_prepare(place);
 }
 
 static long choose_slice(const struct loop *loop, const struct hm_rt_launch *launch,
@@ -153,17 +155,20 @@ static bool fetches_nothing(int place)
     return true;
 }
 
-static bool is_worth_waiting_for(const struct loop *loop, struct policy_choice choice)
+static bool is_worth_waiting_for(const struct loop *loop, struct policy_choice choice, int threads)
 {
     const struct policy_option *wanted = &question.options[choice.wanted];
     double host_s = question.options[HOST].run_s;
+    if (wanted->wait_s == 0 || places[choice.wanted].progress == NOT_BEGUN ||
+        choice.saving_s + choice.promised_s < wanted->wait_s)
+        return false;
+    bool crawls = threads == runtime.cores && host_s < CRAWLING_S &&
+                  places[choice.wanted].progress == PENDING;
     bool known =
         has_run_before(loop, choice.wanted) ||
         (place_processor(choice.wanted)->trained && !(loop->kernel->flags & HM_RT_WORK_GUESSED));
-    return known && wanted->wait_s > 0 && places[choice.wanted].progress != NOT_BEGUN &&
-           choice.saving_s + choice.promised_s >= wanted->wait_s &&
-           wanted->run_s / host_s + (question.ahead > 0 ? question.touch_share : 0) <=
-               PATIENT_SHARE;
+    double share = wanted->run_s / host_s + (question.ahead > 0 ? question.touch_share : 0);
+    return crawls || (known && share <= PATIENT_SHARE);
 }
 
 struct decision decide(struct loop *loop, const struct hm_rt_launch *launch,
@@ -186,7 +191,7 @@ struct decision decide(struct loop *loop, const struct hm_rt_launch *launch,
     struct decision decision = { .place = choice.place,
                                  .slice = choose_slice(loop, launch, choice, threads) };
     bool waits = question.options[choice.place].wait_s > 0;
-    if (is_worth_waiting_for(loop, choice))
+    if (is_worth_waiting_for(loop, choice, threads))
         decision.place = choice.wanted;
     else if (waits && decision.slice && !runtime.settings.record && fetches_nothing(HOST) &&
              !choice.trial)

@@ -6,6 +6,7 @@
 #include "runtime/loop.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -19,6 +20,10 @@ static const double NOTABLE_CORES = 0.5;
 static const double SPOILING_SLOWDOWN = 1.2;
 /* A GPU gives each process that has work a turn of about this long. */
 static const double TURN_S = 2e-3;
+/* A probe lasts this long on an idle device, and probes take this share of the time at most. */
+static const double PROBE_S = 3e-3, PROBE_SHARE = 0.02;
+/* A launch that takes this many times as long as expected has the device probed. */
+static const double SURPRISE = 1.5;
 /* An empty kernel on an idle GPU takes 10 us. */
 static const double NOTABLE_DELAY_S = 0.2e-3;
 /* When a load leaves, the times measured under it are checked this many times sooner. */
@@ -32,9 +37,16 @@ static struct {
     double taken_s, watched_s; /* over all intervals */
 } cores;
 
+struct sharing {
+    double delay_s;          /* that others have for each turn of ours; 0 if there are none */
+    double waits_per_launch; /* of launches that are each waited for: 1 if that ends our turn */
+};
+
 static struct {
     struct build *probe;
-    double delay_s, most_delay_s, next_probe_s;
+    struct sharing sharing;
+    bool suspected;
+    double most_delay_s, next_probe_s;
 } devices[MOST_PLACES];
 
 /* From lines of "cpuN user nice system ...". */
@@ -110,46 +122,63 @@ double load_most_delay_s(int place)
     return devices[place].most_delay_s;
 }
 
-void load_prepare(int place)
+static void build_probe(int place)
 {
     struct hm_rt_kernel empty = { 0 };
     for (int dialect = 0; dialect < HM_RT_DIALECTS; dialect++)
         empty.source[dialect][HM_RT_PLAIN] = empty_kernel[dialect];
-    if (!devices[place].probe)
-        devices[place].probe = build_start(place, &empty, HM_RT_PLAIN);
+    devices[place].probe = build_start(place, &empty, HM_RT_PLAIN);
 }
 
 static double time_empty_kernel(int place)
 {
     static const struct grid one = { { 1, 1, 1 }, { 1, 1, 1 } };
     struct error ignored;
-    place_finish(place);
     double began_s = clock_seconds();
     place_launch(devices[place].probe, &one, NULL, 0, &ignored);
     place_finish(place);
     return clock_seconds() - began_s;
 }
 
-/* A slow answer is asked for again, since it may be this thread that had to wait. */
+/* Launches empty kernels for longer than a turn, since a card may stay with a process that has just
+ * used it. One wait may be this thread's own, so it takes two. */
+static struct sharing measure_sharing(int place)
+{
+    double least_s = INFINITY, quick_s = 0;
+    int launches = 0, waits = 0;
+    place_finish(place);
+    while (waits < 2 && quick_s < PROBE_S) {
+        double seconds = time_empty_kernel(place);
+        bool waited = seconds >= NOTABLE_DELAY_S;
+        launches = waits ? launches + 1 : 0;
+        waits += waited;
+        least_s = waited ? MIN(least_s, seconds) : least_s;
+        quick_s = waited ? 0 : quick_s + seconds;
+    }
+    return waits == 2 ? (struct sharing){ least_s, 1.0 / launches } : (struct sharing){ 0 };
+}
+
 static void probe(int place)
 {
-    if (!devices[place].probe || devices[place].probe->progress != READY)
-        return;
-    double delay_s = time_empty_kernel(place);
-    if (delay_s >= NOTABLE_DELAY_S) {
-        double again_s = time_empty_kernel(place);
-        delay_s = MIN(delay_s, again_s);
-    }
-    bool shared = delay_s >= NOTABLE_DELAY_S;
-    if (load_is_shared(place) && !shared)
+    double began_s = clock_seconds();
+    bool was_shared = load_is_shared(place);
+    struct sharing sharing = devices[place].sharing = measure_sharing(place);
+    if (was_shared && !load_is_shared(place))
         hasten_trials(place);
     /* The latest times may be from after the load came. */
-    for (struct loop *loop = loops_first(); shared && !load_is_shared(place) && loop;
+    for (struct loop *loop = loops_first(); loop && !was_shared && load_is_shared(place);
          loop = loop->next)
         timing_forget(loop, place);
-    devices[place].delay_s = shared ? delay_s : 0;
-    devices[place].most_delay_s = MAX(devices[place].most_delay_s, devices[place].delay_s);
-    devices[place].next_probe_s = clock_seconds() + delay_s / LOOK_SHARE;
+    devices[place].suspected = false;
+    devices[place].most_delay_s = MAX(devices[place].most_delay_s, sharing.delay_s);
+    devices[place].next_probe_s = began_s + (clock_seconds() - began_s) / PROBE_SHARE;
+}
+
+static void probe_if_due(int place)
+{
+    if ((devices[place].suspected || load_is_shared(place)) &&
+        devices[place].probe->progress == READY && clock_seconds() >= devices[place].next_probe_s)
+        probe(place);
 }
 
 void load_watch(void)
@@ -158,8 +187,7 @@ void load_watch(void)
     if (now_s >= MAX(cores.next_look_s, runtime.began_s + FIRST_LOOK_S))
         look_at_cores(now_s);
     for (int place = HOST + 1; place < place_count; place++)
-        if (load_is_shared(place) && now_s >= devices[place].next_probe_s)
-            probe(place);
+        probe_if_due(place);
 }
 
 void load_finish(void)
@@ -171,21 +199,25 @@ void load_finish(void)
 
 bool load_is_shared(int place)
 {
-    return devices[place].delay_s > 0;
+    return devices[place].sharing.delay_s > 0;
 }
 
-/* The others have `delay_s` for each turn of ours. Queued kernels share a turn, but one that is
- * waited for ends it. */
 double load_shared_seconds(int place, double alone_s, bool awaited)
 {
-    double delay_s = devices[place].delay_s;
-    return MAX(alone_s * (1 + delay_s / TURN_S), awaited ? alone_s + delay_s : 0);
+    struct sharing sharing = devices[place].sharing;
+    double waiting_s = awaited ? sharing.waits_per_launch * sharing.delay_s : 0;
+    return alone_s + MAX(alone_s * sharing.delay_s / TURN_S, waiting_s);
 }
 
-double load_alone_seconds(int place, double measured_s)
+double load_alone_seconds(int place, double measured_s, double expected_s)
 {
-    if (measured_s >= NOTABLE_DELAY_S && !load_is_shared(place))
-        probe(place);
-    double delay_s = devices[place].delay_s;
+    bool surprising = measured_s >= SURPRISE * expected_s + NOTABLE_DELAY_S;
+    if (surprising && !runtime.settings.forced && !load_is_shared(place)) {
+        if (!devices[place].probe)
+            build_probe(place);
+        devices[place].suspected = true;
+        probe_if_due(place);
+    }
+    double delay_s = devices[place].sharing.delay_s;
     return measured_s > 2 * delay_s ? (measured_s - delay_s) / (1 + delay_s / TURN_S) : 0;
 }

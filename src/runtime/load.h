@@ -2,7 +2,7 @@
 #pragma once
 #include "runtime/place.h"
 
-/* Looks again where that is due. It costs at most 2% of the time. */
+/* Looks again where that is due. It costs at most 3% of the time. */
 void load_watch(void);
 /* A last look at the cores, at exit. */
 void load_finish(void);
@@ -16,11 +16,9 @@ bool load_has_crowded(int threads);
 double load_most_cores(void);
 double load_most_delay_s(int place);
 
-/* Compiles the empty kernel that measures a device's load, in the background. */
-void load_prepare(int place);
 bool load_is_shared(int place);
 /* The time of a kernel that takes `alone_s` on a device of its own. */
 double load_shared_seconds(int place, double alone_s, bool awaited);
-/* The reverse, for a launch that has just been waited for; or 0 if the wait drowns it. A launch
- * that took long enough to have been held up has the device's load measured first. */
-double load_alone_seconds(int place, double measured_s);
+/* The reverse, for a launch that has just been waited for; or 0 if the wait drowns it. One that
+ * took much longer than expected has the device's load measured. */
+double load_alone_seconds(int place, double measured_s, double expected_s);

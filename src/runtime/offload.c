@@ -135,22 +135,6 @@ bool offload(struct hm_rt_launch *launch, const struct survey *survey, const str
     return true;
 }
 
-/* Pairwise, which keeps a sum of thousands of partials as accurate as one of a few. */
-static union hm_rt_value fold(const struct hm_rt_result *result, const char *rows, size_t row_bytes,
-                              size_t count)
-{
-    union hm_rt_value total;
-    if (count == 1) {
-        memcpy(&total, rows + result->offset, sizeof total);
-        return total;
-    }
-    total = fold(result, rows, row_bytes, count / 2);
-    union hm_rt_value rest =
-        fold(result, rows + count / 2 * row_bytes, row_bytes, count - count / 2);
-    scalar_fold(result->layout[0], result->operation, &total, &rest);
-    return total;
-}
-
 void outcome_apply(const struct outcome *outcome, const struct hm_rt_kernel *kernel, int index,
                    void *variable)
 {
@@ -159,7 +143,7 @@ void outcome_apply(const struct outcome *outcome, const struct hm_rt_kernel *ker
         memcpy(variable, outcome->results + result->offset, (size_t)result->bytes);
         return;
     }
-    union hm_rt_value total = fold(result, outcome->results + kernel->last_bytes,
-                                   (size_t)kernel->row_bytes, outcome->groups);
-    scalar_fold(result->layout[0], result->operation, variable, &total);
+    scalar_fold_many(result->layout[0], result->operation, variable,
+                     outcome->results + kernel->last_bytes + result->offset,
+                     (size_t)kernel->row_bytes, outcome->groups);
 }

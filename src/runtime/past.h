@@ -26,4 +26,6 @@ bool errand_begin(struct errand *errand, bool (*run)(void));
 /* Whether it has ended within that time. This is true only once. */
 bool errand_await(struct errand *errand, double seconds);
 
+/* Takes in a reading that no launch has come back for. */
+void past_catch_up(void);
 struct origin past_origin(struct arena *arena, const struct loop *loop);

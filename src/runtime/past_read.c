@@ -88,18 +88,27 @@ static void take_in(int place)
     }
 }
 
-void past_recall(struct loop *loop, double host_s, int threads)
+static void await_reading(double seconds)
 {
-    bool due = state == IDLE && !loop->recalled && PEEK(busy_s) + host_s >= WORTH_READING_S;
-    if (!runtime.settings.history)
-        return;
-    if (due)
-        begin_reading(threads);
-    double wait_s =
-        due && host_s >= WORTH_WAITING_S ? MIN(host_s * WAITING_SHARE, LONGEST_WAIT_S) : 0;
-    if (state != READING || !errand_await(&reading.errand, wait_s))
+    if (state != READING || !errand_await(&reading.errand, seconds))
         return;
     state = reading.errand.succeeded ? IDLE : GIVEN_UP;
     for (int place = HOST; state == IDLE && place < place_count; place++)
         take_in(place);
+}
+
+void past_recall(struct loop *loop, double host_s, int threads)
+{
+    if (!runtime.settings.history)
+        return;
+    bool due = state == IDLE && !loop->recalled && PEEK(busy_s) + host_s >= WORTH_READING_S;
+    if (due)
+        begin_reading(threads);
+    await_reading(due && host_s >= WORTH_WAITING_S ? MIN(host_s * WAITING_SHARE, LONGEST_WAIT_S)
+                                                   : 0);
+}
+
+void past_catch_up(void)
+{
+    await_reading(0);
 }

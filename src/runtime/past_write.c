@@ -139,6 +139,7 @@ void past_begin_saving(void)
     runtime_lock();
     saving.run_s = clock_seconds() - runtime.began_s;
     load_finish();
+    past_catch_up();
     if (gather() || PEEK(busy_s) >= WORTH_REPEATING_S)
         saving.begun = saving.entries.count > 0 && errand_begin(&saving.errand, save_in_background);
     runtime_unlock();

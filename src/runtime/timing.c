@@ -140,8 +140,8 @@ void timing_observe(struct loop *loop, int place, const struct demand *demand, d
     if (seconds <= 0)
         return;
     int lanes = place_processor(place)->lanes;
-    double alone_s = load_alone_seconds(place, seconds);
     struct cost known = known_cost(loop, place, demand, lanes);
+    double alone_s = load_alone_seconds(place, seconds, cost_seconds(corrected_cost(state, known)));
     state->timed_work = demand->work;
     if (alone_s > 0 || seconds < cost_seconds(corrected_cost(state, known)))
         correct(state, known, alone_s > 0 ? alone_s : seconds);

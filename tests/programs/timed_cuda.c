@@ -2,7 +2,7 @@
  * does, but runs and copies nothing, so a program can tell which launches the host ran.
  *
  * Each kernel takes KERNEL_US. While the file "crowded" exists, another process has a turn of
- * TURN_US before a launch onto an idle card, and between ours. */
+ * TURN_US after each of ours. Ours ends when the card falls idle, unless LINGERS is set. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -41,9 +41,14 @@ int cuStreamSynchronize(void)
 /* A function is its source. */
 int cuLaunchKernel(const char *source)
 {
+    static double turn_began_s;
     double turn_s = access("crowded", F_OK) == 0 ? setting_s("TURN_US") : 0;
     double kernel_s = strstr(source, "hm_count0") ? setting_s("KERNEL_US") : 0;
-    return take((now_s() > busy_until_s ? turn_s : 0) + kernel_s * (1 + turn_s / OWN_TURN_S));
+    if (now_s() > (getenv("LINGERS") ? turn_began_s + OWN_TURN_S : busy_until_s)) {
+        take(now_s() > busy_until_s ? turn_s : 0);
+        turn_began_s = busy_until_s;
+    }
+    return take(kernel_s * (1 + turn_s / OWN_TURN_S));
 }
 
 #define CALL(name, parameters, effect)                                                             \
