@@ -111,6 +111,8 @@ class Contest:
         return statistics.median(self.seconds[device])
 
     def hold(self, args: argparse.Namespace) -> None:
+        # A card that has been idle starts slowly, which would count against whatever ran first.
+        timed([str(HETMAP), "devices"], environment())
         for _ in range(args.repeats):
             self.run(args.auto, self.longest_s)
             for device in {"cpu", args.device} - self.cut_off:
