@@ -14,7 +14,7 @@ add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-O2 -g -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes
                     -Wmissing-prototypes -Wformat=2 -Wundef -Wvla -Werror)
 if(HETMAP_SANITIZE)
-  add_compile_options(-fsanitize=${HETMAP_SANITIZE} -fno-sanitize-recover=all)
+  add_compile_options(-O1 -fsanitize=${HETMAP_SANITIZE} -fno-sanitize-recover=all)
   add_link_options(-fsanitize=${HETMAP_SANITIZE})
 endif()
 

@@ -9,6 +9,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <time.h>
 #include <unistd.h>
 
 /* The kernel's accounts move in steps of 10 ms. A run shorter than the first look never reads them.
@@ -26,6 +27,8 @@ static const double PROBE_S = 3e-3, PROBE_SHARE = 0.02;
 static const double SURPRISE = 1.5;
 /* An empty kernel on an idle GPU takes 10 us. */
 static const double NOTABLE_DELAY_S = 0.2e-3;
+/* On a shared device, a launch shorter than this many waits may be nothing but waiting. */
+static const double TELLING_DELAYS = 4;
 /* When a load leaves, the times measured under it are checked this many times sooner. */
 enum { RETRIAL_HASTE = 10 };
 
@@ -130,14 +133,31 @@ static void build_probe(int place)
     devices[place].probe = build_start(place, &empty, HM_RT_PLAIN);
 }
 
+static double thread_seconds(void)
+{
+    struct timespec used = { 0 };
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return (double)used.tv_sec + 1e-9 * (double)used.tv_nsec;
+}
+
+static long preemptions(void)
+{
+    struct rusage used = { 0 };
+    getrusage(RUSAGE_THREAD, &used);
+    return used.ru_nivcsw;
+}
+
+/* If this thread lost its core meanwhile, only the time that it spun is surely the device's. */
 static double time_empty_kernel(int place)
 {
     static const struct grid one = { { 1, 1, 1 }, { 1, 1, 1 } };
     struct error ignored;
-    double began_s = clock_seconds();
+    long preempted = preemptions();
+    double spun_s = thread_seconds(), began_s = clock_seconds();
     place_launch(devices[place].probe, &one, NULL, 0, &ignored);
     place_finish(place);
-    return clock_seconds() - began_s;
+    double seconds = clock_seconds() - began_s;
+    return preemptions() == preempted ? seconds : thread_seconds() - spun_s;
 }
 
 /* Launches empty kernels for longer than a turn, since a card may stay with a process that has just
@@ -219,5 +239,6 @@ double load_alone_seconds(int place, double measured_s, double expected_s)
         probe_if_due(place);
     }
     double delay_s = devices[place].sharing.delay_s;
-    return measured_s > 2 * delay_s ? (measured_s - delay_s) / (1 + delay_s / TURN_S) : 0;
+    return measured_s > TELLING_DELAYS * delay_s ? (measured_s - delay_s) / (1 + delay_s / TURN_S)
+                                                 : 0;
 }
