@@ -2,6 +2,7 @@
 #include "cli/cli.h"
 #include "cli/machine.h"
 #include "cli/measure.h"
+#include "cli/trial.h"
 #include "history/learn.h"
 #include "runtime/settings.h"
 
@@ -55,11 +56,8 @@ static int read_request(struct arena *arena, strings arguments, struct request *
 static bool run_exercise(struct arena *arena, struct findings *findings, double seconds,
                          struct error *error)
 {
-    static const char *const others[] = { "HETMAP_RECORD", "HETMAP_PLAN", "HETMAP_STATS",
-                                          "HETMAP_VERIFY", "HETMAP_HISTORY" };
-    for (size_t i = 0; i < COUNT_OF(others); i++)
-        unsetenv(others[i]);
-    setenv("HETMAP_DEVICE", findings->processor.name, 1);
+    trial_force(findings->processor.name);
+    unsetenv("HETMAP_HISTORY");
     const char *words[] = { path_installed(arena, CLI_DEPTH, "libexec/hetmap/" EXERCISE_NAME),
                             arena_format(arena, "%.3f", seconds) };
     const char *out = scratch_file(arena);

@@ -1,7 +1,6 @@
 /* hetmap fit: time curves and crossovers, from a table or from running a command. */
 #include "base/numeral.h"
 #include "cli/cli.h"
-#include "cli/planning.h"
 #include "cli/sampling.h"
 
 #include <math.h>

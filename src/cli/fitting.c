@@ -2,7 +2,6 @@
 #include "cli/fitting.h"
 
 #include "base/json.h"
-#include "cli/planning.h"
 
 #include <math.h>
 #include <stdio.h>

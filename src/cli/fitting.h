@@ -1,5 +1,6 @@
 /* The curves and crossovers of a set of timings, and showing them. */
 #pragma once
+#include "base/text.h"
 #include "cli/timings.h"
 #include "model/crossover.h"
 

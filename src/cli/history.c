@@ -74,15 +74,7 @@ static void list(struct store *store, void *context)
 static void forget(struct store *store, void *context)
 {
     struct listing *listing = context;
-    for (struct query *query = store_query(
-             store,
-             "SELECT 1 FROM runs WHERE program = ?1 UNION SELECT 1 FROM samples WHERE program = ?1",
-             "t", listing->program);
-         query_next(query);)
-        listing->known = true;
-    store_run(store, "DELETE FROM samples WHERE program = ?", "t", listing->program);
-    store_run(store, "DELETE FROM runs WHERE program = ?", "t", listing->program);
-    store_run(store, "DELETE FROM curves WHERE kernel NOT IN (SELECT kernel FROM samples)", "");
+    listing->known = history_forget(store, listing->program);
 }
 
 static bool clear_program(struct arena *arena, struct listing *listing, struct error *error)

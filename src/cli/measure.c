@@ -62,12 +62,8 @@ static bool list_devices(struct errand *errand)
     if (errand->names.count > 0)
         return true;
     struct error missing[BACKEND_COUNT];
-    int gpus = 0;
     devices_list(list, missing);
-    for (int i = 0; i < list->count; i++)
-        if (!list->items[i].is_cpu)
-            list->items[gpus++] = list->items[i];
-    list->count = gpus ? gpus : list->count;
+    devices_prefer_gpus(list);
     return true;
 }
 

@@ -3,7 +3,6 @@
 
 #include "base/file.h"
 #include "base/table.h"
-#include "cli/planning.h"
 
 /* More than any machine has: such a table has its columns mixed up. */
 enum { MOST_DEVICES = 64 };

@@ -33,13 +33,18 @@ static void set_deadline(double seconds)
     alarm((unsigned)ceil(seconds));
 }
 
-static bool set_environment(struct arena *arena, const struct trial *trial, struct error *error)
+void trial_force(const char *device)
 {
     static const char *const others[] = { "HETMAP_RECORD", "HETMAP_PLAN", "HETMAP_STATS",
                                           "HETMAP_VERIFY" };
     for (size_t i = 0; i < COUNT_OF(others); i++)
         unsetenv(others[i]);
-    setenv("HETMAP_DEVICE", trial->device, 1);
+    setenv("HETMAP_DEVICE", device, 1);
+}
+
+static bool set_environment(struct arena *arena, const struct trial *trial, struct error *error)
+{
+    trial_force(trial->device);
     setenv(RECORD_LIMIT_VARIABLE, arena_format(arena, "%.0f", 1e3 * trial->limit_s), 1);
     return !trial->record || prepare_record(trial->record, error);
 }
@@ -80,10 +85,9 @@ bool trial_choose_devices(struct arena *arena, strings *devices, struct error *e
     }
     if (devices->count == 0)
         devices_list(list, missing);
-    for (int cpus = 0; cpus < 2 && chosen.count == 0; cpus++)
-        for (int i = 0; i < list->count; i++)
-            if (list->items[i].is_cpu == cpus)
-                vec_push(arena, &chosen, list->items[i].name);
+    devices_prefer_gpus(list);
+    for (int i = 0; i < list->count; i++)
+        vec_push(arena, &chosen, list->items[i].name);
     vec_push(arena, &chosen, "cpu");
     *devices = chosen;
     return true;

@@ -18,6 +18,8 @@ struct trial {
 /* Completes the devices that the user named: with none, every GPU, or without one whatever there
  * is. The host comes last, as on a machine with a GPU it is the likeliest to be cut off. */
 bool trial_choose_devices(struct arena *arena, strings *devices, struct error *error);
+/* Makes children run on this device, without the user's own plan, record, summary or checks. */
+void trial_force(const char *device);
 /* A file from which every run can read the same standard input, or NULL after a failure. */
 const char *trial_input(struct arena *arena, struct error *error);
 /* False, with the reason, if the program failed. */

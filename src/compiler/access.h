@@ -81,6 +81,9 @@ bool nest_check_races(const struct nest *nest, struct refusal *refusal);
 
 /* Whether they are the same but for the conditions around them. */
 bool accesses_alike(struct arena *arena, const struct access *a, const struct access *b);
+/* The bytes by which it moves in each trip of a counted loop. False unless that is a constant. */
+bool access_step(struct arena *arena, const struct access *access, const struct loop *loop,
+                 long *bytes);
 bool loop_within(const struct loop *inner, const struct loop *outer);
 /* One less than the trip count, times the stride. */
 const struct poly *loop_length(struct arena *arena, const struct loop *loop);

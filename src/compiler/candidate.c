@@ -46,12 +46,7 @@ static double bytes_reached(struct arena *arena, const struct access *access,
             continue;
         double trips = trips_of(arena, loop, candidate);
         long step = 0;
-        bool constant =
-            access->offset &&
-            poly_is_constant(poly_multiply(arena,
-                                           poly_coefficient(arena, access->offset, loop->counter),
-                                           loop->stride),
-                             &step);
+        bool constant = access_step(arena, access, loop, &step);
         each_new *= trips;
         spanned += constant ? fabs((double)step) * fmax(0, trips - 1) : INFINITY;
     }

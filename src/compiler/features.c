@@ -16,8 +16,7 @@ static enum stride stride_along(struct arena *arena, const struct access *access
         return STRIDE_LONG;
     if (!loop || !loop->counter)
         return STRIDE_NONE;
-    const struct poly *step = poly_coefficient(arena, access->offset, loop->counter);
-    if (!poly_is_constant(poly_multiply(arena, step, loop->stride), &bytes))
+    if (!access_step(arena, access, loop, &bytes))
         return STRIDE_LONG;
     return !bytes                                          ? STRIDE_NONE
            : labs(bytes) <= MAX(most_bytes, access->bytes) ? STRIDE_SHORT

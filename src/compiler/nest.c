@@ -10,6 +10,13 @@ bool accesses_alike(struct arena *arena, const struct access *a, const struct ac
            a->bytes == b->bytes && poly_equal(arena, a->offset, b->offset);
 }
 
+bool access_step(struct arena *arena, const struct access *access, const struct loop *loop,
+                 long *bytes)
+{
+    const struct poly *per_count = poly_coefficient(arena, access->offset, loop->counter);
+    return poly_is_constant(poly_multiply(arena, per_count, loop->stride), bytes);
+}
+
 bool loop_within(const struct loop *inner, const struct loop *outer)
 {
     while (inner && inner != outer)

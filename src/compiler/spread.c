@@ -188,9 +188,8 @@ static double coalescing(const struct nest *nest, loops axis)
     vec_each (access, nest->accesses)
         vec_each (lane, axis) {
             long stride;
-            const struct poly *step = poly_coefficient(nest->arena, access.offset, lane->counter);
             if (!loop_within(access.loop, lane) ||
-                !poly_is_constant(poly_multiply(nest->arena, step, lane->stride), &stride))
+                !access_step(nest->arena, &access, lane, &stride))
                 continue;
             double weight = 1;
             for (int level = 0; level < access.loop->depth; level++)

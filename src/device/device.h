@@ -81,6 +81,8 @@ extern const struct backend cuda_backend, opencl_backend;
 enum { BACKEND_COUNT = 2 };
 extern const struct backend *const backends[BACKEND_COUNT];
 void devices_list(struct device_list *list, struct error missing[BACKEND_COUNT]);
+/* Leaves out those that are the host's own cores, unless that is all of them. */
+void devices_prefer_gpus(struct device_list *list);
 /* A device by name or kind, loading no more drivers than needed. "auto" is the largest GPU. */
 bool device_find(const char *name, struct device *device, struct error *error);
 /* False only if this machine surely has no GPU. Loads nothing and takes microseconds. */
@@ -89,9 +91,6 @@ bool gpu_may_exist(void);
 int host_cores(void);
 /* As a device without a back end. */
 struct device host_device(void);
-
-/* Source for timing a launch alone. */
-extern const char *const empty_kernel[HM_RT_DIALECTS];
 
 /* A grid for axes of the given lengths. Its groups have a power of two of members. Threads stride
  * over what it does not cover. If `few_groups`, each group costs the host something. */

@@ -44,6 +44,15 @@ void devices_list(struct device_list *list, struct error missing[BACKEND_COUNT])
         add_backend(list, backends[i], &missing[i]);
 }
 
+void devices_prefer_gpus(struct device_list *list)
+{
+    int gpus = 0;
+    for (int i = 0; i < list->count; i++)
+        if (!list->items[i].is_cpu)
+            list->items[gpus++] = list->items[i];
+    list->count = gpus ? gpus : list->count;
+}
+
 static const struct device *pick(const struct device_list *list, const char *name)
 {
     const struct device *best = NULL;
@@ -127,8 +136,3 @@ struct device host_device(void)
         snprintf(host.model, sizeof host.model, "%.*s", (int)strcspn(model + 2, "\n"), model + 2);
     return host;
 }
-
-const char *const empty_kernel[HM_RT_DIALECTS] = {
-    [HM_RT_CUDA] = "extern \"C\" __global__ void hm_main() {}\n",
-    [HM_RT_OPENCL] = "__kernel void hm_main(void) {}\n",
-};

@@ -73,6 +73,8 @@ courses history_courses(struct store *store, const struct origin *origin);
 /* Keeps the steps of the run that it replaces as the earlier ones. */
 void history_write_course(struct store *store, const struct origin *origin, struct course course);
 
+/* Drops a program's samples and courses. False if it had none. */
+bool history_forget(struct store *store, const char *program);
 /* Drops the oldest samples and courses while the store is larger than this. */
 enum { HISTORY_MOST_BYTES = 4 << 20 };
 void history_trim(struct store *store);

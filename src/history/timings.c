@@ -94,15 +94,15 @@ samples history_samples(struct store *store, const char *device, const char *pro
 
 /* Of a new sample and the stored one in its bin. A lone launch never displaces the mean of several.
  */
-static struct sample merged(struct sample new, struct sample old)
+static struct sample merged(struct sample fresh, struct sample old)
 {
-    double old_s = old.seconds * new.demand.work / fmax(old.demand.work, 1);
+    double old_s = old.seconds * fresh.demand.work / fmax(old.demand.work, 1);
     if (sample_life_s(&old) <= 0 || old_s <= 0)
-        return new;
-    new.seconds =
-        fmin(new.seconds, old.launches > 1 && new.launches < 2 ? old_s : MOST_RISE *old_s);
-    new.launches = MAX(new.launches, old.launches);
-    return new;
+        return fresh;
+    fresh.seconds =
+        fmin(fresh.seconds, old.launches > 1 && fresh.launches < 2 ? old_s : MOST_RISE * old_s);
+    fresh.launches = MAX(fresh.launches, old.launches);
+    return fresh;
 }
 
 #define CURVE_KEY "kernel = ? AND device = ? AND lanes = ?"
@@ -186,6 +186,26 @@ void history_write_course(struct store *store, const struct origin *origin, stru
         course.touch_share);
 }
 
+static void drop_orphaned_curves(struct store *store)
+{
+    store_run(store, "DELETE FROM curves WHERE kernel NOT IN (SELECT kernel FROM samples)", "");
+}
+
+bool history_forget(struct store *store, const char *program)
+{
+    bool known = false;
+    struct query *query = store_query(
+        store,
+        "SELECT 1 FROM runs WHERE program = ?1 UNION SELECT 1 FROM samples WHERE program = ?1", "t",
+        program);
+    while (query_next(query))
+        known = true;
+    store_run(store, "DELETE FROM samples WHERE program = ?", "t", program);
+    store_run(store, "DELETE FROM runs WHERE program = ?", "t", program);
+    drop_orphaned_curves(store);
+    return known;
+}
+
 static bool is_too_large(struct store *store)
 {
     double bytes = 0;
@@ -212,6 +232,6 @@ void history_trim(struct store *store)
                                    "', used, rowid LIMIT (SELECT count(*) / 4 FROM %s))",
                                    tables[i], tables[i], tables[i]),
                       "");
-        store_run(store, "DELETE FROM curves WHERE kernel NOT IN (SELECT kernel FROM samples)", "");
+        drop_orphaned_curves(store);
     }
 }

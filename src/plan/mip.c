@@ -13,7 +13,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <time.h>
 
 /* GLPK needs about 200 bytes for each term, and cannot solve even the relaxation of this many. */
 static const double MOST_TERMS = 1e7;
@@ -263,13 +262,6 @@ static bool run_program(struct program program, struct solver_options options,
     return solved;
 }
 
-static double clock_s(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
-
 /* The best mapping so far caps the costs. One that is far better calls for another round. */
 bool solve_mip(const struct problem *problem, struct solver_options options,
                struct solution *solution, struct error *error)
@@ -278,12 +270,12 @@ bool solve_mip(const struct problem *problem, struct solver_options options,
         return fail(error, "there is no MIP solver; use --solver exact");
     if (mip_size(problem) > MOST_TERMS)
         return fail(error, "the profile is too large for the MIP solver; use --solver exact");
-    double end_s = clock_s() + options.time_limit_s, bound = 0, ceiling;
+    double end_s = seconds_now() + options.time_limit_s, bound = 0, ceiling;
     do {
         ceiling = 2 * solution->cost;
         if (!run_program((struct program){ problem, ceiling }, options, solution, &bound, error))
             return false;
-        options.time_limit_s = fmax(0, end_s - clock_s());
+        options.time_limit_s = fmax(0, end_s - seconds_now());
     } while (ceiling > MOST_COST_SPREAD * solution->cost);
     if (bound <= solution->cost * (1 + BOUND_TOLERANCE))
         solution_bound(solution, MIN(bound, solution->cost));

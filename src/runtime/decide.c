@@ -174,7 +174,7 @@ static bool is_worth_waiting_for(const struct loop *loop, struct policy_choice c
 struct decision decide(struct loop *loop, const struct hm_rt_launch *launch,
                        const struct survey *survey, int threads)
 {
-    past_recall(loop, timing_on_host(loop, &survey->demand, threads), threads);
+    past_recall(loop, &survey->demand, threads);
     load_watch();
     struct tallied past = timing_take_tally(loop);
     loop->repeats |= launch->from == 0 && past.launches > 0;

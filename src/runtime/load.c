@@ -127,9 +127,10 @@ double load_most_delay_s(int place)
 
 static void build_probe(int place)
 {
-    struct hm_rt_kernel empty = { 0 };
-    for (int dialect = 0; dialect < HM_RT_DIALECTS; dialect++)
-        empty.source[dialect][HM_RT_PLAIN] = empty_kernel[dialect];
+    static const struct hm_rt_kernel empty = {
+        .source[HM_RT_CUDA][HM_RT_PLAIN] = "extern \"C\" __global__ void hm_main() {}\n",
+        .source[HM_RT_OPENCL][HM_RT_PLAIN] = "__kernel void hm_main(void) {}\n",
+    };
     devices[place].probe = build_start(place, &empty, HM_RT_PLAIN);
 }
 

@@ -3,27 +3,21 @@
 
 #include "base/library.h"
 #include "runtime/heap.h"
+#include "runtime/span.h"
 
 #include <errno.h>
 #include <math.h>
 #include <pthread.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
 enum { CLOSE_RANGE_UNSHARING = 2 };
 
-static bool is_unlimited(int resource)
-{
-    struct rlimit limit;
-    return getrlimit((__rlimit_resource_t)resource, &limit) == 0 && limit.rlim_cur == RLIM_INFINITY;
-}
-
 /* A thread and its libraries take 80 MB of addresses. Another allocator may not expect a thread. */
 bool past_is_possible(void)
 {
-    return is_unlimited(RLIMIT_AS) && is_unlimited(RLIMIT_DATA) && heap_is_reached();
+    return addresses_are_unlimited() && heap_is_reached();
 }
 
 /* Else a program that closes all its descriptors and opens files could get the store's pages in

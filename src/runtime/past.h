@@ -9,8 +9,8 @@
 bool past_is_possible(void);
 
 /* Has the history of the loaded loops read once they have proved worth it, and takes in what has
- * been read. `host_s` is the estimate for the launch at hand. Needs the lock. */
-void past_recall(struct loop *loop, double host_s, int threads);
+ * been read. `demand` is that of the launch at hand. Needs the lock. */
+void past_recall(struct loop *loop, const struct demand *demand, int threads);
 
 /* At exit: begins to add this run, and waits for that as long as the run can afford. */
 void past_begin_saving(void);

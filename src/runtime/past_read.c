@@ -97,11 +97,13 @@ static void await_reading(double seconds)
         take_in(place);
 }
 
-void past_recall(struct loop *loop, double host_s, int threads)
+void past_recall(struct loop *loop, const struct demand *demand, int threads)
 {
     if (!runtime.settings.history)
         return;
-    bool due = state == IDLE && !loop->recalled && PEEK(busy_s) + host_s >= WORTH_READING_S;
+    bool unread = state == IDLE && !loop->recalled;
+    double host_s = unread ? timing_on_host(loop, demand, threads) : 0;
+    bool due = unread && PEEK(busy_s) + host_s >= WORTH_READING_S;
     if (due)
         begin_reading(threads);
     await_reading(due && host_s >= WORTH_WAITING_S ? MIN(host_s * WAITING_SHARE, LONGEST_WAIT_S)

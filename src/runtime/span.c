@@ -41,6 +41,11 @@ static bool is_unlimited(int resource)
     return getrlimit(resource, &limit) == 0 && limit.rlim_cur == RLIM_INFINITY;
 }
 
+bool addresses_are_unlimited(void)
+{
+    return is_unlimited(RLIMIT_AS) && is_unlimited(RLIMIT_DATA);
+}
+
 /* The pages of the map that describe so much of the range. */
 static size_t map_bytes_for(size_t bytes)
 {
@@ -50,7 +55,7 @@ static size_t map_bytes_for(size_t bytes)
 /* The range is not charged to the process, or fork would be refused for spans freed long ago. */
 bool spans_reserve(void)
 {
-    if (!is_unlimited(RLIMIT_AS) || !is_unlimited(RLIMIT_DATA))
+    if (!addresses_are_unlimited())
         return false;
     map = map_pages(map_bytes_for(RANGE_BYTES), PROT_READ, MAP_NORESERVE);
     top = map ? map_pages(RANGE_BYTES, PROT_NONE, MAP_NORESERVE) : NULL;

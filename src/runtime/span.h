@@ -29,6 +29,7 @@ extern struct heap_range {
     atomic_size_t bytes;
 } heap_range;
 
+bool addresses_are_unlimited(void);
 /* False if the process has a limit that the range would use up. */
 bool spans_reserve(void);
 /* Gives back the part of the range that has never been used. */
