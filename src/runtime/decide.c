@@ -21,8 +21,9 @@ enum { SEVERAL_SAMPLES = 3 };
 static const double SLICE_WORTH_S = 0.01;
 /* ...and they last about this long, which hides their barriers. */
 static const double SLICE_S = 0.015;
-/* The host's busy threads slow a device's start. So it waits, if a device is known to need less
- * than this share of its time. */
+/* With every core busy, a start takes a third longer, and the host's loops three times as long. So
+ * the host waits for a device that needs less than this share of its time. With cores to spare, it
+ * waits only if that rests on more than the default weights. */
 static const double PATIENT_SHARE = 0.15;
 /* It also waits if its launches are shorter than this and use every core. The starting thread then
  * holds up each barrier for a time slice: launches of 0.4 ms were measured to take 4. */
@@ -139,7 +140,8 @@ static long choose_slice(const struct loop *loop, const struct hm_rt_launch *lau
         iterations = brief;
     else if ((worthwhile && !question.measured) ||
              (guessed && loop->timings[HOST].correction.count == 0))
-        iterations = MIN(brief, (double)launch->count / PROBE_SHARE);
+        /* Slices grow, so that a stall at each one's barrier cannot pass for work. */
+        iterations = MAX(MIN(brief, (double)launch->count / PROBE_SHARE), (double)launch->from);
     else if (worthwhile && guessed) /* later iterations may be longer than those seen so far */
         iterations = (double)launch->from;
     if (iterations == 0 || iterations > (double)left / 2)
@@ -162,13 +164,12 @@ static bool is_worth_waiting_for(const struct loop *loop, struct policy_choice c
     if (wanted->wait_s == 0 || places[choice.wanted].progress == NOT_BEGUN ||
         choice.saving_s + choice.promised_s < wanted->wait_s)
         return false;
-    bool crawls = threads == runtime.cores && host_s < CRAWLING_S &&
-                  places[choice.wanted].progress == PENDING;
+    bool hinders = threads == runtime.cores && places[choice.wanted].progress == PENDING;
     bool known =
         has_run_before(loop, choice.wanted) ||
         (place_processor(choice.wanted)->trained && !(loop->kernel->flags & HM_RT_WORK_GUESSED));
     double share = wanted->run_s / host_s + (question.ahead > 0 ? question.touch_share : 0);
-    return crawls || (known && share <= PATIENT_SHARE);
+    return (hinders && host_s < CRAWLING_S) || ((known || hinders) && share <= PATIENT_SHARE);
 }
 
 struct decision decide(struct loop *loop, const struct hm_rt_launch *launch,

@@ -7,6 +7,8 @@
 /* Where the host is slower or faster than modelled by up to this factor, that is its own affair.
  * The rest is put down to the count of operations, and so holds for devices too. */
 static const double HOST_PECULIARITY = 2;
+/* Slices double in size, and their times scatter by less than this. */
+static const double REFUTING_FACTOR = 1.5;
 enum {
     MOST_MEASURES = 64, /* of a loop in a place */
     TIMED_IN_A_BIN = 3,
@@ -68,6 +70,17 @@ static void correct(struct timing_state *state, struct cost known, double second
     correction_add(&state->correction, known, seconds);
 }
 
+/* Smaller launches that made a larger one look much too slow had measured something else, as when
+ * two threads share a core and each barrier takes a time slice. */
+static void correct_host(struct timing_state *state, struct cost known, double work, double seconds)
+{
+    if (work >= REFUTING_FACTOR * state->timed_work &&
+        REFUTING_FACTOR * seconds <= cost_seconds(corrected_cost(state, known)))
+        state->correction.count = 0;
+    state->timed_work = work;
+    correct(state, known, seconds);
+}
+
 void timing_announce(struct loop *loop, const struct demand *demand, int threads)
 {
     loop->announced = (struct sample){ .demand = *demand, .lanes = threads };
@@ -104,8 +117,8 @@ struct tallied timing_take_tally(struct loop *loop)
     drop_stale_experience(loop);
     struct demand mean =
         demand_part(&alike.demand, all.work / all.launches / MAX(alike.demand.work, 1));
-    correct(&loop->timings[HOST], known_cost(loop, HOST, &mean, alike.lanes),
-            all.seconds / all.launches / slowdown);
+    correct_host(&loop->timings[HOST], known_cost(loop, HOST, &mean, alike.lanes), mean.work,
+                 all.seconds / all.launches / slowdown);
 
     alike.launches = (long)take(&tally->alike_launches);
     alike.seconds = take(&tally->alike_s) / slowdown;
