@@ -55,6 +55,18 @@ def test_a_short_run_after_a_long_one_does_not_start_the_device(user):
     assert user.stats()["devices"] == []
 
 
+def test_a_passing_stall_is_not_multiplied_by_the_steps_to_come(user):
+    def stalled_run_starts_device():
+        user.sql("UPDATE samples SET seconds = 1e-5, launches = 5 WHERE device LIKE 'cpu%'")
+        user.sql("UPDATE runs SET steps = 3000")
+        user.steps(AUTO, SMALL, 20)
+        return user.stats()["devices"] != []
+
+    user.steps("cpu", SMALL, 20)
+    user.sql("UPDATE runs SET touch_share = 0")
+    assert not all(stalled_run_starts_device() for _ in range(3))
+
+
 def test_another_card_under_the_same_name_is_judged_afresh(user):
     user.steps(AUTO, SMALL, 3000)
     slow = user.steps(AUTO, SMALL, 20, 100, 100, CARD="Slow", KERNEL_US=300000)

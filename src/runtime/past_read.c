@@ -7,6 +7,9 @@
 static const double WORTH_READING_S = 2e-3;
 /* A long launch waits for it this share of its own time, and no longer than a slow disk needs. */
 static const double WORTH_WAITING_S = 0.01, WAITING_SHARE = 0.1, LONGEST_WAIT_S = 0.03;
+/* A team that has every core waits too, for as long as making a store takes. Beside it, the reader
+ * can leave two of its threads on one core, which was measured to stall it for up to 0.1 s. */
+static const double CROWDED_WAIT_S = 6e-3;
 
 struct recollection {
     struct loop *loop;
@@ -106,8 +109,8 @@ void past_recall(struct loop *loop, const struct demand *demand, int threads)
     bool due = unread && PEEK(busy_s) + host_s >= WORTH_READING_S;
     if (due)
         begin_reading(threads);
-    await_reading(due && host_s >= WORTH_WAITING_S ? MIN(host_s * WAITING_SHARE, LONGEST_WAIT_S)
-                                                   : 0);
+    double wait_s = host_s >= WORTH_WAITING_S ? MIN(host_s * WAITING_SHARE, LONGEST_WAIT_S) : 0;
+    await_reading(due ? MAX(wait_s, threads == runtime.cores ? CROWDED_WAIT_S : 0) : 0);
 }
 
 void past_catch_up(void)

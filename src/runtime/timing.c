@@ -9,6 +9,9 @@
 static const double HOST_PECULIARITY = 2;
 /* Slices double in size, and their times scatter by less than this. */
 static const double REFUTING_FACTOR = 1.5;
+/* A loop that takes more than this many times what its history says may be in a passing stall.
+ * Multiplied by the launches that the history promises, that would start a device for nothing. */
+static const double STALL_FACTOR = 4, LONGEST_STALL_S = 0.15;
 enum {
     MOST_MEASURES = 64, /* of a loop in a place */
     TIMED_IN_A_BIN = 3,
@@ -176,7 +179,10 @@ void timing_forget(struct loop *loop, int place)
 double timing_on_host(const struct loop *loop, const struct demand *demand, int threads)
 {
     struct cost known = known_cost(loop, HOST, demand, threads);
-    return cost_seconds(corrected_cost(&loop->timings[HOST], known)) * load_slowdown(threads);
+    double seconds = cost_seconds(corrected_cost(&loop->timings[HOST], known));
+    if (loop->timings[HOST].experience.samples.count > 0 && loop->host_s < LONGEST_STALL_S)
+        seconds = MIN(seconds, STALL_FACTOR * cost_seconds(known));
+    return seconds * load_slowdown(threads);
 }
 
 /* For a device that has never run the kernel: both learnt models, and what the host's times say of
