@@ -58,7 +58,7 @@ def test_a_short_run_after_a_long_one_does_not_start_the_device(user):
 def test_a_passing_stall_is_not_multiplied_by_the_steps_to_come(user):
     def stalled_run_starts_device():
         user.sql("UPDATE samples SET seconds = 1e-5, launches = 5 WHERE device LIKE 'cpu%'")
-        user.sql("UPDATE runs SET steps = 3000")
+        user.sql("UPDATE runs SET steps = 3000, earlier_steps = 3000")
         user.steps(AUTO, SMALL, 20)
         return user.stats()["devices"] != []
 

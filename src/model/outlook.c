@@ -49,7 +49,9 @@ struct outlook outlook_from(courses past, struct course so_far)
         }
     /* If the arguments have changed but the size has not, they may well give the number of steps.
      */
-    if (witnesses >= (nearest <= ALIKE ? 2 : 1))
+    if (witnesses >= (nearest <= ALIKE ? 2 : 1)) {
         outlook.steps = fmax(0, steps - so_far.steps);
+        outlook.hinted = so_far.steps <= ALIKE * steps;
+    }
     return outlook;
 }

@@ -21,6 +21,7 @@ struct outlook {
     double steps;       /* that the loop can be relied on to take yet */
     double touch_share; /* as in a course */
     bool foreseen;      /* this very run has been seen, and will hardly go on longer */
+    bool hinted;        /* others have been seen, and it has not outlasted what they suggest */
 };
 
 /* `so_far` is this run's course. */

@@ -13,6 +13,8 @@ static const double LEAST_TRIAL_INTERVAL_S = 0.1;
 static const double SAVINGS_AHEAD = 1;
 /* When the end is foreseen, forgone savings count for only this much, in case it never comes. */
 static const double WHEN_FORESEEN = 0.5;
+/* When it is only hinted at, they count in full, but none are assumed beyond the hint. */
+static const double WHEN_HINTED = 1;
 /* A run may be cut far shorter than earlier ones. So a promise is believed only up to this many
  * times the savings that this run has shown: 10 ms of them can start a GPU. */
 static const double CREDIT = 40;
@@ -79,8 +81,9 @@ static bool earns_start(const struct policy_run *run, const struct policy_launch
     int place = choice.wanted;
     double startup_s = launch->options[place].startup_s;
     double now_s = launch->measured ? choice.saving_s : 0;
-    double behind_s =
-        run->forgone_s[place] * (launch->foreseen ? WHEN_FORESEEN : 1 + SAVINGS_AHEAD);
+    double behind_s = run->forgone_s[place] * (launch->foreseen ? WHEN_FORESEEN
+                                               : launch->hinted ? WHEN_HINTED
+                                                                : 1 + SAVINGS_AHEAD);
     double all_s =
         run->promised_s[place] - launch->kernel->promised_s[place] + promise(launch, place);
     double paid_s = score(launch, place, 0) - score(launch, place, choice.promised_s);

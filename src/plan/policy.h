@@ -51,6 +51,7 @@ struct policy_launch {
     double ahead;       /* launches like this that are expected after it */
     double touch_share; /* of the host's time, that touches would cost those on a device */
     bool foreseen;      /* there will hardly be more */
+    bool hinted;        /* `ahead` is from runs of another size, and has not been outrun */
 };
 
 struct policy_choice {

@@ -86,6 +86,7 @@ static void look_ahead(const struct loop *loop, double work)
     struct outlook outlook = outlook_from(loop->courses, so_far);
     question.ahead = MAX(0, outlook.steps * so_far.first_work / MAX(work, 1) - 1);
     question.foreseen = outlook.foreseen;
+    question.hinted = outlook.hinted;
     double seen = loop->repeats && !isnan(so_far.touch_share) ? so_far.touch_share : 1;
     question.touch_share = isnan(outlook.touch_share) ? seen : outlook.touch_share;
 }

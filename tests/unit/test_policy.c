@@ -14,7 +14,7 @@ struct world {
     bool touched; /* by the host, unobserved, since the last launch */
     double total_s;
     double ahead, touch_share; /* what the history says */
-    bool foreseen;
+    bool foreseen, hinted;
 };
 
 /* Returns where it ran. The policy is told `believed_s` for the GPU. */
@@ -34,6 +34,7 @@ static int launch(struct world *w, int kernel, double host_s, double gpu_s, doub
         .ahead = w->ahead = MAX(0, w->ahead - 1),
         .touch_share = w->touch_share,
         .foreseen = w->foreseen,
+        .hinted = w->hinted,
         .options = { { .possible = true, .run_s = host_s },
                      { .possible = true, .run_s = believed_s, .startup_s = w->startup_s } },
     };
@@ -179,7 +180,15 @@ TEST(a_run_that_is_known_to_end_soon_does_not_start_the_device)
     assert_true(repeat(&warned, 600, 1e-3, 1e-5) > 0); /* but not for ever */
 }
 
-RUN_TESTS(CASE(a_promise_starts_the_device_and_moves_the_data_early),
+TEST(a_hint_of_the_end_holds_a_start_back_until_it_has_been_paid_for)
+{
+    struct world hinted = { .copy_s = 1e-4, .startup_s = 0.4, .ahead = 300, .hinted = true };
+    assert_int_equal(repeat(&hinted, 380, 1e-3, 1e-5), 0);
+    assert_true(repeat(&hinted, 50, 1e-3, 1e-5) > 0);
+}
+
+RUN_TESTS(CASE(a_hint_of_the_end_holds_a_start_back_until_it_has_been_paid_for),
+          CASE(a_promise_starts_the_device_and_moves_the_data_early),
           CASE(no_promise_counts_where_touches_or_the_copy_would_eat_it),
           CASE(a_run_that_is_known_to_end_soon_does_not_start_the_device),
           CASE(data_moves_once_the_savings_forgone_have_paid_for_the_round_trip),
