@@ -25,6 +25,7 @@ ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("HETMAP_BUILD", ROOT / "build")).resolve()
 HETMAP = BUILD / "bin" / "hetmap"
 CASES = ROOT / "tests" / "cases"
+GROUPS = ["core", "apps", "language", "memory"]
 
 
 def all_cases(*groups):
@@ -33,6 +34,10 @@ def all_cases(*groups):
 
 def main_of(case):
     return case / "main.c" if case.is_dir() else case
+
+
+def units_of(case):
+    return sorted(case.glob("*.c")) if case.is_dir() else [case]
 
 
 def annotation(case, name):
@@ -66,10 +71,9 @@ def succeed(command, cwd=None, env=None, **options):
 def build(case, folder):
     """Leaves `plain`, `mapped` and `offload` in the folder."""
     folder.mkdir(parents=True, exist_ok=True)
-    units = sorted(case.glob("*.c")) if case.is_dir() else [case]
     flags = ["-O2", "-w", "-fopenmp", *annotation(case, "flags").split()]
     for name, compiler in ("plain", ["gcc"]), ("mapped", [HETMAP, "cc"]):
-        succeed([*compiler, *flags, *units, "-o", folder / name, "-lm", "-pthread"])
+        succeed([*compiler, *flags, *units_of(case), "-o", folder / name, "-lm", "-pthread"])
     (folder / "offload").write_text(annotation(case, "offload") or "0")
 
 
@@ -132,7 +136,7 @@ def main():
         return True
 
     if args.action == "build":
-        items = args.cases or all_cases("core", "language", "memory")
+        items = args.cases or all_cases(*GROUPS)
     else:
         items = sorted(args.folder.iterdir())
     with ThreadPoolExecutor(min(os.cpu_count(), 6)) as pool:

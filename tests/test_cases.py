@@ -6,9 +6,7 @@ import re
 import cases
 import pytest
 
-COMPLETE = cases.all_cases("core", "language", "memory")
-# These use constructs that stay on the host, beside loops that do not.
-PARTIAL = cases.all_cases("apps")
+CASES = cases.all_cases(*cases.GROUPS)
 WORKLOADS = sorted((cases.ROOT / "bench" / "workloads").glob("*.c"))
 SANITIZED_HETMAP = cases.BUILD / "asan" / "bin" / "hetmap"
 NVRTC_MISSING = 77
@@ -20,21 +18,19 @@ def each(items):
 
 def explain(case, *options):
     flags = cases.annotation(case, "flags").split()
-    return cases.succeed([SANITIZED_HETMAP, "explain", cases.main_of(case), *options, *flags])
+    return cases.succeed([SANITIZED_HETMAP, "explain", *cases.units_of(case), *options, *flags])
 
 
-@each(COMPLETE + PARTIAL)
+@each(CASES)
 def test_output_equals_gccs(case, tmp_path):
     cases.build(case, tmp_path)
-    if case in PARTIAL:
-        (tmp_path / "offload").write_text("0")
     cases.check(tmp_path, "auto")
     cases.check(tmp_path, "opencl")
     cases.check(tmp_path, "opencl", LD_LIBRARY_PATH=cases.BUILD / "ubsan" / "lib")
     cases.check(tmp_path, "cpu,opencl")
 
 
-@each(COMPLETE + PARTIAL)
+@each(CASES)
 def test_verdicts_are_as_annotated(case):
     loops = {loop["name"]: loop for loop in json.loads(explain(case, "--json"))["loops"]}
     source = cases.main_of(case)
@@ -46,11 +42,12 @@ def test_verdicts_are_as_annotated(case):
                 assert text in loop.get("reason", ""), loop
             else:
                 assert loop.get("threads") == text.split(), loop
-    stubs = explain(case, "--code", "host").count("struct hm_rt_launch hm_rt_launch")
-    assert stubs == sum(loop["offloadable"] for loop in loops.values())
+    host = explain(case, "--code", "host")
+    stubs, waiting = host.count("struct hm_rt_launch hm_rt_launch"), host.count("->complete(")
+    assert stubs - waiting <= sum(loop["offloadable"] for loop in loops.values()) <= stubs
 
 
-@each(COMPLETE + WORKLOADS)
+@each(CASES + WORKLOADS)
 def test_cuda_text_compiles(case, tmp_path):
     programs = re.split(r"^// .*\n", explain(case, "--code", "cuda"), flags=re.MULTILINE)[1:]
     assert programs or cases.annotation(case, "offload") == "0"

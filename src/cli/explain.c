@@ -1,4 +1,4 @@
-/* hetmap explain: preprocess a file, and let the translator describe it. */
+/* hetmap explain: preprocess files, and let the translator describe them. */
 #include "cli/cli.h"
 #include "compiler/translate.h"
 
@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 struct request {
-    const char *mode, *file;
-    strings flags;
+    const char *mode;
+    strings files, flags;
 };
 
 static int read_request(struct arena *arena, strings arguments, struct request *request)
@@ -29,10 +29,7 @@ static int read_request(struct arena *arena, strings arguments, struct request *
             vec_push(arena, &request->flags, word);
             vec_push(arena, &request->flags, arguments.items[++at]);
         } else if (word[0] != '-' && word[0] != '@') {
-            if (request->file)
-                return usage_error(&explain_command, "it takes one file, not '%s' and '%s'",
-                                   request->file, word);
-            request->file = word;
+            vec_push(arena, &request->files, word);
         } else if (!starts_with(word, "-M") && !among(word, "-c -S -P -C -CC")) {
             vec_push(arena, &request->flags, word);
         }
@@ -53,31 +50,44 @@ static int run_gcc(struct arena *arena, const struct request *request, const cha
     return child < 0 ? report(&error) : process_wait(child);
 }
 
+/* Returns the file that holds the result, or NULL having said why. */
+static const char *preprocess(struct arena *arena, const struct request *request, const char *file)
+{
+    const char *preprocessed = scratch_file(arena);
+    if (access(file, R_OK) != 0 || !file_is_regular(file)) {
+        complain("cannot read %s: %s", file,
+                 access(file, R_OK) ? strerror(errno) : "it is not a plain file");
+        return NULL;
+    }
+    const char *const checking[] = { "-fsyntax-only", "-w", "-fopenmp", "-xc", file, NULL };
+    const char *const expanding[] = { TRANSLATE_PREPROCESSOR_FLAGS, "-fopenmp", "-xc", file, NULL };
+    bool failed =
+        run_gcc(arena, request, checking, NULL) || run_gcc(arena, request, expanding, preprocessed);
+    return failed ? NULL : preprocessed;
+}
+
 static int run(struct arena *arena, strings arguments)
 {
     struct request request = { .mode = "text" };
     int status = read_request(arena, arguments, &request);
     if (status != EXIT_SUCCESS)
         return status;
-    if (!request.file)
+    if (request.files.count == 0)
         return usage_error(&explain_command, "name a C file");
-    const char *file = request.file, *preprocessed = scratch_file(arena);
-    if (access(file, R_OK) != 0 || !file_is_regular(file)) {
-        complain("cannot read %s: %s", file,
-                 access(file, R_OK) ? strerror(errno) : "it is not a plain file");
-        return EXIT_FAILURE;
-    }
-    if (run_gcc(arena, &request,
-                (const char *[]){ "-fsyntax-only", "-w", "-fopenmp", "-xc", file, NULL }, NULL) ||
-        run_gcc(arena, &request,
-                (const char *[]){ TRANSLATE_PREPROCESSOR_FLAGS, "-xc", file, NULL }, preprocessed))
-        return EXIT_FAILURE;
 
     const char *const words[] = { path_installed(arena, CLI_DEPTH, TRANSLATE_PROGRAM), request.mode,
-                                  file, preprocessed, "-" };
+                                  "-", "tag" };
     strings command = { 0 };
     for (size_t i = 0; i < COUNT_OF(words); i++)
         vec_push(arena, &command, words[i]);
+    vec_each (file, request.files) {
+        const char *preprocessed = preprocess(arena, &request, file);
+        if (!preprocessed)
+            return EXIT_FAILURE;
+        vec_push(arena, &command, file);
+        vec_push(arena, &command, preprocessed);
+    }
+    vec_push(arena, &command, "--");
     vec_each (flag, request.flags)
         vec_push(arena, &command, flag);
     struct error error;
@@ -88,11 +98,12 @@ static int run(struct arena *arena, strings arguments)
 const struct command explain_command = {
     .name = "explain",
     .summary = "say which loops of a file can leave the host, and why others cannot",
-    .help = "usage: hetmap explain FILE.c [--json] [--code cuda|opencl|host] [GCC-ARGUMENTS]\n\n"
+    .help = "usage: hetmap explain FILE.c... [--json] [--code cuda|opencl|host] [GCC-ARGUMENTS]\n\n"
             "For each worksharing loop: what it reads and writes, which loops become device\n"
-            "threads and what it costs; or the line that keeps it on the host, and why.\n\n"
+            "threads and what it costs; or the line that keeps it on the host, and why.\n"
+            "Name all the files that a loop calls into.\n\n"
             "  --json      the same as JSON\n"
             "  --code X    the generated kernels, or the whole file as gcc gets it\n\n"
-            "example: hetmap explain solver.c -Iinclude -DN=4096\n",
+            "example: hetmap explain solver.c physics.c -Iinclude -DN=4096\n",
     .run = run,
 };

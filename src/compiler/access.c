@@ -30,6 +30,7 @@ static void record(struct walk *w, const struct expr *lvalue, struct value at, b
                                  .offset = at.root ? at.poly : NULL,
                                  .bytes = lvalue->type->size,
                                  .writes = writes,
+                                 .atomic = w->atomic,
                                  .loop = w->loop,
                                  .scope = current_scope(w),
                                  .conditional = w->jumped || w->likelihood < 1,
@@ -74,9 +75,11 @@ static struct value evaluate_assignment(struct walk *w, struct expr *expr)
     struct value value = evaluate(w, expr->b);
     if (expr->a->kind != EXPR_VAR) {
         struct value at = address_of(w, expr->a);
+        w->atomic = expr->atomic;
         if (expr->op != OP_NONE)
             record(w, expr->a, at, false);
         record(w, expr->a, at, true);
+        w->atomic = false;
         return unknown;
     }
     struct value old = w->vars[expr->a->var->id];
@@ -84,6 +87,8 @@ static struct value evaluate_assignment(struct walk *w, struct expr *expr)
     if (expr->op != OP_NONE && type->kind == TYPE_POINTER)
         value =
             advanced(w, old, expr->op == OP_ADD ? type->target->size : -type->target->size, value);
+    else if (expr->atomic)
+        value = old = unknown;
     else if (expr->op != OP_NONE)
         value = expr->b->type == type && type->size >= 4 ? arithmetic(w, expr->op, type, old, value)
                                                          : unknown;
@@ -95,8 +100,8 @@ static bool ends_in_jump(const struct stmt *stmt)
 {
     while (stmt && stmt->kind == STMT_BLOCK && stmt->children.count)
         stmt = stmt->children.items[stmt->children.count - 1];
-    return stmt &&
-           (stmt->kind == STMT_BREAK || stmt->kind == STMT_CONTINUE || stmt->kind == STMT_RETURN);
+    return stmt && (stmt->kind == STMT_BREAK || stmt->kind == STMT_CONTINUE ||
+                    stmt->kind == STMT_RETURN || stmt->kind == STMT_STOP);
 }
 
 /* Runs both branches of a test that has been evaluated, leaving what they assign unknown. */
@@ -227,7 +232,7 @@ struct value evaluate_quietly(struct walk *w, struct expr *expr)
 static void run_loop(struct walk *w, struct stmt *stmt)
 {
     evaluate(w, stmt->start);
-    size_t bytes = (size_t)w->kernel->var_count * sizeof *w->vars;
+    size_t bytes = (size_t)w->kernel->all.count * sizeof *w->vars;
     struct value *entry = memcpy(must_allocate(bytes), w->vars, bytes);
     vars changed = { 0 };
     stmt_assigned(w->arena, stmt->body, &changed);
@@ -292,6 +297,7 @@ static void run(struct walk *w, struct stmt *stmt)
         set_var(w, stmt->var, unknown);
         break;
     case STMT_EXPR:
+    case STMT_STOP:
         evaluate(w, stmt->expr);
         break;
     case STMT_IF:
@@ -369,7 +375,7 @@ struct nest *nest_build(struct kernel *kernel, struct refusal *refusal)
                       .kernel = kernel,
                       .nest = nest,
                       .likelihood = 1,
-                      .vars = arena_allocate(arena, (size_t)kernel->var_count * sizeof *w.vars) };
+                      .vars = arena_allocate(arena, (size_t)kernel->all.count * sizeof *w.vars) };
     enter_kernel(&w);
     const struct poly *counter = w.vars[kernel->counter->id].poly;
     const struct poly *step = poly_coefficient(arena, counter, w.loop->counter);

@@ -52,7 +52,7 @@ struct access {
     struct var *root;
     const struct poly *offset; /* in bytes */
     long bytes;
-    bool writes;
+    bool writes, atomic;
     bool conditional; /* some iterations of its loops may skip it */
     double frequency; /* in an iteration of its loop */
     struct loop *loop;
@@ -78,6 +78,10 @@ struct nest {
 struct nest *nest_build(struct kernel *kernel, struct refusal *refusal);
 /* Refuses a loop whose iterations plainly depend on each other. */
 bool nest_check_races(const struct nest *nest, struct refusal *refusal);
+
+/* Whether each iteration plainly writes a part of its own. If `strictly`, also that it reads no
+ * other part of what is written. */
+bool nest_is_apart(const struct nest *nest, bool strictly);
 
 /* Whether they are the same but for the conditions around them. */
 bool accesses_alike(struct arena *arena, const struct access *a, const struct access *b);

@@ -4,17 +4,17 @@
 #include <math.h>
 #include <stdlib.h>
 
-static long constant_iterations(struct arena *arena, const struct site *site)
+static long constant_iterations(struct arena *arena, const struct worksharing *loop)
 {
-    const struct header *header = &site->header;
+    const struct header *header = &loop->header;
     long first, bound, span;
-    if (!site->step || !cursor_integer(arena, header->first, &first) ||
+    if (!loop->step || !cursor_integer(arena, header->first, &first) ||
         !cursor_integer(arena, header->bound, &bound) ||
-        __builtin_sub_overflow(site->step > 0 ? bound : first, site->step > 0 ? first : bound,
+        __builtin_sub_overflow(loop->step > 0 ? bound : first, loop->step > 0 ? first : bound,
                                &span))
         return -1;
     bool inclusive = header->test == OP_LE || header->test == OP_GE;
-    return span < !inclusive ? 0 : (span - !inclusive) / labs(site->step) + 1;
+    return span < !inclusive ? 0 : (span - !inclusive) / labs(loop->step) + 1;
 }
 
 double constant_trips(struct arena *arena, const struct loop *loop)
@@ -87,7 +87,7 @@ static strings needs_of(const struct verdict *loop, const struct candidate *cand
 struct candidate candidate_of(const struct verdict *loop)
 {
     struct arena *arena = loop->nest->arena;
-    struct candidate candidate = { .iterations = constant_iterations(arena, &loop->site) };
+    struct candidate candidate = { .iterations = constant_iterations(arena, &loop->loop) };
     vec_each (inner, loop->nest->loops) {
         double runs = 1;
         for (const struct loop *around = inner; around->parent; around = around->parent)

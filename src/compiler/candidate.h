@@ -1,7 +1,7 @@
 /* Benoit and Louise's tests of a candidate for offloading, from the source alone. They inform the
  * reader of `explain`; the runtime decides from each launch's real sizes. */
 #pragma once
-#include "compiler/unit.h"
+#include "compiler/verdict.h"
 
 /* Stands in for the length of a loop that is not a constant. */
 enum { NOMINAL_TRIPS = 1000 };

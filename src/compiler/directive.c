@@ -73,12 +73,20 @@ struct directive *directive_parse(const struct source *source, struct extent lin
     return directive;
 }
 
+static bool lists(const struct clause *clause, const char *variable)
+{
+    vec_each (item, clause->items)
+        if (starts_with(item, variable) && strchr(" [", item[strlen(variable)]))
+            return true;
+    return false;
+}
+
 const struct clause *directive_lists(const struct directive *directive, const char *name,
                                      const char *variable)
 {
     for (int i = 0; i < directive->clauses.count; i++) {
         const struct clause *clause = &directive->clauses.items[i];
-        if (same(clause->name, name) && (!variable || strings_contain(&clause->items, variable)))
+        if (same(clause->name, name) && (!variable || lists(clause, variable)))
             return clause;
     }
     return NULL;

@@ -20,7 +20,7 @@ struct directive {
 struct directive *directive_parse(const struct source *source, struct extent line);
 /* The first clause called `name`, or NULL. */
 const struct clause *directive_clause(const struct directive *directive, const char *name);
-/* The first clause called `name` that lists `variable`, or NULL. */
+/* The first clause called `name` that lists `variable` or a section of it, or NULL. */
 const struct clause *directive_lists(const struct directive *directive, const char *name,
                                      const char *variable);
 /* Whether it applies to the next statement, rather than standing alone. */

@@ -75,8 +75,11 @@ static void explain_loop(const struct verdict *loop, struct text *out)
         text_format(out, " in %s()", loop->function);
     if (!loop->kernel) {
         struct place place = loop->refusal.place;
-        text_format(out, ": stays on the host\n    %s:%d: %s\n", base_name(place.file), place.line,
-                    loop->refusal.reason);
+        text_format(out, ": %s\n    %s:%d: %s\n",
+                    loop->refusal.for_want_of_a_file
+                        ? "stays on the host unless another file is linked in; name that one too"
+                        : "stays on the host",
+                    base_name(place.file), place.line, loop->refusal.reason);
         add_source_line(out, place);
         return;
     }
@@ -93,26 +96,25 @@ static void explain_loop(const struct verdict *loop, struct text *out)
     explain_cost_text(loop, out);
 }
 
-void explain_text(const struct unit *unit, struct text *out)
+void explain_text(verdicts judged, struct text *out)
 {
     int movable = 0;
-    vec_each (loop, unit->loops) {
+    vec_each (loop, judged) {
         explain_loop(loop, out);
         text_add(out, "\n");
         movable += loop->kernel != NULL;
     }
-    if (unit->loops.count)
-        text_format(out, "%d of %d worksharing loops can leave the host.\n", movable,
-                    unit->loops.count);
+    if (judged.count)
+        text_format(out, "%d of %d worksharing loops can leave the host.\n", movable, judged.count);
     else
         text_add(out, "No worksharing loops.\n");
 }
 
-void explain_json(const struct unit *unit, struct text *out)
+void explain_json(verdicts judged, struct text *out)
 {
     struct arena *arena = out->arena;
     text_add(out, "{\"version\": 1, \"loops\": [");
-    vec_each (loop, unit->loops) {
+    vec_each (loop, judged) {
         text_format(out, "%s\n  {\"name\": %s, \"function\": %s, \"offloadable\": %s, ",
                     loop_at ? "," : "", quote_json(arena, loop->name),
                     loop->function ? quote_json(arena, loop->function) : "null",
@@ -138,10 +140,10 @@ void explain_json(const struct unit *unit, struct text *out)
     text_add(out, "]}\n");
 }
 
-void explain_code(const struct unit *unit, int dialect, struct text *out)
+void explain_code(verdicts judged, int dialect, struct text *out)
 {
-    vec_each (loop, unit->loops)
+    vec_each (loop, judged)
         if (loop->kernel)
             text_format(out, "// %s\n%s\n", loop->name,
-                        print_kernel(loop->kernel, loop->spread, dialect, unit->host.fuses));
+                        print_kernel(loop->kernel, loop->spread, dialect));
 }

@@ -12,6 +12,7 @@ struct walk {
     struct fact *now, *at_break, *at_continue, *at_switch;
     stmts lanes;
     vars lane_vars;
+    int loops, guards; /* around the code at hand; the tests are those within the outermost loop */
 };
 
 static long scalar_count(const struct type *type)
@@ -60,21 +61,21 @@ static uint64_t scalars_of(const struct var *var, const struct expr *lvalue)
 
 static struct fact *copy(const struct walk *w, const struct fact *facts)
 {
-    size_t bytes = (size_t)w->kernel->var_count * sizeof *facts;
+    size_t bytes = (size_t)w->kernel->all.count * sizeof *facts;
     return memcpy(arena_allocate(w->kernel->arena, bytes), facts, bytes);
 }
 
 static struct fact *unreachable(const struct walk *w)
 {
     struct fact *facts = copy(w, w->now);
-    for (int id = 0; id < w->kernel->var_count; id++)
+    for (int id = 0; id < w->kernel->all.count; id++)
         facts[id] = (struct fact){ UINT64_MAX, true };
     return facts;
 }
 
 static void meet(const struct walk *w, struct fact *into, const struct fact *other)
 {
-    for (int id = 0; id < w->kernel->var_count; id++) {
+    for (int id = 0; id < w->kernel->all.count; id++) {
         into[id].set &= other[id].set;
         into[id].begun &= other[id].begun;
     }
@@ -88,6 +89,8 @@ static void note_read(struct walk *w, const struct var *var, const struct expr *
         w->flow.unset_read[var->id] = lvalue;
     if (!w->now[var->id].begun && !w->flow.blind_read[var->id])
         w->flow.blind_read[var->id] = lvalue;
+    if (!w->now[var->id].begun && !w->flow.bare_read[var->id] && w->guards == 0)
+        w->flow.bare_read[var->id] = lvalue;
 }
 
 static void follow_expr(struct walk *w, struct expr *expr);
@@ -104,10 +107,12 @@ static void follow_subscripts(struct walk *w, struct expr *path)
 static void follow_branches(struct walk *w, struct expr *one, struct expr *other)
 {
     struct fact *before = copy(w, w->now);
+    w->guards += w->loops > 0;
     follow_expr(w, one);
     struct fact *after_one = w->now;
     w->now = before;
     follow_expr(w, other);
+    w->guards -= w->loops > 0;
     meet(w, w->now, after_one);
 }
 
@@ -192,14 +197,19 @@ static void follow_loop(struct walk *w, struct stmt *loop)
     struct fact *outer_break = w->at_break, *outer_continue = w->at_continue;
     w->at_break = unreachable(w);
     w->at_continue = unreachable(w);
+    bool guarded = w->loops > 0 && loop->expr && loop->expr->op == OP_AND;
+    w->loops++;
+    w->guards += guarded;
     follow_stmt(w, loop->body);
+    w->guards -= guarded;
+    w->loops--;
     meet(w, w->now, w->at_continue);
     follow_expr(w, loop->step);
     follow_expr(w, loop->expr);
     if (!loop->expr)
         w->now = unreachable(w);
     meet(w, w->now, w->at_break);
-    for (int id = 0; !surely_runs(loop) && id < w->kernel->var_count; id++)
+    for (int id = 0; !surely_runs(loop) && id < w->kernel->all.count; id++)
         w->now[id].set &= skipped[id].set;
     w->at_break = outer_break;
     w->at_continue = outer_continue;
@@ -240,10 +250,12 @@ static void follow_stmt(struct walk *w, struct stmt *stmt)
     case STMT_IF: {
         follow_expr(w, stmt->expr);
         struct fact *before = copy(w, w->now);
+        w->guards += w->loops > 0;
         follow_stmt(w, stmt->body);
         struct fact *after_body = w->now;
         w->now = before;
         follow_stmt(w, stmt->other);
+        w->guards -= w->loops > 0;
         meet(w, w->now, after_body);
         break;
     }
@@ -266,18 +278,23 @@ static void follow_stmt(struct walk *w, struct stmt *stmt)
     case STMT_RETURN:
         follow_expr(w, stmt->expr);
         break;
+    case STMT_STOP:
+        follow_expr(w, stmt->expr);
+        w->now = unreachable(w);
+        break;
     }
 }
 
 struct flow flow_follow(const struct kernel *kernel, stmts lanes)
 {
     struct arena *arena = kernel->arena;
-    size_t count = (size_t)kernel->var_count;
+    size_t count = (size_t)kernel->all.count;
     struct walk w = {
         .kernel = kernel,
         .lanes = lanes,
         .flow = { .unset_read = arena_allocate(arena, count * sizeof(void *)),
                   .blind_read = arena_allocate(arena, count * sizeof(void *)),
+                  .bare_read = arena_allocate(arena, count * sizeof(void *)),
                   .always_set = arena_allocate(arena, count * sizeof(bool)) },
         .now = arena_allocate(arena, count * sizeof(struct fact)),
     };

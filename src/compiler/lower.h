@@ -1,19 +1,24 @@
 /* From libclang's cursors to the tree. */
 #pragma once
-#include "compiler/directive.h"
 #include "compiler/header.h"
+#include "compiler/unit.h"
 
-/* A worksharing loop, as found in the file. */
-struct site {
-    struct directive *directive;
-    CXCursor function, statement; /* null if the parser lost them */
-    struct header header;         /* set by lower_loop */
-    long step;                    /* set by lower_loop; 0 unless constant */
-    strings layout_checks;        /* set by lower_loop: conditions for gcc to confirm */
+/* A worksharing loop. lower_loop sets all but the site. */
+struct worksharing {
+    const struct site *site;
+    struct header header;
+    long step;             /* 0 unless constant */
+    strings layout_checks; /* conditions for gcc to confirm */
+    bool waits;            /* for the link, as it needs other files */
 };
 
-/* The kernel of a combined `parallel for`, or NULL with the reason. Its values may name the
- * stub's variables hm_rt_first and hm_rt_step_by. `directives` are all those of the file. */
-typedef VEC(struct directive *) directives;
-struct kernel *lower_loop(const struct parse *parse, directives all, struct site *site,
+/* An `omp for`, rather than a combined loop. */
+static inline bool worksharing_is_in_team(const struct worksharing *loop)
+{
+    return starts_with(loop->site->directive->name, "for");
+}
+
+/* The kernel, or NULL with the reason. Its values may name the stub's variables hm_rt_first and
+ * hm_rt_step_by. */
+struct kernel *lower_loop(struct program *program, struct unit *unit, struct worksharing *loop,
                           struct refusal *refusal);

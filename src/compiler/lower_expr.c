@@ -133,6 +133,8 @@ struct expr *convert(struct lowering *l, struct expr *expr, struct type *type)
     expr = decayed(l, expr);
     if (type_equal(expr->type, type))
         return expr;
+    if ((type->is_complex || expr->type->is_complex) && type->kind != TYPE_VOID)
+        return convert_complex(l, expr, type);
     if (type->kind == TYPE_POINTER && expr->kind == EXPR_INT && expr->integer == 0)
         return make_int(l, type, 0, expr->place);
     if (type->kind == TYPE_BOOL) {
@@ -147,7 +149,7 @@ struct expr *convert(struct lowering *l, struct expr *expr, struct type *type)
     return make(l, EXPR_CAST, type, expr, NULL);
 }
 
-static struct expr *lower_value(struct lowering *l, CXCursor cursor)
+struct expr *lower_value(struct lowering *l, CXCursor cursor)
 {
     return decayed(l, lower_expr(l, cursor));
 }
@@ -155,6 +157,8 @@ static struct expr *lower_value(struct lowering *l, CXCursor cursor)
 struct expr *lower_condition(struct lowering *l, CXCursor cursor)
 {
     struct expr *expr = lower_value(l, cursor);
+    if (expr->type->is_complex)
+        return convert(l, expr, &type_bool);
     return type_is_integer(expr->type) ? expr : is_nonzero(l, expr);
 }
 
@@ -180,14 +184,17 @@ static void require_plain_cast(struct lowering *l, CXCursor where, const struct 
         return;
     if ((from->type->kind == TYPE_POINTER) != (to->kind == TYPE_POINTER))
         refuse(l, where, "converts between a pointer and a number");
-    if (type_is_aggregate(to) && !type_equal(from->type, to))
+    if (type_is_aggregate(to) && !to->is_complex && !type_equal(from->type, to))
         refuse(l, where, "casts to a union");
     if (to->kind != TYPE_POINTER)
         return;
     const struct type *a = type_innermost(from->type->target), *b = type_innermost(to->target);
     bool same_width = a->kind == TYPE_INT && b->kind == TYPE_INT && a->size == b->size;
-    bool opaque = b->kind == TYPE_OPAQUE; /* any use of its target is refused, by name */
-    if (!type_equal(a, b) && a->kind != TYPE_VOID && b->size != 1 && !same_width && !opaque)
+    bool opaque = (a->kind == TYPE_OPAQUE && a->size == 0) ||
+                  b->kind == TYPE_OPAQUE; /* it has no uses of its own */
+    bool parts = (a->is_complex && a->target == b) || (b->is_complex && b->target == a);
+    if (!type_equal(a, b) && a->kind != TYPE_VOID && b->size != 1 && !same_width && !opaque &&
+        !parts)
         refuse(l, where, "reinterprets memory through a pointer of another type");
 }
 
@@ -207,7 +214,7 @@ static struct expr *lower_cast(struct lowering *l, CXCursor cursor, CXCursor ope
     return convert(l, expr, type);
 }
 
-static struct type *promoted(struct type *type)
+struct type *promoted(struct type *type)
 {
     return type_is_integer(type) && type->size < 4 ? TYPE_OF_INT : type;
 }
@@ -304,11 +311,11 @@ static struct expr *lower_unary(struct lowering *l, CXCursor cursor, CXCursor op
     case CXUnaryOperator_LNot:
         return make_unary(l, OP_NOT, lower_condition(l, operand));
     default:
-        refuse(l, cursor, "uses complex numbers, which devices lack");
+        refuse(l, cursor, "uses an operator that hetmap does not translate");
     }
 }
 
-static enum op operator_of(enum CXBinaryOperatorKind kind)
+enum op operator_of(CXCursor binary)
 {
     static const enum op ops[] = {
         [CXBinaryOperator_Mul] = OP_MUL,     [CXBinaryOperator_MulAssign] = OP_MUL,
@@ -327,7 +334,7 @@ static enum op operator_of(enum CXBinaryOperatorKind kind)
         [CXBinaryOperator_LAnd] = OP_AND,    [CXBinaryOperator_LOr] = OP_OR,
         [CXBinaryOperator_Comma] = OP_COMMA,
     };
-    return ops[kind];
+    return ops[clang_getCursorBinaryOperatorKind(binary)];
 }
 
 static struct expr *lower_pointer_arithmetic(struct lowering *l, CXCursor cursor, enum op op,
@@ -348,7 +355,7 @@ static struct expr *lower_pointer_arithmetic(struct lowering *l, CXCursor cursor
 
 static struct expr *lower_binary(struct lowering *l, CXCursor cursor, CXCursor left, CXCursor right)
 {
-    enum op op = operator_of(clang_getCursorBinaryOperatorKind(cursor));
+    enum op op = operator_of(cursor);
     bool logical = op == OP_AND || op == OP_OR;
     struct expr *a = logical ? lower_condition(l, left) : lower_value(l, left);
     struct expr *b = logical ? lower_condition(l, right) : lower_value(l, right);
@@ -448,6 +455,9 @@ static struct expr *lower_node(struct lowering *l, CXCursor cursor)
     if (constant)
         return constant;
     cursors operands = cursor_operands(l->arena, cursor);
+    struct expr *complex_value = lower_complex(l, cursor, operands);
+    if (complex_value)
+        return complex_value;
     switch (cursor.kind) {
     case CXCursor_DeclRefExpr:
         return lower_reference(l, cursor);

@@ -42,6 +42,7 @@ static void take_items(struct lowering *l, struct expr *target, struct list *lis
 {
     CXCursor item = list->items.items[list->next];
     bool whole = item.kind == CXCursor_InitListExpr || !type_is_aggregate(target->type) ||
+                 target->type->is_complex ||
                  cursor_unwrapped(l->arena, item).kind == CXCursor_StringLiteral ||
                  lower_type(l, cursor_type(item)) == target->type;
     if (whole) {
@@ -83,7 +84,8 @@ static void initialise(struct lowering *l, struct expr *target, CXCursor initial
 {
     if (initialiser.kind != CXCursor_InitListExpr) {
         struct expr *value = decayed(l, lower_expr(l, initialiser));
-        if (type_is_aggregate(target->type) && value->type != target->type)
+        if (type_is_aggregate(target->type) && !target->type->is_complex &&
+            value->type != target->type)
             refuse(l, initialiser, "leaves out the braces after a designator");
         if (target->type->kind == TYPE_POINTER && value->type->kind != TYPE_POINTER &&
             (value->kind != EXPR_INT || value->integer != 0))
@@ -125,19 +127,35 @@ static void clear(struct lowering *l, CXCursor where, struct expr *target, exprs
         clear(l, where, part_of(l, where, target, i), out);
 }
 
-struct expr *lower_compound_literal(struct lowering *l, CXCursor literal)
+struct expr *lower_fresh_object(struct lowering *l, CXCursor where, CXCursor initialiser)
 {
-    struct type *type = lower_usable_type(l, literal, cursor_type(literal));
+    struct type *type = lower_usable_type(l, where, cursor_type(where));
     if (type->size > MOST_LITERAL_BYTES)
-        refuse(l, literal, "has a compound literal of more than %d bytes", MOST_LITERAL_BYTES);
-    struct place place = place_of(l, literal);
+        refuse(l, where, "has a compound literal or constant of more than %d bytes",
+               MOST_LITERAL_BYTES);
+    struct place place = place_of(l, where);
+    if (!type_is_aggregate(type) && where.kind == CXCursor_DeclRefExpr) {
+        struct expr *var = make_var(l, new_temporary(l, type, place), place);
+        exprs first = { 0 };
+        clear(l, where, var, &first);
+        if (!clang_Cursor_isNull(initialiser))
+            initialise(l, var, initialiser, &first);
+        append_expr(l, l->frame->temporaries, first.items[first.count - 1]);
+        return var;
+    }
     struct expr *object = make_var(l, new_temporary(l, type, place), place);
-    cursors operands = cursor_operands(l->arena, literal);
     exprs steps = { 0 };
-    clear(l, literal, object, &steps);
-    initialise(l, object, operands.items[operands.count - 1], &steps);
+    clear(l, where, object, &steps);
+    if (!clang_Cursor_isNull(initialiser))
+        initialise(l, object, initialiser, &steps);
     struct expr *address = make_address(l, object);
     for (int i = steps.count - 1; i >= 0; i--)
         address = make_binary(l, OP_COMMA, steps.items[i], address);
     return make_deref(l, address);
+}
+
+struct expr *lower_compound_literal(struct lowering *l, CXCursor literal)
+{
+    cursors operands = cursor_operands(l->arena, literal);
+    return lower_fresh_object(l, literal, operands.items[operands.count - 1]);
 }

@@ -11,7 +11,7 @@ struct place place_of(const struct lowering *l, CXCursor cursor)
 
 static _Noreturn void give_up(struct lowering *l, struct place place, const char *reason)
 {
-    *l->refusal = (struct refusal){ reason, place };
+    *l->refusal = (struct refusal){ .reason = reason, .place = place };
     longjmp(l->escape, 1);
 }
 
@@ -22,6 +22,24 @@ _Noreturn void refuse(struct lowering *l, CXCursor where, const char *format, ..
     const char *reason = arena_vformat(l->arena, format, arguments);
     va_end(arguments);
     give_up(l, place_of(l, where), reason);
+}
+
+void wait_for_link(struct lowering *l, CXCursor where, const char *reason)
+{
+    if (l->program->whole || !l->home->tag) {
+        *l->refusal = (struct refusal){ reason, place_of(l, where), true };
+        longjmp(l->escape, 1);
+    }
+    l->loop->waits = true;
+}
+
+const struct directive *directive_over(const struct lowering *l, CXCursor statement,
+                                       const char *name)
+{
+    vec_each (directive, l->unit->directives)
+        if (same(directive->name, name) && site_governs(&l->unit->sites[directive_at], statement))
+            return directive;
+    return NULL;
 }
 
 /* `simd` asks for nothing that running its loop in order lacks, unless it makes variables. */
@@ -41,11 +59,14 @@ void require_plain_code(struct lowering *l, CXCursor function, CXCursor code)
                 arena_format(l->arena, "libclang cannot read %s(): %s",
                              cursor_name(l->arena, function), error->message));
     struct extent extent = cursor_extent(code);
-    vec_each (directive, l->directives)
+    vec_each (directive, l->unit->directives) {
+        bool exclusive = among(directive->name, "atomic critical") &&
+                         !clang_Cursor_isNull(l->unit->sites[directive_at].statement);
         if (directive->line.start > extent.start && directive->line.start < extent.end &&
-            !is_only_a_hint(directive))
+            !exclusive && !is_only_a_hint(directive))
             give_up(l, directive->place,
                     arena_format(l->arena, "contains 'omp %s'", directive->name));
+    }
 }
 
 static bool lists_plain_names(const struct clause *clause)
@@ -58,25 +79,27 @@ static bool lists_plain_names(const struct clause *clause)
 
 static void read_clauses(struct lowering *l)
 {
-    const struct directive *directive = l->site->directive;
+    const struct directive *directive = l->directive;
     vec_each (clause, directive->clauses) {
-        bool data = among(clause.name, "private firstprivate lastprivate reduction");
+        bool data = among(clause.name, "private firstprivate lastprivate copyin");
         bool known = among(clause.name, "shared schedule collapse num_threads proc_bind order "
-                                        "safelen simdlen aligned nontemporal");
-        known |= data && lists_plain_names(&clause) &&
-                 (!clause.modifier[0] || same(clause.name, "reduction"));
+                                        "safelen simdlen aligned nontemporal nowait reduction");
+        known |= data && lists_plain_names(&clause) && !clause.modifier[0];
         known |= same(clause.name, "linear") && !strpbrk(clause.modifier, ",(") &&
                  (clause.modifier[0] || lists_plain_names(&clause));
         known |= same(clause.name, "default") && among(clause.argument, "shared none");
         known |= same(clause.name, "if");
         if (!known)
             give_up(l, directive->place,
-                    same(clause.name, "reduction")
-                        ? "reduces an array section"
-                        : arena_format(l->arena, "has the clause '%s%s%s%s'", clause.name,
-                                       clause.argument[0] ? "(" : "", clause.argument,
-                                       clause.argument[0] ? ")" : ""));
+                    arena_format(l->arena, "has the clause '%s%s%s%s'", clause.name,
+                                 clause.argument[0] ? "(" : "", clause.argument,
+                                 clause.argument[0] ? ")" : ""));
     }
+    const struct site *region = l->loop->site->outer;
+    const struct clause *rule = region ? directive_clause(region->directive, "default") : NULL;
+    if (rule && !among(rule->argument, "shared none"))
+        give_up(l, region->directive->place,
+                arena_format(l->arena, "its region has the clause 'default(%s)'", rule->argument));
 }
 
 static long wrapped_to(const struct type *type, long value)
@@ -87,15 +110,15 @@ static long wrapped_to(const struct type *type, long value)
 
 static struct expr *lower_step(struct lowering *l, const struct type *counter)
 {
-    const struct header *header = &l->site->header;
+    const struct header *header = &l->loop->header;
     long stride = 1;
     if (!clang_Cursor_isNull(header->stride) && !cursor_integer(l->arena, header->stride, &stride))
         return make_var(l, capture_value(l, "step", TYPE_OF_LONG, "hm_rt_step_by"),
                         l->kernel->place);
-    l->site->step = wrapped_to(counter, header->subtracts ? (long)-(unsigned long)stride : stride);
-    if (l->site->step == 0 || (l->site->step > 0) != header_counts_up(header))
+    l->loop->step = wrapped_to(counter, header->subtracts ? (long)-(unsigned long)stride : stride);
+    if (l->loop->step == 0 || (l->loop->step > 0) != header_counts_up(header))
         refuse(l, header->parts.step, "steps away from its bound");
-    return make_int(l, TYPE_OF_LONG, l->site->step, l->kernel->place);
+    return make_int(l, TYPE_OF_LONG, l->loop->step, l->kernel->place);
 }
 
 /* first + iteration * step */
@@ -114,7 +137,7 @@ static struct expr *counter_at(struct lowering *l, struct expr *first, struct ex
 /* OpenMP makes a counter private, and under `simd` also keeps its final value. */
 static struct private_var *privatise_counter(struct lowering *l, const struct header *header)
 {
-    const struct directive *directive = l->site->directive;
+    const struct directive *directive = l->directive;
     struct private_var *entry = privatise(l, header->counter);
     entry->last |= among("simd", directive->name) && !header->declared &&
                    !directive_lists(directive, "private", header->name);
@@ -123,7 +146,7 @@ static struct private_var *privatise_counter(struct lowering *l, const struct he
 
 static void lower_counter(struct lowering *l)
 {
-    const struct header *header = &l->site->header;
+    const struct header *header = &l->loop->header;
     struct kernel *kernel = l->kernel;
     struct place place = kernel->place;
     struct type *type = lower_var_type(l, header->counter, false);
@@ -132,6 +155,13 @@ static void lower_counter(struct lowering *l)
     if (is_pointer ? type->rows != NULL : type->kind != TYPE_INT || bound->kind != TYPE_INT)
         refuse(l, header->counter,
                "its counter or bound is neither an integer nor a plain pointer");
+
+    const struct clause *schedule = directive_clause(l->directive, "schedule");
+    if (!is_pointer && !type->is_signed && type->size < 8 && !header_counts_up(header) &&
+        schedule && !among(schedule->items.items[0], "static auto"))
+        refuse(l, header->counter,
+               "counts an unsigned number down under a dynamic schedule, which "
+               "gcc gets wrong in its own way");
 
     long constant;
     struct expr *first;
@@ -164,11 +194,11 @@ static void lower_counter(struct lowering *l)
 /* Collapsed loops stay in the body as loops, marked as needing no proof of independence. */
 static void read_collapsed_loops(struct lowering *l)
 {
-    const struct clause *clause = directive_clause(l->site->directive, "collapse");
+    const struct clause *clause = directive_clause(l->directive, "collapse");
     long count = 1;
     if (clause && !clause_number(clause->argument, &count))
         give_up(l, l->kernel->place, "its collapse count is not a plain number");
-    struct header header = l->site->header;
+    struct header header = l->loop->header;
     while (--count > 0) {
         CXCursor loop = header_nested_loop(l->parse, header.parts.body);
         if (!header_read(l->parse, loop, &header))
@@ -182,7 +212,7 @@ static void read_collapsed_loops(struct lowering *l)
 /* The host loop gives a variable that the body never names a value all the same. */
 static void require_named_results(struct lowering *l)
 {
-    vec_each (clause, l->site->directive->clauses) {
+    vec_each (clause, l->directive->clauses) {
         bool normalises = same(clause.name, "reduction") && among(clause.modifier, "&& ||");
         bool linear = same(clause.name, "linear");
         strings names =
@@ -201,13 +231,17 @@ static void require_named_results(struct lowering *l)
 
 static void lower_whole(struct lowering *l)
 {
-    struct site *site = l->site;
+    const struct site *site = l->loop->site;
+    struct header *header = &l->loop->header;
     struct kernel *kernel = l->kernel;
     read_clauses(l);
+    const struct clause *schedule = directive_clause(l->directive, "schedule");
+    kernel->has_chunks =
+        schedule && (schedule->items.count > 1 || same(schedule->argument, "runtime"));
     if (clang_Cursor_isNull(site->statement))
         give_up(l, kernel->place, "libclang cannot read the function around it");
     require_plain_code(l, site->function, site->statement);
-    if (!header_read(l->parse, site->statement, &site->header))
+    if (!header_read(l->parse, site->statement, header))
         refuse(l, site->statement, "its header is not in OpenMP's canonical form");
 
     kernel->index = var_new(kernel, VAR_LOCAL, "iteration", TYPE_OF_LONG, kernel->place);
@@ -216,7 +250,7 @@ static void lower_whole(struct lowering *l)
     struct frame *frame = l->frame = NEW(l->arena, struct frame, .temporaries = kernel->body);
     lower_counter(l);
     read_collapsed_loops(l);
-    struct stmt *body = lower_stmt(l, site->header.parts.body);
+    struct stmt *body = lower_stmt(l, header->parts.body);
     if (frame->temporaries->children.count)
         append_stmt(l, frame->temporaries, body);
     else
@@ -224,14 +258,16 @@ static void lower_whole(struct lowering *l)
     require_named_results(l);
 }
 
-struct kernel *lower_loop(const struct parse *parse, directives all, struct site *site,
+struct kernel *lower_loop(struct program *program, struct unit *unit, struct worksharing *loop,
                           struct refusal *refusal)
 {
-    struct arena *arena = parse->arena;
-    struct lowering *l = NEW(arena, struct lowering, .arena = arena, .parse = parse,
-                             .directives = all, .site = site, .refusal = refusal,
-                             .kernel = NEW(arena, struct kernel, .arena = arena,
-                                           .place = site->directive->place, .divisible = true));
+    struct arena *arena = program->arena;
+    const struct directive *directive = loop->site->directive;
+    struct lowering *l =
+        NEW(arena, struct lowering, .arena = arena, .program = program, .home = unit, .unit = unit,
+            .parse = unit->parse, .loop = loop, .directive = directive, .refusal = refusal,
+            .kernel = NEW(arena, struct kernel, .arena = arena, .place = directive->place,
+                          .divisible = true, .fuses = unit->host.fuses));
     if (setjmp(l->escape))
         return NULL;
     lower_whole(l);

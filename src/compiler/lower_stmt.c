@@ -101,10 +101,13 @@ static struct stmt *lower_block(struct lowering *l, CXCursor cursor, bool in_swi
     struct stmt *block = make_block(l, place_of(l, cursor));
     cursors children = cursor_children(l->arena, cursor);
     size_t read = cursor_extent(cursor).start + 1;
-    vec_each (child, children) {
-        require_no_code(l, cursor, read, cursor_extent(child).start);
-        lower_into(l, child, block, in_switch);
-        read = cursor_extent(child).end;
+    for (int next = 0; next < children.count; read = cursor_extent(children.items[next - 1]).end) {
+        require_no_code(l, cursor, read, cursor_extent(children.items[next]).start);
+        struct stmt *stop = lower_stop(l, children, &next);
+        if (stop)
+            append_stmt(l, block, stop);
+        else
+            lower_into(l, children.items[next++], block, in_switch);
     }
     require_no_code(l, cursor, read, cursor_extent(cursor).end - 1);
     return block;
@@ -117,10 +120,12 @@ struct expr *lower_statement_expr(struct lowering *l, CXCursor cursor)
     vec_each (part, parts)
         if (part.kind != CXCursor_DeclStmt && part.kind != CXCursor_NullStmt &&
             !clang_isExpression(part.kind))
-            refuse(l, cursor, "uses a statement expression with control flow, as assert() does");
+            refuse(l, cursor, "uses the value of a statement expression with control flow");
     struct expr *chain = NULL;
     stmts steps = lower_block(l, block, false)->children;
     vec_each (step, steps) {
+        if (step->kind != STMT_DECLARE && step->kind != STMT_EXPR)
+            refuse(l, cursor, "uses the value of a statement expression with control flow");
         if (step->zeroed)
             refuse(l, cursor, "has an initialiser in braces within a statement expression");
         if (step->kind == STMT_DECLARE) {
@@ -146,7 +151,10 @@ static struct stmt *lower_for(struct lowering *l, CXCursor cursor)
         loop->start = scope->children.items[--scope->children.count]->expr;
     loop->expr = clang_Cursor_isNull(parts.test) ? NULL : lower_condition(l, parts.test);
     loop->step = clang_Cursor_isNull(parts.step) ? NULL : lower_expr(l, parts.step);
+    bool open = !loop->step || !loop->expr;
+    l->open_loops += open;
     loop->body = lower_stmt(l, parts.body);
+    l->open_loops -= open;
     vec_each (collapsed, l->collapsed_loops)
         loop->collapsed |= cursor_offset(collapsed) == cursor_offset(cursor);
     if (scope->children.count == 0)
@@ -160,11 +168,14 @@ static struct stmt *lower_control(struct lowering *l, enum stmt_kind kind, CXCur
     cursors parts = cursor_children(l->arena, cursor);
     struct stmt *stmt = make_stmt(l, kind, place_of(l, cursor));
     CXCursor test = parts.items[kind == STMT_DO], body = parts.items[kind != STMT_DO];
+    bool open = kind == STMT_LOOP || kind == STMT_DO;
+    l->open_loops += open;
     stmt->expr = lower_condition(l, test);
     if (kind == STMT_SWITCH && body.kind != CXCursor_CompoundStmt)
         refuse(l, cursor, "has a switch without braces");
     stmt->body = kind == STMT_SWITCH ? lower_block(l, body, true) : lower_stmt(l, body);
     stmt->other = parts.count > 2 ? lower_stmt(l, parts.items[2]) : NULL;
+    l->open_loops -= open;
     return stmt;
 }
 
@@ -180,12 +191,40 @@ static struct stmt *lower_return(struct lowering *l, CXCursor cursor)
     return stmt;
 }
 
+/* An expression without a value may hold statements, as that of assert() does. */
+static struct stmt *lower_discarded(struct lowering *l, CXCursor cursor)
+{
+    struct place place = place_of(l, cursor);
+    CXCursor inner = cursor_unwrapped(l->arena, cursor);
+    cursors parts = cursor_children(l->arena, inner);
+    struct stmt *stop = lower_stop(l, (cursors){ &cursor, 1 }, &(int){ 0 });
+    if (stop)
+        return stop;
+    if (cursor_type(inner).kind == CXType_Void) {
+        if (inner.kind == CXCursor_StmtExpr ||
+            clang_getCursorUnaryOperatorKind(inner) == CXUnaryOperator_Extension)
+            return lower_stmt(l, parts.items[0]);
+        if (inner.kind == CXCursor_ConditionalOperator)
+            return lower_control(l, STMT_IF, inner);
+        if (inner.kind == CXCursor_BinaryOperator) { /* a comma */
+            struct stmt *both = make_block(l, place);
+            vec_each (part, parts)
+                append_stmt(l, both, lower_stmt(l, part));
+            return both;
+        }
+    }
+    return NEW(l->arena, struct stmt, .kind = STMT_EXPR, .place = place,
+               .expr = lower_expr(l, cursor));
+}
+
 struct stmt *lower_stmt(struct lowering *l, CXCursor cursor)
 {
     struct place place = place_of(l, cursor);
+    struct stmt *exclusive = lower_exclusive(l, cursor);
+    if (exclusive)
+        return exclusive;
     if (clang_isExpression(cursor.kind))
-        return NEW(l->arena, struct stmt, .kind = STMT_EXPR, .place = place,
-                   .expr = lower_expr(l, cursor));
+        return lower_discarded(l, cursor);
     switch (cursor.kind) {
     case CXCursor_CompoundStmt:
         return lower_block(l, cursor, false);

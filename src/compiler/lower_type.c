@@ -1,6 +1,8 @@
 /* Lowering types, and having gcc confirm their layouts. */
 #include "compiler/lowering.h"
 
+#include <limits.h>
+
 static struct type *opaque_type(struct lowering *l, CXType type, const char *name)
 {
     long size = (long)clang_Type_getSizeOf(type), align = (long)clang_Type_getAlignOf(type);
@@ -42,14 +44,48 @@ static struct field *lower_field(struct lowering *l, struct type *record, CXCurs
     return field;
 }
 
+/* Without the place that an unnamed record's spelling has, which differs between files. */
+static void add_spelling(struct text *out, CXType type)
+{
+    const char *spelling = type_spelling(out->arena, type), *unnamed = strstr(spelling, "(unnamed");
+    unnamed = unnamed ? unnamed : strstr(spelling, "(anonymous");
+    text_format(out, "%.*s %lld ", unnamed ? (int)(unnamed - spelling) : INT_MAX, spelling,
+                clang_Type_getSizeOf(type));
+}
+
+static void add_signature(struct lowering *l, struct text *out, CXType type)
+{
+    add_spelling(out, type);
+    while (type.kind == CXType_ConstantArray)
+        type = clang_getCanonicalType(clang_getArrayElementType(type));
+    cursors fields = type.kind == CXType_Record ? fields_of(l, type) : (cursors){ 0 };
+    vec_each (field, fields) {
+        const char *name = cursor_name(l->arena, field);
+        text_format(out, "{%s %lld ", strchr(name, ' ') ? "" : name,
+                    clang_Cursor_getOffsetOfField(field));
+        add_signature(l, out, cursor_type(field));
+        text_add(out, "}");
+    }
+}
+
 static struct type *lower_record(struct lowering *l, CXType type)
 {
     CXCursor declaration = clang_getTypeDeclaration(type);
     vec_each (known, l->records)
         if (cursor_same_entity(known.declaration, declaration))
             return known.type;
-    struct type *record = opaque_type(l, type, NULL);
-    vec_push(l->arena, &l->records, (struct known_record){ declaration, record });
+    struct text signature = { .arena = l->arena };
+    add_signature(l, &signature, cursor_type(declaration));
+    struct type *twin = NULL;
+    vec_each (known, l->records)
+        if (clang_Cursor_getTranslationUnit(known.declaration) !=
+                clang_Cursor_getTranslationUnit(declaration) &&
+            same(known.signature, signature.data))
+            twin = known.type;
+    struct type *record = twin ? twin : opaque_type(l, type, NULL);
+    vec_push(l->arena, &l->records, (struct known_record){ declaration, record, signature.data });
+    if (twin)
+        return twin;
     if (record->size == 0 || clang_isInvalidDeclaration(declaration) ||
         parse_error_in(l->parse, declaration))
         return record;
@@ -110,6 +146,10 @@ struct type *lower_type(struct lowering *l, CXType type)
         return &type_float;
     case CXType_Double:
         return &type_double;
+    case CXType_Complex: {
+        struct type *part = lower_type(l, clang_getElementType(type));
+        return part->kind == TYPE_FLOAT ? type_complex(part) : opaque_type(l, type, NULL);
+    }
     case CXType_Enum:
         return lower_type(l, clang_getEnumDeclIntegerType(clang_getTypeDeclaration(type)));
     case CXType_Pointer:
@@ -172,7 +212,7 @@ static void check_members(struct lowering *l, const char *lvalue, const struct t
             check_members(l, lvalue, field->type, base + field->offset);
             continue;
         }
-        vec_push(l->arena, &l->site->layout_checks,
+        vec_push(l->arena, &l->loop->layout_checks,
                  arena_format(l->arena, "__builtin_offsetof(__typeof__(%s), %s) == %ld", lvalue,
                               field->name, base + field->offset));
         check_layout(l, arena_format(l->arena, "(%s).%s", lvalue, field->name), field->type);
@@ -185,7 +225,7 @@ static bool is_complete_at_loop(const struct lowering *l, const struct type *rec
     vec_each (known, l->records)
         if (known.type == record)
             return cursor_offset(clang_getCursorDefinition(known.declaration)) <
-                   l->site->directive->line.start;
+                   l->directive->line.start;
     return false;
 }
 
@@ -195,7 +235,7 @@ void check_layout(struct lowering *l, const char *lvalue, const struct type *typ
         check_layout(l, arena_format(l->arena, "(%s)[0]", lvalue), type->target);
     if (type->kind != TYPE_RECORD || !is_complete_at_loop(l, type))
         return;
-    vec_push(l->arena, &l->site->layout_checks,
+    vec_push(l->arena, &l->loop->layout_checks,
              arena_format(l->arena, "sizeof(%s) == %ld", lvalue, type->size));
     check_members(l, lvalue, type, 0);
 }

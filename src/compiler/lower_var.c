@@ -1,4 +1,5 @@
 /* Lowering variables: locals, private copies, and captures of the host's. */
+#include "base/parcel.h"
 #include "compiler/lowering.h"
 
 #include <limits.h>
@@ -11,10 +12,9 @@ static struct var *bound(const bindings *list, CXCursor declaration)
     return NULL;
 }
 
-static struct var *remember(struct lowering *l, bindings *list, CXCursor declaration,
-                            struct var *var)
+struct var *remember(struct lowering *l, bindings *list, CXCursor declaration, struct var *var)
 {
-    vec_push(l->arena, list, (struct binding){ declaration, var });
+    vec_push(l->arena, list, (struct binding){ .declaration = declaration, .var = var });
     return var;
 }
 
@@ -58,13 +58,21 @@ static const char *capture_rows(struct lowering *l, const char *name, struct typ
     return level;
 }
 
-static bool is_array(CXCursor declaration)
+/* Where the link finds a variable that the loop's own stub may not have captured. */
+static void locate(struct lowering *l, struct var *var, CXCursor declaration)
 {
-    return declaration.kind == CXCursor_VarDecl &&
-           clang_getArrayElementType(cursor_type(declaration)).kind != CXType_Invalid;
+    CXCursor first = clang_getCanonicalCursor(declaration);
+    const char *symbol = cursor_symbol(l->arena, declaration);
+    enum CXLinkageKind linkage = clang_getCursorLinkage(declaration);
+    var->declared_at = l->unit == l->home ? cursor_offset(first) : 0;
+    var->bytes = MAX((long)clang_Type_getSizeOf(cursor_type(declaration)), 0);
+    if (linkage == CXLinkage_External)
+        var->symbol = symbol;
+    else if (linkage == CXLinkage_Internal && l->unit->tag && unit_has_alias(l->unit, symbol))
+        var->symbol = parcel_alias(l->arena, l->unit->tag, symbol);
 }
 
-static struct var *capture(struct lowering *l, CXCursor declaration)
+struct var *capture(struct lowering *l, CXCursor declaration)
 {
     const char *name = cursor_name(l->arena, declaration);
     struct type *type = lower_var_type(l, declaration, true);
@@ -72,12 +80,14 @@ static struct var *capture(struct lowering *l, CXCursor declaration)
     if (type_is_number(type)) {
         struct var *value = capture_value(l, name, type, name);
         value->in_register = in_register;
+        locate(l, value, declaration);
         return value;
     }
 
     bool is_record = type->kind == TYPE_RECORD;
     struct var *root = capture_root(l, name, is_record ? type_pointer(l->arena, type) : type, name);
-    root->by_address = is_record || is_array(declaration);
+    locate(l, root, declaration);
+    root->by_address = is_record || cursor_is_array(declaration);
     root->sized = root->by_address && !root->type->target->open_ended &&
                   cursor_type(declaration).kind != CXType_IncompleteArray;
     if (root->by_address && in_register)
@@ -88,18 +98,11 @@ static struct var *capture(struct lowering *l, CXCursor declaration)
     return root;
 }
 
-static void require_shareable(struct lowering *l, CXCursor where, CXCursor declaration)
+static void require_readable(struct lowering *l, CXCursor where, CXCursor declaration)
 {
     const char *name = cursor_name(l->arena, declaration);
     if (clang_isInvalidDeclaration(declaration) || parse_error_in(l->parse, declaration))
         refuse(l, where, "uses '%s', whose declaration libclang cannot read", name);
-    if (clang_Cursor_hasVarDeclGlobalStorage(declaration) != 1)
-        return;
-    bool per_thread = clang_getCursorTLSKind(declaration) != CXTLS_None;
-    vec_each (directive, l->directives)
-        per_thread |= directive_lists(directive, "threadprivate", name) != NULL;
-    if (per_thread)
-        refuse(l, where, "uses '%s', of which each host thread has its own", name);
 }
 
 /* The expressions in a declarator's brackets, outermost first. */
@@ -133,7 +136,7 @@ static struct type *fixed_array(struct lowering *l, CXType type, cursors lengths
 }
 
 /* After `const int n = 3`, C calls `a[n]` an array of variable length, but its size is known. */
-static struct type *own_type(struct lowering *l, CXCursor declaration)
+struct type *own_type(struct lowering *l, CXCursor declaration)
 {
     CXType type = cursor_type(declaration);
     struct type *fixed = declaration.kind == CXCursor_VarDecl && type.kind == CXType_VariableArray
@@ -162,7 +165,7 @@ static int reduction_of(struct lowering *l, CXCursor declaration, const struct c
 
 struct private_var *privatise(struct lowering *l, CXCursor declaration)
 {
-    const struct directive *directive = l->site->directive;
+    const struct directive *directive = l->directive;
     const char *name = cursor_name(l->arena, declaration);
     struct type *type = own_type(l, declaration);
     const struct clause *reduction = directive_lists(directive, "reduction", name);
@@ -172,6 +175,9 @@ struct private_var *privatise(struct lowering *l, CXCursor declaration)
             .first = directive_lists(directive, "firstprivate", name),
             .last = directive_lists(directive, "lastprivate", name),
             .reduction = reduction ? reduction_of(l, declaration, reduction) : 0);
+    if (reduction && type->is_complex)
+        refuse(l, declaration,
+               "uses the complex reduction variable '%s' other than by += or -=", name);
     if (reduction && !type_is_number(type))
         refuse(l, declaration, "reduces '%s', which is not a number", name);
     if (entry->reduction == HM_RT_SUM && type->kind == TYPE_BOOL)
@@ -194,7 +200,7 @@ static struct var *privatise_linear(struct lowering *l, CXCursor declaration)
 {
     struct private_var *entry = privatise(l, declaration);
     long stride = 1;
-    vec_each (clause, l->site->directive->clauses)
+    vec_each (clause, l->directive->clauses)
         if (same(clause.name, "linear") && same(clause.modifier, entry->host) &&
             !clause_number(clause.argument, &stride))
             refuse(l, declaration, "the linear step of '%s' is not a plain number", entry->host);
@@ -224,42 +230,80 @@ static bool is_linear(const struct directive *directive, const char *name)
     return false;
 }
 
+/* Iterations update the original, atomically. */
+static struct var *reduce_array(struct lowering *l, CXCursor declaration,
+                                const struct clause *reduction)
+{
+    struct var *root = capture(l, declaration);
+    root->flags |= HM_RT_FOLDED | HM_RT_ATOMIC;
+    root->reduction = reduction_of(l, declaration, reduction);
+    if (root->reduction == HM_RT_AND || root->reduction == HM_RT_OR)
+        refuse(l, declaration, "reduces the array '%s' with %s", root->name, reduction->modifier);
+    return remember(l, &l->frame->bindings, declaration, root);
+}
+
 /* The variable that a data clause makes for the loop's body, or NULL if it is shared. */
 static struct var *apply_clauses(struct lowering *l, CXCursor where, CXCursor declaration)
 {
-    const struct directive *directive = l->site->directive;
+    const struct directive *directive = l->directive;
     const char *name = cursor_name(l->arena, declaration);
     bool first = directive_lists(directive, "firstprivate", name);
     bool last = directive_lists(directive, "lastprivate", name);
     if (is_linear(directive, name))
         return privatise_linear(l, declaration);
-    if (first && (is_array(declaration) || cursor_type(declaration).kind == CXType_Record)) {
+    const struct clause *reduction = directive_lists(directive, "reduction", name);
+    struct type *type = lower_var_type(l, declaration, true);
+    if (reduction && type->kind == TYPE_POINTER)
+        return reduce_array(l, declaration, reduction);
+    if (first && (cursor_is_array(declaration) || type->kind == TYPE_RECORD)) {
         if (last)
             refuse(l, where, "the aggregate '%s' is both firstprivate and lastprivate", name);
         struct var *root = capture(l, declaration);
         root->flags |= HM_RT_SNAPSHOT;
         return remember(l, &l->frame->bindings, declaration, root);
     }
-    if (first || last || directive_lists(directive, "private", name) ||
-        directive_lists(directive, "reduction", name))
+    if (first || last || reduction || directive_lists(directive, "private", name))
         return privatise(l, declaration)->var;
+    return lower_region_private(l, where, declaration);
+}
+
+/* Files that declare one external variable alike share its capture. */
+static struct var *captured(struct lowering *l, CXCursor declaration)
+{
+    struct var *var = bound(&l->captures, declaration);
+    if (var || clang_getCursorLinkage(declaration) != CXLinkage_External)
+        return var;
+    const char *symbol = cursor_symbol(l->arena, declaration);
+    vec_each (old, l->captures)
+        if (clang_getCursorLinkage(old.declaration) == CXLinkage_External &&
+            same(cursor_symbol(l->arena, old.declaration), symbol)) {
+            if (cursor_is_array(old.declaration) != cursor_is_array(declaration) ||
+                !type_equal(lower_var_type(l, old.declaration, true),
+                            lower_var_type(l, declaration, true)))
+                refuse(l, declaration, "uses '%s', whose type differs between files", symbol);
+            return old.var;
+        }
     return NULL;
 }
 
 static struct var *capture_shared(struct lowering *l, CXCursor where, CXCursor declaration)
 {
-    struct var *var = bound(&l->captures, declaration);
-    if (var)
-        return var;
-    var = capture(l, declaration);
+    struct var *var = capture(l, declaration);
     var->place = place_of(l, where);
     /* A global that a callee or the body declares may be hidden at the loop, or not yet known. */
     var->distant =
-        l->frame->function != NULL || cursor_offset(declaration) > l->site->directive->line.start;
-    if (var->distant && clang_getCursorLexicalParent(clang_getCanonicalCursor(declaration)).kind !=
-                            CXCursor_TranslationUnit)
+        l->frame->function != NULL || cursor_offset(declaration) > l->directive->line.start;
+    CXCursor parent = clang_getCursorLexicalParent(clang_getCanonicalCursor(declaration));
+    if (var->distant && l->unit == l->home && parent.kind != CXCursor_TranslationUnit)
         refuse(l, where, "uses '%s', which is declared extern inside a function", var->name);
     return remember(l, &l->captures, declaration, var);
+}
+
+/* gcc leaves no symbol for a static variable that is never changed, or never read. */
+static bool is_folded_away(struct lowering *l, CXCursor declaration)
+{
+    return l->unit != l->home && clang_getCursorLinkage(declaration) == CXLinkage_Internal &&
+           !unit_has_alias(l->unit, cursor_symbol(l->arena, declaration));
 }
 
 struct expr *lower_reference(struct lowering *l, CXCursor reference)
@@ -268,17 +312,25 @@ struct expr *lower_reference(struct lowering *l, CXCursor reference)
     if (declaration.kind != CXCursor_VarDecl && declaration.kind != CXCursor_ParmDecl)
         refuse(l, reference, "takes the address of the function '%s'",
                cursor_name(l->arena, reference));
+    if (host_text(l, reference))
+        refuse(l, reference, "uses a string or a stream other than for a message before exiting");
     struct var *var = bound(&l->frame->bindings, declaration);
     if (!var) {
-        require_shareable(l, reference, declaration);
-        if (!is_array(declaration) && declaration.kind != CXCursor_ParmDecl)
+        require_readable(l, reference, declaration);
+        if (!cursor_is_array(declaration) && declaration.kind != CXCursor_ParmDecl)
             lower_usable_type(l, reference, cursor_type(declaration));
         var = l->frame->function ? NULL : apply_clauses(l, reference, declaration);
     }
-    if (!var)
-        var = capture_shared(l, reference, declaration);
+    if (!var && is_folded_away(l, declaration))
+        return lower_fresh_object(
+            l, reference,
+            clang_Cursor_getVarDeclInitializer(clang_getCursorDefinition(declaration)));
+    var = var ? var : captured(l, declaration);
+    var = var ? var : lower_threadprivate(l, reference, declaration);
+    var = var ? var : capture_shared(l, reference, declaration);
     struct expr *expr = make_var(l, var, place_of(l, reference));
-    return var->by_address && !is_array(declaration) ? make_deref(l, expr) : expr;
+    return var->lent || (var->by_address && !cursor_is_array(declaration)) ? make_deref(l, expr)
+                                                                           : expr;
 }
 
 static void compute_rows(struct lowering *l, CXCursor declaration, struct row *row, cursors lengths,

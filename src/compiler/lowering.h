@@ -8,6 +8,7 @@
 struct binding {
     CXCursor declaration;
     struct var *var;
+    const char *text; /* instead, for a parameter that is given a string for an error message */
 };
 typedef VEC(struct binding) bindings;
 
@@ -23,6 +24,7 @@ struct frame {
 struct known_record {
     CXCursor declaration;
     struct type *type;
+    const char *signature; /* by which another file's declaration is known for the same */
 };
 
 struct known_function {
@@ -32,9 +34,11 @@ struct known_function {
 
 struct lowering {
     struct arena *arena;
-    const struct parse *parse;
-    directives directives;
-    struct site *site;
+    struct program *program;
+    struct unit *home, *unit;  /* the loop's file, and that of the code at hand */
+    const struct parse *parse; /* of `unit` */
+    struct worksharing *loop;
+    const struct directive *directive;
     struct kernel *kernel;
     struct frame *frame;
     bindings captures;
@@ -42,12 +46,19 @@ struct lowering {
     VEC(struct known_record) records;
     VEC(struct known_function) functions;
     int depth, node_count;
+    int open_loops; /* around the code at hand, of those that count nothing */
     struct refusal *refusal;
     jmp_buf escape;
 };
 
 struct place place_of(const struct lowering *l, CXCursor cursor);
 _Noreturn void refuse(struct lowering *l, CXCursor where, const char *format, ...) PRINTF_LIKE(3);
+/* The loop needs more of the program. Refuses if there is no more to come; else the rest of the
+ * lowering only finds the loop's own captures. */
+void wait_for_link(struct lowering *l, CXCursor where, const char *reason);
+/* The first directive called `name` that applies to a statement of the file at hand, or NULL. */
+const struct directive *directive_over(const struct lowering *l, CXCursor statement,
+                                       const char *name);
 /* Refuses if `code` holds a parse error or an OpenMP directive that devices cannot follow. */
 void require_plain_code(struct lowering *l, CXCursor function, CXCursor code);
 
@@ -68,16 +79,31 @@ struct expr *lower_reference(struct lowering *l, CXCursor reference);
 struct var *declare_var(struct lowering *l, CXCursor declaration, struct stmt *block);
 /* The private copy of a variable declared outside the loop. */
 struct private_var *privatise(struct lowering *l, CXCursor declaration);
+/* The host's variable, as a value or a root that nothing else in the kernel names. */
+struct var *capture(struct lowering *l, CXCursor declaration);
+struct var *remember(struct lowering *l, bindings *list, CXCursor declaration, struct var *var);
+/* The type of a variable that a device thread has to itself. */
+struct type *own_type(struct lowering *l, CXCursor declaration);
 struct var *capture_value(struct lowering *l, const char *name, struct type *type,
                           const char *host);
 struct var *capture_root(struct lowering *l, const char *name, struct type *type, const char *host);
 struct var *new_temporary(struct lowering *l, struct type *type, struct place place);
 
+/* Variables of which each host thread has its own. These give NULL for any other. */
+struct var *lower_threadprivate(struct lowering *l, CXCursor where, CXCursor declaration);
+struct var *lower_region_private(struct lowering *l, CXCursor where, CXCursor declaration);
+
 /* Expressions. */
 struct expr *lower_expr(struct lowering *l, CXCursor cursor);
+/* The same, with an array decayed. */
+struct expr *lower_value(struct lowering *l, CXCursor cursor);
 /* An integer that is zero or not. */
 struct expr *lower_condition(struct lowering *l, CXCursor cursor);
 struct expr *lower_call(struct lowering *l, CXCursor call);
+/* A call of hm_rt_NAME, one of the helpers of builtin.h. `b` may be NULL. */
+struct expr *call_helper(struct lowering *l, const char *name, struct expr *a, struct expr *b);
+enum op operator_of(CXCursor binary);
+struct type *promoted(struct type *type);
 struct expr *convert(struct lowering *l, struct expr *expr, struct type *type);
 struct expr *make_int(struct lowering *l, struct type *type, long value, struct place place);
 struct expr *make_var(struct lowering *l, struct var *var, struct place place);
@@ -90,14 +116,28 @@ struct expr *make_member(struct lowering *l, struct expr *record, struct field *
 /* An array's first element; anything else unchanged. */
 struct expr *decayed(struct lowering *l, struct expr *expr);
 
+/* Complex numbers, which are records. The first gives NULL for an expression without any. */
+struct expr *lower_complex(struct lowering *l, CXCursor cursor, cursors operands);
+struct expr *convert_complex(struct lowering *l, struct expr *expr, struct type *type);
+
 /* Initialisers: the assignments that give `target` the parts that `initialiser` names. */
 exprs lower_initialiser(struct lowering *l, struct expr *target, CXCursor initialiser);
+/* An object that is given its initial value, or zeroes, each time that it is named. */
+struct expr *lower_fresh_object(struct lowering *l, CXCursor where, CXCursor initialiser);
 struct expr *lower_compound_literal(struct lowering *l, CXCursor literal);
 
 /* Statements. */
 struct stmt *lower_stmt(struct lowering *l, CXCursor cursor);
 /* `({ ... })`, as a chain of commas. */
 struct expr *lower_statement_expr(struct lowering *l, CXCursor cursor);
+/* A statement under `omp atomic` or `omp critical`; NULL for any other. */
+struct stmt *lower_exclusive(struct lowering *l, CXCursor cursor);
+/* If the statements from `*next` on only print and then end the program: a stop, with `*next` moved
+ * past them. Else NULL. */
+struct stmt *lower_stop(struct lowering *l, cursors statements, int *next);
+/* The C for a string or a standard stream, which only the host can use; NULL for anything else. */
+const char *host_text(struct lowering *l, CXCursor expression);
+bool is_from_library(const struct lowering *l, CXCursor declaration);
 struct stmt *make_block(struct lowering *l, struct place place);
 void append_stmt(struct lowering *l, struct stmt *block, struct stmt *stmt);
 void append_expr(struct lowering *l, struct stmt *block, struct expr *expr);

@@ -1,44 +1,93 @@
 /* The translator's entry point. See translate.h. */
 #include "base/file.h"
+#include "base/parcel.h"
 #include "compiler/explain.h"
+#include "compiler/rewrite.h"
 #include "compiler/translate.h"
 
 #include <stdlib.h>
 
-static int produce(struct unit *unit, const char *mode, struct text *out)
+static int produce(struct program *program, const char *mode, struct text *out)
 {
-    if (same(mode, "rewrite") || same(mode, "host")) {
-        if (!unit_rewrite(unit) && same(mode, "rewrite"))
-            return TRANSLATE_UNCHANGED;
-        source_write_edited(unit->source, out);
-    } else if (same(mode, "cuda") || same(mode, "opencl")) {
-        explain_code(unit, same(mode, "cuda") ? HM_RT_CUDA : HM_RT_OPENCL, out);
-    } else if (same(mode, "json")) {
-        explain_json(unit, out);
-    } else {
-        explain_text(unit, out);
+    bool rewrites = among(mode, "rewrite host"), changed = false;
+    verdicts all = { 0 };
+    program->whole = !rewrites;
+    vec_each (unit, program->units) {
+        struct program alone = { .arena = program->arena, .units = { &unit, 1 } };
+        verdicts judged = verdicts_list(unit);
+        vec_each (loop, judged) {
+            verdict_reach(rewrites ? &alone : program, loop);
+            vec_push(program->arena, &all, loop);
+        }
+        if (rewrites) {
+            changed |= unit_rewrite(unit, judged);
+            source_write_edited(unit->source, out);
+        }
     }
-    return EXIT_SUCCESS;
+    if (among(mode, "cuda opencl"))
+        explain_code(all, same(mode, "cuda") ? HM_RT_CUDA : HM_RT_OPENCL, out);
+    else if (same(mode, "json"))
+        explain_json(all, out);
+    else if (!rewrites)
+        explain_text(all, out);
+    return same(mode, "rewrite") && !changed ? TRANSLATE_UNCHANGED : EXIT_SUCCESS;
 }
 
-static int translate(struct arena *arena, char **arguments, strings flags)
+/* From `TAG [SOURCE PREPROCESSED]... -- FLAGS`. */
+static bool read_sources(struct program *program, char **arguments, struct error *error)
 {
-    struct text input = { .arena = arena }, output = { .arena = arena };
+    struct arena *arena = program->arena;
+    const char *tag = **arguments ? *arguments : NULL;
+    char **at = arguments + 1;
+    for (; at[0] && at[1] && !same(at[0], "--"); at += 2) {
+        struct unit *unit =
+            NEW(arena, struct unit, .arena = arena, .name = at[0], .tag = tag, .text.arena = arena);
+        if (!file_read(at[1], &unit->text, error))
+            return false;
+        vec_push(arena, &program->units, unit);
+    }
+    while (*at && *++at)
+        vec_each (unit, program->units)
+            vec_push(arena, &unit->flags, *at);
+    return true;
+}
+
+/* From `program|library FILES`. */
+static void read_parcels(struct program *program, char **arguments)
+{
+    struct arena *arena = program->arena;
+    parcels found = { 0 };
+    program->whole = true;
+    program->library = same(*arguments, "library");
+    while (*++arguments) {
+        int before = found.count;
+        parcels_find(arena, *arguments, &found);
+        if (found.count == before)
+            vec_push(arena, &program->others, *arguments);
+    }
+    vec_each (parcel, found)
+        vec_push(arena, &program->units,
+                 NEW(arena, struct unit, .arena = arena, .name = parcel.name, .tag = parcel.tag,
+                     .text = parcel.source, .flags = parcel.flags, .waits = parcel.waits,
+                     .symbols = &found.items[parcel_at].symbols));
+}
+
+static int translate(struct program *program, const char *mode, const char *path, char **rest)
+{
+    struct text output = { .arena = program->arena };
     struct error error;
-    if (!file_read(arguments[3], &input, &error)) {
-        complain("%s", error.message);
-        return EXIT_FAILURE;
+    int status = EXIT_SUCCESS;
+    if (same(mode, "link")) {
+        read_parcels(program, rest);
+        linked_write(program, &output);
+    } else {
+        status =
+            read_sources(program, rest, &error) ? produce(program, mode, &output) : EXIT_FAILURE;
     }
-    struct source *source =
-        source_scan(arena, arguments[2], &input, strings_contain(&flags, "-dD"));
-    struct unit *unit = unit_analyse(source, flags);
-    int status = produce(unit, arguments[1], &output);
-    unit_close(unit);
-    if (status == EXIT_SUCCESS &&
-        !file_write(arguments[4], text_string(&output), output.length, &error)) {
+    if (status == EXIT_SUCCESS && !file_write(path, text_string(&output), output.length, &error))
+        status = EXIT_FAILURE;
+    if (status == EXIT_FAILURE)
         complain("%s", error.message);
-        return EXIT_FAILURE;
-    }
     return status;
 }
 
@@ -49,10 +98,10 @@ int main(int count, char **arguments)
         return EXIT_USAGE;
     }
     struct arena arena = { 0 };
-    strings flags = { 0 };
-    for (int i = 5; i < count; i++)
-        vec_push(&arena, &flags, arguments[i]);
-    int status = translate(&arena, arguments, flags);
+    struct program program = { .arena = &arena };
+    int status = translate(&program, arguments[1], arguments[2], arguments + 3);
+    vec_each (unit, program.units)
+        unit_close(unit);
     arena_free(&arena);
     return status;
 }

@@ -7,7 +7,8 @@ enum { MOST_DISTANCE = 4 };
 bool accesses_alike(struct arena *arena, const struct access *a, const struct access *b)
 {
     return a->root == b->root && a->loop == b->loop && a->writes == b->writes &&
-           a->bytes == b->bytes && poly_equal(arena, a->offset, b->offset);
+           a->atomic == b->atomic && a->bytes == b->bytes &&
+           poly_equal(arena, a->offset, b->offset);
 }
 
 bool access_step(struct arena *arena, const struct access *access, const struct loop *loop,
@@ -60,13 +61,31 @@ static bool meets_neighbour(const struct nest *nest, const struct access *write,
 bool nest_check_races(const struct nest *nest, struct refusal *refusal)
 {
     vec_each (write, nest->accesses) {
-        if (!write.writes || write.root->was_value || !is_regular(&write))
+        if (!write.writes || write.atomic || write.root->was_value || !is_regular(&write))
             continue;
         vec_each (other, nest->accesses)
             if (meets_neighbour(nest, &write, &other))
                 return deny(nest->arena, refusal, write.place,
                             "iterations race: each writes a part of '%s' that another uses",
                             write.root->name);
+    }
+    return true;
+}
+
+bool nest_is_apart(const struct nest *nest, bool strictly)
+{
+    vec_each (write, nest->accesses) {
+        long constant = 1;
+        if (!write.writes || write.atomic || write.root->was_value)
+            continue;
+        const struct poly *stride =
+            poly_coefficient(nest->arena, write.offset, nest->loops.items[0]->counter);
+        if (!stride || (poly_is_constant(stride, &constant) && constant == 0))
+            return false;
+        vec_each (other, nest->accesses)
+            if (strictly && other.root == write.root &&
+                !poly_equal(nest->arena, other.offset, write.offset))
+                return false;
     }
     return true;
 }

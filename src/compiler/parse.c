@@ -125,6 +125,18 @@ const char *cursor_name(struct arena *arena, CXCursor cursor)
     return take_string(arena, clang_getCursorSpelling(cursor));
 }
 
+const char *cursor_symbol(struct arena *arena, CXCursor declaration)
+{
+    const char *symbol = take_string(arena, clang_Cursor_getMangling(declaration));
+    return *symbol ? symbol : cursor_name(arena, declaration);
+}
+
+bool cursor_is_array(CXCursor declaration)
+{
+    return declaration.kind == CXCursor_VarDecl &&
+           clang_getArrayElementType(cursor_type(declaration)).kind != CXType_Invalid;
+}
+
 size_t cursor_offset(CXCursor cursor)
 {
     return offset_of(clang_getCursorLocation(cursor));

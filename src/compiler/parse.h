@@ -32,6 +32,10 @@ cursors cursor_children(struct arena *arena, CXCursor cursor);
 /* The children that are expressions. */
 cursors cursor_operands(struct arena *arena, CXCursor cursor);
 const char *cursor_name(struct arena *arena, CXCursor cursor);
+/* Of a function or variable, as the linker knows it. */
+const char *cursor_symbol(struct arena *arena, CXCursor declaration);
+/* Whether a variable is an array, which a parameter never is. */
+bool cursor_is_array(CXCursor declaration);
 size_t cursor_offset(CXCursor cursor);
 struct extent cursor_extent(CXCursor cursor);
 /* Canonical. */

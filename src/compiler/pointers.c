@@ -2,16 +2,13 @@
  */
 #include "compiler/pointers.h"
 
-#include "runtime/abi.h"
-
-/* A GPU reserves a thread's private memory for every thread it can hold: 4 GB at this size. */
-enum { MOST_PRIVATE_BYTES = 16 << 10 };
+#include "compiler/stored.h"
 
 struct analysis {
     struct kernel *kernel;
     struct refusal *refusal;
     struct function *function;
-    long private_bytes;
+    struct stored stored;
     bool changed;
 };
 
@@ -36,8 +33,13 @@ struct objects pointer_targets(const struct expr *pointer)
         return lvalue_objects(pointer->a);
     case EXPR_OFFSET:
     case EXPR_CAST:
-    case EXPR_ASSIGN:
         return pointer_targets(pointer->a);
+    case EXPR_ASSIGN:
+        return pointer_targets(pointer->op == OP_NONE && pointer->a->kind != EXPR_VAR ? pointer->b
+                                                                                      : pointer->a);
+    case EXPR_DEREF:
+    case EXPR_MEMBER:
+        return pointer->var ? pointer->var->points_to : (struct objects){ 0 };
     case EXPR_BINARY:
         return pointer_targets(pointer->b);
     case EXPR_CALL:
@@ -55,9 +57,29 @@ struct objects pointer_targets(const struct expr *pointer)
 bool objects_private(const struct kernel *kernel, const struct objects *objects)
 {
     for (int object = kernel->roots.count; object < kernel->objects.count; object++)
-        if (objects_has(objects, object))
+        if (objects_has(objects, object) && !kernel->objects.items[object]->in_scratch)
             return true;
     return false;
+}
+
+struct objects pointer_origins(const struct kernel *kernel, const struct expr *aggregate)
+{
+    struct objects origins = { 0 }, holders = lvalue_objects(aggregate);
+    const struct expr *whole = aggregate;
+    while (whole->kind == EXPR_MEMBER)
+        whole = whole->a;
+    if (whole->kind == EXPR_CALL)
+        return whole->callee->returned;
+    if (whole->kind == EXPR_BINARY || whole->kind == EXPR_ASSIGN || whole->kind == EXPR_CHOICE)
+        origins = pointer_origins(kernel, whole->b);
+    if (whole->kind == EXPR_CHOICE) {
+        struct objects other = pointer_origins(kernel, whole->c);
+        objects_merge(&origins, &other);
+    }
+    vec_each (object, kernel->objects)
+        if (objects_has(&holders, object_at))
+            objects_merge(&origins, &object->points_to);
+    return origins;
 }
 
 static bool add_effects(struct expr *expr, void *context);
@@ -83,7 +105,7 @@ static bool add_effects(struct expr *expr, void *context)
     } else if (expr->kind == EXPR_ASSIGN) {
         struct objects target = lvalue_objects(expr->a);
         objects_merge(&effects->writes, &target);
-        if (expr->op != OP_NONE)
+        if (expr->op != OP_NONE && !expr->atomic)
             objects_merge(&effects->reads, &target);
         add_address_effects(expr->a, effects);
         walk_expr(expr->b, add_effects, effects);
@@ -125,22 +147,12 @@ static void add_object(struct analysis *a, struct var *var)
     }
     var->object = kernel->objects.count;
     vec_push(kernel->arena, &kernel->objects, var);
-    a->private_bytes += var->kind == VAR_LOCAL ? var->type->size : 0;
-    if (a->private_bytes > MOST_PRIVATE_BYTES)
-        deny(kernel->arena, a->refusal, var->place,
-             "needs more than %d KiB of private arrays for each thread, with '%s'",
-             MOST_PRIVATE_BYTES >> 10, var->name);
 }
 
 static bool find_objects(struct expr *expr, void *context)
 {
     struct analysis *a = context;
     struct arena *arena = a->kernel->arena;
-    if (expr->type->kind == TYPE_POINTER && expr->kind == EXPR_MEMBER)
-        return deny(arena, a->refusal, expr->place, "follows '%s', a pointer stored in a structure",
-                    expr->field->name);
-    if (expr->type->kind == TYPE_POINTER && expr->kind == EXPR_DEREF)
-        return deny(arena, a->refusal, expr->place, "follows a pointer stored in memory");
     struct var *var = expr->kind == EXPR_ADDRESS ? lvalue_var(expr->a) : NULL;
     if (var && var->type->kind == TYPE_POINTER)
         return deny(arena, a->refusal, expr->place, "takes the address of the pointer '%s'",
@@ -152,17 +164,30 @@ static bool find_objects(struct expr *expr, void *context)
     return true;
 }
 
-static void flow_into(struct analysis *a, struct objects *into, const struct expr *pointer)
+static void flow_into(struct analysis *a, struct objects *into, const struct expr *value)
 {
-    if (pointer->type->kind != TYPE_POINTER)
+    if (!type_holds_pointers(value->type))
         return;
-    struct objects targets = pointer_targets(pointer);
+    struct objects targets = value->type->kind == TYPE_POINTER ? pointer_targets(value)
+                                                               : pointer_origins(a->kernel, value);
     a->changed |= objects_merge(into, &targets);
+}
+
+/* What is copied into shared memory may be read back through any root. */
+static void copy_aggregate(struct analysis *a, const struct expr *assignment)
+{
+    struct objects targets = lvalue_objects(assignment->a);
+    vec_each (object, a->kernel->objects)
+        if (objects_has(&targets, object_at))
+            flow_into(a, object->kind == VAR_ROOT ? &a->stored.copied : &object->points_to,
+                      assignment->b);
 }
 
 static bool propagate(struct expr *expr, void *context)
 {
-    if (expr->kind == EXPR_ASSIGN && expr->a->kind == EXPR_VAR)
+    if (expr->kind == EXPR_ASSIGN && type_is_aggregate(expr->type))
+        copy_aggregate(context, expr);
+    else if (expr->kind == EXPR_ASSIGN && expr->a->kind == EXPR_VAR)
         flow_into(context, &expr->a->var->points_to, expr->b);
     if (expr->kind == EXPR_CALL)
         vec_each (argument, expr->arguments)
@@ -204,15 +229,15 @@ static bool check_pointer_use(struct expr *expr, void *context)
     if (expr->type->kind != TYPE_POINTER)
         return true;
     struct objects targets = pointer_targets(expr);
-    vec_each (root, kernel->roots) {
-        if (!objects_has(&targets, root->object))
+    vec_each (object, kernel->objects) {
+        if (!objects_has(&targets, object_at) || (object->kind != VAR_ROOT && !object->in_scratch))
             continue;
         if (expr->type->target->kind != TYPE_OPAQUE)
-            root->alignment = MAX(root->alignment, expr->type->target->align);
+            object->alignment = MAX(object->alignment, expr->type->target->align);
         if (objects_private(kernel, &targets))
             return deny(kernel->arena, a->refusal, expr->place,
                         "has a pointer that may point to '%s' or to a private variable",
-                        root->name);
+                        object->name);
     }
     return true;
 }
@@ -282,24 +307,44 @@ static void summarise(struct function *function)
         forget_own_objects(&(struct stmt){ .kind = STMT_DECLARE, .var = parameter }, function);
 }
 
+static void find_targets(struct analysis *a)
+{
+    struct kernel *kernel = a->kernel;
+    kernel->objects.count = 0;
+    a->stored.copied = (struct objects){ 0 };
+    vec_each (var, kernel->all) {
+        var->object = -1;
+        var->points_to = (struct objects){ 0 };
+    }
+    vec_each (function, kernel->functions)
+        function->returned = (struct objects){ 0 };
+    vec_each (root, kernel->roots) {
+        add_object(a, root);
+        root->slot = root_at;
+        objects_add(&root->points_to, root_at);
+    }
+    walk_kernel(kernel, find_objects, a);
+    for (a->changed = !a->refusal->reason; a->changed;) {
+        a->changed = false;
+        walk_kernel(kernel, propagate, a);
+        vec_each (function, kernel->functions) {
+            a->function = function;
+            walk_stmts(function->body, propagate_return, a);
+        }
+    }
+}
+
+/* Each round may find roots that stored pointers lead to, and objects are then numbered afresh. */
 bool pointers_analyse(struct kernel *kernel, struct refusal *refusal)
 {
-    struct analysis a = { .kernel = kernel, .refusal = refusal };
-    vec_each (root, kernel->roots) {
-        add_object(&a, root);
-        objects_add(&root->points_to, root->object);
-    }
-    walk_kernel(kernel, find_objects, &a);
-    if (refusal->reason)
+    struct analysis a = { .kernel = kernel,
+                          .refusal = refusal,
+                          .stored = { .kernel = kernel, .refusal = refusal } };
+    do
+        find_targets(&a);
+    while (!refusal->reason && stored_find_roots(&a.stored));
+    if (refusal->reason || !scratch_assign(kernel, refusal))
         return false;
-    do {
-        a.changed = false;
-        walk_kernel(kernel, propagate, &a);
-        vec_each (function, kernel->functions) {
-            a.function = function;
-            walk_stmts(function->body, propagate_return, &a);
-        }
-    } while (a.changed);
 
     vec_each (function, kernel->functions) {
         a.function = function;
@@ -312,5 +357,5 @@ bool pointers_analyse(struct kernel *kernel, struct refusal *refusal)
                        (objects_has(&effects.writes, root->object) ? HM_RT_WRITES : 0);
     walk_kernel(kernel, check_pointer_use, &a);
     walk_kernel(kernel, check_order, &a);
-    return !refusal->reason;
+    return !refusal->reason && stored_finish(&a.stored);
 }

@@ -1,114 +1,11 @@
-/* Printing types and expressions, in the C that CUDA and OpenCL read alike. */
+/* Printing expressions, in the C that CUDA and OpenCL read alike. */
 #include "compiler/builtin.h"
 #include "compiler/pointers.h"
 #include "compiler/printer.h"
 
-#include <ctype.h>
 #include <limits.h>
 #include <math.h>
 #include <stdlib.h>
-
-/* The suffix keeps a name apart from every keyword, builtin and other name. */
-static const char *renamed(struct arena *arena, const char *name, const char *kind, int id)
-{
-    char *plain = arena_format(arena, "%s_%s%d", name + strspn(name, "_"), kind, id);
-    for (char *at = plain; *at; at++)
-        if (!isalnum((unsigned char)*at))
-            *at = '_';
-    return isdigit((unsigned char)plain[0]) ? arena_format(arena, "v%s", plain) : plain;
-}
-
-const char *print_name(struct printer *p, const struct var *var)
-{
-    return renamed(p->arena, var->name, "", var->id);
-}
-
-const char *print_callee_name(struct printer *p, const struct function *function)
-{
-    return renamed(p->arena, function->name, "f", function->id);
-}
-
-static const char *field_name(struct printer *p, const struct field *field)
-{
-    return renamed(p->arena, field->name, "", field->index);
-}
-
-/* A pointer in memory keeps its host value, as a number. */
-static const char *stored_type(struct printer *p, const struct type *type)
-{
-    return type->kind == TYPE_POINTER ? "unsigned long" : print_type(p, type, NULL);
-}
-
-/* Padding is spelt out, so the layout is the host's whatever the device's rules. */
-static const char *record_definition(struct printer *p, const struct type *record)
-{
-    struct text out = { .arena = p->arena };
-    text_format(&out, "%s __attribute__((aligned(%ld))) {\n", record->is_union ? "union" : "struct",
-                record->align);
-    if (record->is_union)
-        text_format(&out, "    char bytes[%ld];\n", record->size);
-    long end = 0;
-    vec_each (field, record->fields) {
-        if (field->type->kind == TYPE_OPAQUE || field->type->size == 0)
-            continue;
-        if (field->offset > end)
-            text_format(&out, "    char gap%d[%ld];\n", field_at, field->offset - end);
-        text_format(&out, "    %s %s;\n", stored_type(p, field->type), field_name(p, field));
-        end = field->offset + field->type->size;
-    }
-    if (!record->is_union && record->size > end)
-        text_format(&out, "    char gap[%ld];\n", record->size - end);
-    text_add(&out, "}");
-    return out.data;
-}
-
-static const char *aggregate_type(struct printer *p, const struct type *type)
-{
-    const char *kind = type->kind == TYPE_ARRAY ? "array" : "record";
-    vec_each (old, p->declared)
-        if (type_equal(old, type))
-            return arena_format(p->arena, "%s%d", kind, old_at);
-    const char *base =
-        type->kind == TYPE_ARRAY ? stored_type(p, type->target) : record_definition(p, type);
-    const char *name = arena_format(p->arena, "%s%d", kind, p->declared.count);
-    vec_push(p->arena, &p->declared, type);
-    if (type->kind == TYPE_ARRAY)
-        text_format(&p->types, "typedef %s %s[%ld];\n", base, name, MAX(type->count, 1));
-    else
-        text_format(&p->types, "typedef %s %s;\n", base, name);
-    return name;
-}
-
-const char *print_type(struct printer *p, const struct type *type, const struct objects *targets)
-{
-    static const char *const integers[2][4] = {
-        { "unsigned char", "unsigned short", "unsigned", "unsigned long" },
-        { "signed char", "short", "int", "long" },
-    };
-    switch (type->kind) {
-    case TYPE_BOOL:
-    case TYPE_INT:
-        return integers[type->is_signed][__builtin_ctzl((unsigned long)type->size)];
-    case TYPE_FLOAT:
-        return type->size == 4 ? "float" : "double";
-    case TYPE_POINTER:
-        return arena_format(p->arena, "%s%s *",
-                            targets && objects_private(p->kernel, targets) ? ""
-                                                                           : p->dialect->shared,
-                            stored_type(p, type->target));
-    case TYPE_ARRAY:
-    case TYPE_RECORD:
-        return aggregate_type(p, type);
-    default:
-        return "void";
-    }
-}
-
-const char *print_declarator(struct printer *p, const struct var *var)
-{
-    return arena_format(p->arena, var->type->kind == TYPE_POINTER ? "%s%s" : "%s %s",
-                        print_type(p, var->type, &var->points_to), print_name(p, var));
-}
 
 /* Decimal where no rounding is involved in reading it back; else hexadecimal. */
 const char *print_real(struct printer *p, const struct type *type, double value)
@@ -186,47 +83,82 @@ static struct printed print_binary(struct printer *p, const struct expr *expr)
               operand(p, expr->b, right));
 }
 
+/* An lvalue as it lies in memory, where a pointer is a number. */
+static struct printed print_stored(struct printer *p, const struct expr *expr)
+{
+    const struct expr *a = expr->a;
+    if (expr->kind == EXPR_VAR)
+        return AT(POSTFIX, "%s", print_name(p, expr->var));
+    if (expr->kind == EXPR_DEREF && a->kind == EXPR_OFFSET)
+        return AT(POSTFIX, "%s[%s]", operand(p, a->a, POSTFIX), operand(p, a->b, ASSIGNMENT));
+    if (expr->kind == EXPR_DEREF)
+        return AT(PREFIX, "*%s", operand(p, a, PREFIX));
+    if (a->kind == EXPR_DEREF && a->a->kind != EXPR_OFFSET)
+        return AT(POSTFIX, "%s->%s", operand(p, a->a, POSTFIX), print_field_name(p, expr->field));
+    return AT(POSTFIX, "%s.%s", operand(p, a, POSTFIX), print_field_name(p, expr->field));
+}
+
+/* The device's pointer of `type` for a host address within `root`. */
+static struct printed print_followed(struct printer *p, const struct type *type,
+                                     const struct var *root, const char *address)
+{
+    const char *bytes = arena_format(p->arena, "%schar *", p->dialect->shared);
+    if (!root)
+        return AT(PREFIX, "(%s)(%s)", print_type(p, type, NULL), address);
+    const char *helper =
+        print_helper(p, bytes, "hm_follow",
+                     arena_format(p->arena,
+                                  "(%sroot, unsigned long origin, unsigned long address)\n"
+                                  "{ return address ? root + (long)(address - origin) : 0; }\n",
+                                  bytes));
+    return AT(PREFIX, "(%s)%s((%s)%s, %s_origin, %s)", print_type(p, type, NULL), helper, bytes,
+              print_name(p, root), print_name(p, root), address);
+}
+
+static const char *host_address(struct printer *p, const struct var *root,
+                                const struct expr *pointer)
+{
+    const char *bytes = arena_format(p->arena, "%schar *", p->dialect->shared);
+    if (!root)
+        return arena_format(p->arena, "(unsigned long)%s", operand(p, pointer, PREFIX));
+    const char *helper =
+        print_helper(p, "unsigned long", "hm_on_host",
+                     arena_format(p->arena,
+                                  "(%sroot, unsigned long origin, %spointer)\n"
+                                  "{ return pointer ? origin + (pointer - root) : 0; }\n",
+                                  bytes, bytes));
+    return arena_format(p->arena, "%s((%s)%s, %s_origin, (%s)%s)", helper, bytes,
+                        print_name(p, root), print_name(p, root), bytes,
+                        operand(p, pointer, PREFIX));
+}
+
+static struct printed print_pointer_store(struct printer *p, const struct expr *expr)
+{
+    const char *target = print_stored(p, expr->a).text, *op = operator_text(expr->op);
+    if (expr->op == OP_NONE)
+        return print_followed(
+            p, expr->type, expr->var,
+            arena_format(p->arena, "%s = %s", target, host_address(p, expr->var, expr->b)));
+    long bytes = expr->type->target->size;
+    const char *moved =
+        arena_format(p->arena, "%s %s= %ldL * %s", target, op, bytes, operand(p, expr->b, PREFIX));
+    if (expr->postfix)
+        moved = arena_format(p->arena, "(%s) - %s%ldL", moved, op, bytes);
+    return print_followed(p, expr->type, expr->a->var, moved);
+}
+
 static struct printed print_assignment(struct printer *p, const struct expr *expr)
 {
     const char *op = operator_text(expr->op);
+    if (expr_is_stored_pointer(expr->a))
+        return print_pointer_store(p, expr);
+    if (expr->atomic && (expr->op != OP_NONE || expr->postfix))
+        return AT(POSTFIX, "%s(&%s, %s)", print_atomic_helper(p, expr),
+                  operand(p, expr->a, POSTFIX), operand(p, expr->b, ASSIGNMENT));
     if (expr->postfix)
         return AT(POSTFIX, "%s%s%s", operand(p, expr->a, POSTFIX), op, op);
     return AT(ASSIGNMENT, "%s %s= %s", operand(p, expr->a, PREFIX), op,
               operand(p, expr->b, ASSIGNMENT));
-}
-
-static bool collect_captures(struct expr *expr, void *context);
-
-struct capture_list {
-    struct arena *arena;
-    vars vars;
-    VEC(const struct function *) seen;
-};
-
-static void collect_from(struct capture_list *list, const struct function *function)
-{
-    vec_each (seen, list->seen)
-        if (seen == function)
-            return;
-    vec_push(list->arena, &list->seen, function);
-    walk_exprs(function->body, collect_captures, list);
-}
-
-static bool collect_captures(struct expr *expr, void *context)
-{
-    struct capture_list *list = context;
-    if (expr->kind == EXPR_VAR && expr->var->kind != VAR_LOCAL)
-        vars_add(list->arena, &list->vars, expr->var);
-    if (expr->kind == EXPR_CALL)
-        collect_from(list, expr->callee);
-    return true;
-}
-
-vars captures_of(struct arena *arena, const struct function *function)
-{
-    struct capture_list list = { .arena = arena };
-    collect_from(&list, function);
-    return list.vars;
 }
 
 static struct printed print_call(struct printer *p, const struct expr *expr)
@@ -240,9 +172,7 @@ static struct printed print_call(struct printer *p, const struct expr *expr)
         text_join(&arguments, ", ", text);
     }
     if (expr->kind == EXPR_CALL) {
-        vars captures = captures_of(p->arena, expr->callee);
-        vec_each (capture, captures)
-            text_join(&arguments, ", ", print_name(p, capture));
+        print_context(p, expr->callee, false, &arguments);
         return AT(POSTFIX, "%s(%s)", print_callee_name(p, expr->callee), text_string(&arguments));
     }
     const char *name = expr->builtin->spelling[p->dialect_index];
@@ -283,19 +213,16 @@ static struct printed print_node(struct printer *p, const struct expr *expr)
     case EXPR_FLOAT:
         return AT(PREFIX, "%s", print_real(p, expr->type, expr->real));
     case EXPR_VAR:
-        return AT(POSTFIX, "%s", print_name(p, expr->var));
     case EXPR_DEREF:
-        if (a->kind == EXPR_OFFSET)
-            return AT(POSTFIX, "%s[%s]", operand(p, a->a, POSTFIX), operand(p, a->b, ASSIGNMENT));
-        return AT(PREFIX, "*%s", operand(p, a, PREFIX));
     case EXPR_MEMBER:
-        if (a->kind == EXPR_DEREF && a->a->kind != EXPR_OFFSET)
-            return AT(POSTFIX, "%s->%s", operand(p, a->a, POSTFIX), field_name(p, expr->field));
-        return AT(POSTFIX, "%s.%s", operand(p, a, POSTFIX), field_name(p, expr->field));
+        if (expr_is_stored_pointer(expr))
+            return print_followed(p, expr->type, expr->var, print_stored(p, expr).text);
+        return print_stored(p, expr);
     case EXPR_ADDRESS:
         if (!type_equal(expr->type->target, a->type))
             return print_node(p, a);
-        return AT(PREFIX, "&%s", operand(p, a, POSTFIX));
+        return AT(PREFIX, "&%s",
+                  expr_is_stored_pointer(a) ? print_stored(p, a).text : operand(p, a, POSTFIX));
     case EXPR_UNARY: { /* two minus signs must not meet */
         const char *text = operand(p, a, PREFIX);
         return AT(PREFIX, text[0] == '-' ? "%s(%s)" : "%s%s", operator_text(expr->op), text);

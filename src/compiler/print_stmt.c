@@ -55,13 +55,57 @@ static void print_place(struct printer *p, struct place place)
 static const struct expr *initialiser_of(const struct stmt *declaration, const struct stmt *stmt)
 {
     struct expr *expr = stmt->kind == STMT_EXPR ? stmt->expr : NULL;
-    bool sets = declaration->kind == STMT_DECLARE && !declaration->zeroed && expr &&
-                expr->kind == EXPR_ASSIGN && expr->op == OP_NONE &&
-                expr_is_var(expr->a, declaration->var);
+    bool sets = declaration->kind == STMT_DECLARE && !declaration->zeroed &&
+                !declaration->var->in_scratch && expr && expr->kind == EXPR_ASSIGN &&
+                expr->op == OP_NONE && expr_is_var(expr->a, declaration->var);
     return sets ? expr->b : NULL;
 }
 
 static void print_stmt(struct printer *p, struct stmt *stmt);
+
+/* A caller goes on with the value until its statement ends, and 1 is the least likely to trap. */
+static const char *leaving(struct printer *p)
+{
+    if (!p->function)
+        return "goto hm_done;";
+    const struct type *type = p->function->returns;
+    if (type->kind == TYPE_VOID)
+        return "return;";
+    return type_is_number(type) ? "return 1;"
+                                : arena_format(p->arena, "{ %s hm_none = { 0 }; return hm_none; }",
+                                               print_type(p, type, NULL));
+}
+
+static bool find_stopping_call(struct expr *expr, void *found)
+{
+    *(bool *)found |= expr->kind == EXPR_CALL && expr->callee->stops;
+    return true;
+}
+
+/* Follows a statement's own expressions, if a callee in them may have come to an error exit. */
+static void print_stop_test(struct printer *p, const struct stmt *stmt)
+{
+    bool may_stop = false;
+    walk_expr(stmt->start, find_stopping_call, &may_stop);
+    walk_expr(stmt->expr, find_stopping_call, &may_stop);
+    walk_expr(stmt->step, find_stopping_call, &may_stop);
+    if (may_stop)
+        print_line(p, "if (*hm_stopped) %s", leaving(p));
+}
+
+/* The first thread to stop fills in a struct hm_rt_stop. */
+static void print_stop(struct printer *p, const struct stmt *stmt)
+{
+    const char *shared = p->dialect->shared;
+    print_open(p, "if (!*hm_stopped && %s((%sunsigned *)hm_results, 0u, %du) == 0)",
+               p->dialect->swap[0], shared, stmt->site);
+    vec_each (number, stmt->expr->arguments)
+        print_line(p, "((%s%s *)hm_results)[%d] = (%s);", shared, print_type(p, number->type, NULL),
+                   number_at + 1, print_expr(p, number));
+    print_close(p);
+    print_line(p, "*hm_stopped = 1;");
+    print_line(p, "%s", leaving(p));
+}
 
 void print_body(struct printer *p, struct stmt *stmt)
 {
@@ -81,7 +125,7 @@ void print_body(struct printer *p, struct stmt *stmt)
         print_place(p, child->place);
         print_line(p, value->op == OP_COMMA ? "%s = (%s);" : "%s = %s;",
                    print_declarator(p, child->var), print_expr(p, value));
-        i++;
+        print_stop_test(p, stmt->children.items[++i]);
     }
 }
 
@@ -128,6 +172,7 @@ static void print_loop(struct printer *p, struct stmt *loop)
     }
     print_open(p, "for (%s; %s; %s)", print_expr(p, loop->start), print_expr(p, loop->expr),
                print_expr(p, loop->step));
+    print_stop_test(p, loop);
     print_body(p, loop->body);
     print_close(p);
 }
@@ -135,10 +180,12 @@ static void print_loop(struct printer *p, struct stmt *loop)
 static void print_if(struct printer *p, struct stmt *stmt)
 {
     print_open(p, "if (%s)", print_expr(p, stmt->expr));
+    print_stop_test(p, stmt);
     print_body(p, stmt->body);
     if (stmt->other) {
         p->indent--;
         print_open(p, "} else");
+        print_stop_test(p, stmt);
         print_body(p, stmt->other);
     }
     print_close(p);
@@ -186,10 +233,7 @@ static void print_stmt(struct printer *p, struct stmt *stmt)
         print_body(p, stmt);
         break;
     case STMT_DECLARE:
-        print_line(p, "%s%s;", print_declarator(p, stmt->var),
-                   !stmt->zeroed                        ? ""
-                   : type_is_aggregate(stmt->var->type) ? " = { 0 }"
-                                                        : " = 0");
+        print_declaration(p, stmt->var, stmt->zeroed);
         break;
     case STMT_EXPR:
         print_line(p, "%s;", print_expr(p, stmt->expr));
@@ -202,6 +246,7 @@ static void print_stmt(struct printer *p, struct stmt *stmt)
         break;
     case STMT_DO:
         print_open(p, "do");
+        print_stop_test(p, stmt);
         print_body(p, stmt->body);
         p->indent--;
         print_line(p, "} while (%s);", print_expr(p, stmt->expr));
@@ -218,18 +263,21 @@ static void print_stmt(struct printer *p, struct stmt *stmt)
         break;
     case STMT_RETURN:
         print_line(p, "return%s%s;", stmt->expr ? " " : "", print_expr(p, stmt->expr));
-        break;
+        return;
+    case STMT_STOP:
+        print_stop(p, stmt);
+        return;
     }
+    print_stop_test(p, stmt);
 }
 
 void print_function(struct printer *p, const struct function *function)
 {
     struct text parameters = { .arena = p->arena };
-    vars captures = captures_of(p->arena, function);
+    p->function = function;
     vec_each (parameter, function->parameters)
         text_join(&parameters, ", ", print_declarator(p, parameter));
-    vec_each (capture, captures)
-        text_join(&parameters, ", ", print_declarator(p, capture));
+    print_context(p, function, true, &parameters);
     const char *returns = print_type(p, function->returns, &function->returned);
     print_place(p, function->body->place);
     print_open(p, "%s %s %s(%s)", p->dialect->function, returns, print_callee_name(p, function),

@@ -11,6 +11,7 @@ struct dialect {
     const char *keep_rolled; /* a line before a loop, or NULL */
     const char *barrier;
     const char *double_from_bits;
+    const char *swap[2]; /* compare and swap, of 4 and of 8 bytes */
     /* By place; each is a `long`. */
     const char *thread[HM_RT_AXES], *threads[HM_RT_AXES];
     const char *member, *members, *group; /* all places flattened */
@@ -24,7 +25,9 @@ struct printer {
     int dialect_index;
     struct text types, code;
     VEC(const struct type *) declared;
-    bool hides_negation; /* from the device's compiler */
+    strings helpers;                 /* that `types` has so far, without their names */
+    const struct function *function; /* at hand; NULL for the entry point */
+    bool hides_negation;             /* from the device's compiler */
     int indent;
     struct place place; /* that the device's compiler gives the next line */
     int last_line;      /* of the source */
@@ -38,15 +41,30 @@ void print_close(struct printer *p);
 /* Declares the type first if need be. A pointer's address space follows from its `targets`. */
 const char *print_type(struct printer *p, const struct type *type, const struct objects *targets);
 const char *print_name(struct printer *p, const struct var *var);
+const char *print_field_name(struct printer *p, const struct field *field);
 /* "TYPE NAME" */
 const char *print_declarator(struct printer *p, const struct var *var);
+/* The same with its semicolon, and with what a variable in scratch memory or a cleared one needs.
+ */
+void print_declaration(struct printer *p, const struct var *var, bool zeroed);
 const char *print_real(struct printer *p, const struct type *type, double value);
 const char *print_expr(struct printer *p, const struct expr *expr);
 /* For CUDA, before any expression. */
 void print_negation_helpers(struct printer *p);
 const char *print_callee_name(struct printer *p, const struct function *function);
-/* The values and roots that a callee uses, which it takes as extra parameters. */
-vars captures_of(struct arena *arena, const struct function *function);
+/* Adds what a callee takes beside its own parameters, as `declarations` or as arguments. */
+void print_context(struct printer *p, const struct function *function, bool declarations,
+                   struct text *list);
+/* The name of a function, which is defined first if it is new. `rest` follows the name. */
+const char *print_helper(struct printer *p, const char *returns, const char *stem,
+                         const char *rest);
+/* The function that does an atomic assignment, given the target's address and the operand. */
+const char *print_atomic_helper(struct printer *p, const struct expr *assignment);
+
+/* Of the entry point: the variables that collect results, and handing those back. */
+void print_accumulators(struct printer *p);
+void print_last_values(struct printer *p, const struct results *results, int place);
+void print_reductions(struct printer *p, const struct results *results);
 
 /* A statement, without the braces if it is a block. */
 void print_body(struct printer *p, struct stmt *stmt);

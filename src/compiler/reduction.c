@@ -2,7 +2,8 @@
 #include "compiler/builtin.h"
 #include "compiler/pointers.h"
 #include "compiler/sharing.h"
-#include "runtime/abi.h"
+
+#include <math.h>
 
 struct check {
     const struct kernel *kernel;
@@ -10,6 +11,7 @@ struct check {
     const struct var *var;
     int operation;
     int assignments;
+    bool from_identity; /* the variable starts as that, and so may be set like a flag */
 };
 
 static bool is_harmless(struct expr *expr)
@@ -139,7 +141,8 @@ static bool folds(const struct check *c, struct expr *expr)
 /* `found = 1`, where repeating the same value changes nothing. */
 static bool sets_flag(const struct check *c, struct expr *expr)
 {
-    if (expr->kind != EXPR_ASSIGN || expr->op != OP_NONE || !expr_is_var(expr->a, c->var))
+    if (!c->from_identity || expr->kind != EXPR_ASSIGN || expr->op != OP_NONE ||
+        !expr_is_var(expr->a, c->var))
         return false;
     struct expr *value = expr->b;
     if (value->kind == EXPR_INT && (c->operation == HM_RT_AND || c->operation == HM_RT_OR))
@@ -162,7 +165,7 @@ static bool is_update(const struct check *c, struct expr *expr)
         return false;
     if (expr->op == OP_NONE)
         return folds(c, expr->b);
-    return operator_folds(c, expr->op, true) && !expr_mentions(expr->b, c->var);
+    return !expr->reversed && operator_folds(c, expr->op, true) && !expr_mentions(expr->b, c->var);
 }
 
 static bool test_picks(const struct check *c, struct expr *test, struct expr *assignment)
@@ -213,11 +216,40 @@ bool reductions_check(const struct kernel *kernel, struct refusal *refusal)
     vec_each (entry, kernel->privates) {
         if (!entry->reduction)
             continue;
-        struct check c = {
-            .kernel = kernel, .refusal = refusal, .var = entry->var, .operation = entry->reduction
-        };
+        struct check c = { .kernel = kernel,
+                           .refusal = refusal,
+                           .var = entry->var,
+                           .operation = entry->reduction,
+                           .from_identity = true };
         walk_exprs(kernel->body, count_assignments, &c);
         walk_stmts(kernel->body, check_stmt, &c);
     }
     return !refusal->reason;
+}
+
+bool reduction_fits(const struct kernel *kernel, struct stmt *code, const struct var *var,
+                    int operation)
+{
+    struct refusal refusal = { 0 };
+    struct check c = { .kernel = kernel, .refusal = &refusal, .var = var, .operation = operation };
+    walk_stmts(code, check_stmt, &c);
+    return !refusal.reason && var->type->kind != TYPE_BOOL;
+}
+
+struct expr *reduction_identity(struct arena *arena, struct type *type, int operation)
+{
+    struct expr *identity = NEW(arena, struct expr, .type = type,
+                                .kind = type->kind == TYPE_FLOAT ? EXPR_FLOAT : EXPR_INT);
+    unsigned long ones = type->kind == TYPE_BOOL ? 1 : ~0UL >> (64 - 8 * type->size);
+    long greatest = (long)(type->is_signed ? ones >> 1 : ones);
+    bool one = operation == HM_RT_PRODUCT || operation == HM_RT_AND;
+    if (type->kind == TYPE_FLOAT)
+        identity->real = operation == HM_RT_MIN   ? HUGE_VAL
+                         : operation == HM_RT_MAX ? -HUGE_VAL
+                                                  : one;
+    else if (operation == HM_RT_MIN || operation == HM_RT_BIT_AND)
+        identity->integer = operation == HM_RT_BIT_AND && type->is_signed ? -1 : greatest;
+    else
+        identity->integer = operation == HM_RT_MAX && type->is_signed ? -greatest - 1 : one;
+    return identity;
 }

@@ -81,8 +81,8 @@ static bool load_from_memory(struct expr *expr, void *context)
 static bool check_flag(struct expr *expr, void *context)
 {
     struct check *c = context;
-    if (expr->kind == EXPR_ASSIGN && is_moved_number(expr->a) &&
-        (expr->op != OP_NONE || !expr_is_invariant(expr->b)))
+    if (expr->kind == EXPR_ASSIGN && is_moved_number(expr->a) && !expr->atomic &&
+        !(expr->a->var->flags & HM_RT_OWN) && (expr->op != OP_NONE || !expr_is_invariant(expr->b)))
         deny(c->kernel->arena, c->refusal, expr->place,
              "iterations race to write the shared variable '%s'; it needs private() or reduction()",
              expr->a->var->name);
@@ -169,10 +169,18 @@ static void check_private(struct kernel *kernel, const struct private_var *entry
     kernel->divisible &= !(entry->first && entry->last);
     if (entry->preset || (entry->first && !changes))
         return;
+    struct effects effects = stmt_effects(kernel->body);
+    if (entry->by_region && type_is_aggregate(var->type) &&
+        objects_has(&effects.reads, var->object) != objects_has(&effects.writes, var->object))
+        deny(arena, refusal, kernel->place, "the private '%s' passes values between loops",
+             var->name);
 
-    const struct expr *early = type_is_aggregate(var->type) && !entry->last
-                                   ? flow->blind_read[var->id]
-                                   : flow->unset_read[var->id];
+    /* What starts undefined can be carried only by an iteration that knows it is not the first. */
+    bool starts_anywhere = !entry->first && !kernel->has_chunks && changes;
+    const struct expr *early = !type_is_aggregate(var->type) || entry->last
+                                   ? flow->unset_read[var->id]
+                               : starts_anywhere ? flow->bare_read[var->id]
+                                                 : flow->blind_read[var->id];
     bool lingers = entry->last && !flow->always_set[var->id];
     if (!early && !lingers)
         return;
@@ -191,21 +199,41 @@ static void check_private(struct kernel *kernel, const struct private_var *entry
              "the lastprivate '%s' is not wholly set by every iteration", var->name);
 }
 
+static bool check_atomic(struct expr *expr, void *context)
+{
+    const struct check *c = context;
+    struct objects targets = expr->atomic ? lvalue_objects(expr->a) : (struct objects){ 0 };
+    vec_each (root, c->kernel->roots) {
+        if (!objects_has(&targets, root->object))
+            continue;
+        root->flags |= HM_RT_ATOMIC;
+        if (expr->was_critical && (root->flags & HM_RT_READS))
+            deny(c->kernel->arena, c->refusal, expr->place,
+                 "reads '%s', which a critical section changes", root->name);
+    }
+    return true;
+}
+
 bool sharing_check(struct kernel *kernel, struct refusal *refusal)
 {
+    walk_kernel(kernel, check_atomic, &(struct check){ .kernel = kernel, .refusal = refusal });
     vec_each (root, kernel->roots) {
         if (!(root->flags & HM_RT_WRITES))
             continue;
         if (root->flags & HM_RT_SNAPSHOT)
             deny(kernel->arena, refusal, kernel->place,
                  "changes the firstprivate '%s', which later iterations would see", root->name);
+        if (root->flags & HM_RT_OWN)
+            deny(kernel->arena, refusal, kernel->place,
+                 "changes the private '%s', whose value may come from outside the loop or leave it",
+                 root->name);
         if (root->was_value && (root->flags & HM_RT_READS))
             deny(kernel->arena, refusal, root->place,
                  "iterations race to read and write the shared variable '%s'", root->name);
     }
     struct flow flow = flow_follow(kernel, (stmts){ 0 });
     vec_each (entry, kernel->privates)
-        if (!entry->reduction)
+        if (!entry->reduction && !entry->carried)
             check_private(kernel, entry, &flow, refusal);
     return !refusal->reason;
 }

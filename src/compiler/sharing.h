@@ -10,3 +10,12 @@ bool sharing_prepare(struct kernel *kernel, struct refusal *refusal);
 /* These need pointers_analyse. */
 bool sharing_check(struct kernel *kernel, struct refusal *refusal);
 bool reductions_check(const struct kernel *kernel, struct refusal *refusal);
+/* Finds how each carried number can be put together from its thread's iterations. */
+bool partials_settle(struct kernel *kernel, struct refusal *refusal);
+/* Makes the updates of reduced and partial arrays atomic. */
+bool arrays_fold(struct kernel *kernel, struct refusal *refusal);
+
+/* Whether all that `code` does with `var` is to fold other values into it by the operation. */
+bool reduction_fits(const struct kernel *kernel, struct stmt *code, const struct var *var,
+                    int operation);
+struct expr *reduction_identity(struct arena *arena, struct type *type, int operation);

@@ -204,7 +204,7 @@ struct spread *spread_choose(const struct kernel *kernel, const struct nest *nes
 {
     struct spread *spread = NEW(nest->arena, struct spread, .count = 1);
     vec_push(nest->arena, &spread->axes[0], nest->loops.items[0]);
-    while (spread->count < HM_RT_AXES && add_axis(kernel, nest, spread))
+    while (!kernel->by_thread && spread->count < HM_RT_AXES && add_axis(kernel, nest, spread))
         continue;
 
     double scores[HM_RT_AXES];

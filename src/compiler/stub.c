@@ -1,18 +1,20 @@
-/* The stub around a loop that can leave the host, and the descriptor that it hands the runtime.
+/* The stub around a loop that can leave the host.
  *
  * The directive and the body stay as they are, and are the host version. Only the bounds change,
  * to variables, so that the runtime can ask for a part of the iterations. The stub takes the
  * address of none of the program's numbers, as that would make gcc's code for the loop slower. */
 #include "compiler/print.h"
-#include "compiler/unit.h"
+#include "compiler/rewrite.h"
 
 struct stub {
     struct arena *arena;
     struct unit *unit;
-    const struct verdict *loop;
+    const struct worksharing *loop;
+    const struct directive *directive;
     const struct header *header;
     const struct kernel *kernel;
     struct results results;
+    bool in_team;
     int number;
     struct text code;
     struct text *head, *tail;
@@ -44,8 +46,8 @@ static void add_bounds(struct stub *s)
     static const char *const signed_types[] = {
         [1] = "signed char", [2] = "short", [4] = "int", [8] = "long"
     };
-    if (s->loop->site.step)
-        text_format(code, "    long hm_rt_step_by = %ldL;\n", s->loop->site.step);
+    if (s->loop->step)
+        text_format(code, "    long hm_rt_step_by = %ldL;\n", s->loop->step);
     else
         text_format(code, "    long hm_rt_step_by = %s(long)(%s)(%s);\n",
                     header->subtracts ? "-" : "", signed_types[s->kernel->counter->type->size],
@@ -66,7 +68,7 @@ static void hoist_clause(struct stub *s, const char *name, const char *variable,
                          const char *absent)
 {
     const char *value = absent;
-    vec_each (clause, s->loop->site.directive->clauses)
+    vec_each (clause, s->directive->clauses)
         if (same(clause.name, name) && !same(clause.modifier, "simd")) {
             value = clause.argument;
             source_replace(s->unit->source, clause.extent, variable);
@@ -79,7 +81,7 @@ static const char *fetched(struct stub *s, const struct var *var, const char *ty
                            const char *initialiser)
 {
     if (!var->distant)
-        return initialiser;
+        return arena_format(s->arena, "(%s)%s", type, initialiser);
     const char *getter = arena_format(s->arena, "hm_rt_get_%d_%d", s->number, var->id);
     text_format(s->head, "static __inline__ %s %s(void);\n", type, getter);
     text_format(s->tail, "static __inline__ %s %s(void) { return (%s)%s; }\n", type, getter, type,
@@ -87,25 +89,29 @@ static const char *fetched(struct stub *s, const struct var *var, const char *ty
     return arena_format(s->arena, "%s()", getter);
 }
 
+/* The link may add captures of its own. */
 static void add_captures(struct stub *s)
 {
     struct arena *arena = s->arena;
-    text_add(&s->code, "    const union hm_rt_value hm_rt_values[] = { ");
-    vec_each (value, s->kernel->values) {
-        int member = value->type->kind == TYPE_FLOAT ? type_layout(arena, value->type)[0] : 'i';
-        text_format(&s->code, "%s, ",
-                    fetched(s, value, "union hm_rt_value",
-                            arena_format(arena, "{ .%c = %s }", member, value->host)));
-    }
-    text_add(&s->code, "};\n    const struct hm_rt_pointer hm_rt_pointers[] = { ");
-    vec_each (root, s->kernel->roots) {
+    const struct kernel *kernel = s->kernel;
+    text_format(&s->code,
+                "    union hm_rt_value hm_rt_values[%d];\n"
+                "    struct hm_rt_pointer hm_rt_pointers[%d];\n",
+                s->loop->waits ? HM_RT_MAX_VALUES : kernel->values.count + 1,
+                s->loop->waits ? HM_RT_MAX_ROOTS : kernel->roots.count + 1);
+    vec_each (value, kernel->values)
+        text_format(
+            &s->code, "    hm_rt_values[%d] = %s;\n", value_at,
+            fetched(s, value, "union hm_rt_value", value_initialiser(arena, value, value->host)));
+    vec_each (root, kernel->roots) {
+        if (root->flags & HM_RT_REACHED)
+            continue;
         const char *size = root->sized ? arena_format(arena, "sizeof %s", root->host) : "0";
-        text_format(&s->code, "%s, ",
+        text_format(&s->code, "    hm_rt_pointers[%d] = %s;\n", root_at,
                     fetched(s, root, "struct hm_rt_pointer",
                             arena_format(arena, "{ %s%s, %s }", root->by_address ? "&" : "",
                                          root->host, size)));
     }
-    text_add(&s->code, "};\n");
 }
 
 static void add_results(struct stub *s)
@@ -120,9 +126,16 @@ static void add_results(struct stub *s)
         text_format(&s->code, "    __typeof__(%s) hm_rt_result_%d;\n", host, result_at);
         text_format(&addresses, "&hm_rt_result_%d, ", result_at);
     }
-    text_format(&s->code, "    void *const hm_rt_results[] = { %s};\n", text_string(&addresses));
+    text_format(&s->code, "    void *hm_rt_results[] = { %s0 };\n", text_string(&addresses));
+    if (s->loop->waits)
+        text_format(&s->code,
+                    "    if (hm_rt_kernel_of_%d()->complete)\n"
+                    "        hm_rt_kernel_of_%d()->complete(hm_rt_values, hm_rt_pointers, "
+                    "hm_rt_results);\n",
+                    s->number, s->number);
 }
 
+/* In a team, the variables that are not each thread's own are the leader's concern. */
 static const char *result_copies(const struct stub *s, bool inward)
 {
     struct text out = { .arena = s->arena };
@@ -130,9 +143,28 @@ static const char *result_copies(const struct stub *s, bool inward)
         const char *own = arena_format(s->arena, "hm_rt_result_%d", result_at);
         const char *host = result.entry->host;
         if (!type_is_aggregate(result.entry->var->type))
-            text_format(&out, " %s = %s;", inward ? own : host, inward ? host : own);
+            text_format(&out, "%s %s = %s;",
+                        s->in_team && !result.entry->carried ? " if (hm_rt_launch.leads)" : "",
+                        inward ? own : host, inward ? host : own);
     }
     return text_string(&out);
+}
+
+/* What the directive would have done beside running the iterations. */
+static const char *remaining_duties(const struct stub *s)
+{
+    struct text copies = { .arena = s->arena };
+    bool barrier = s->in_team && !directive_clause(s->directive, "nowait");
+    vec_each (result, s->results.all)
+        barrier |= s->in_team && !result.entry->carried;
+    vec_each (clause, s->directive->clauses)
+        if (same(clause.name, "copyin"))
+            text_format(&copies, " copyin(%s)", clause.argument);
+    if (copies.length)
+        return arena_format(
+            s->arena, "\n#pragma omp parallel%s%s\n{ __asm__(\"\"); }", copies.data,
+            directive_clause(s->directive, "num_threads") ? " num_threads(hm_rt_threads)" : "");
+    return barrier ? "\n#pragma omp barrier\n" : "";
 }
 
 /* The counter's value at an iteration. */
@@ -159,19 +191,21 @@ static void add_steps(struct stub *s)
     bool inclusive = s->header->test == OP_LE || s->header->test == OP_GE;
     text_format(
         &s->code,
-        "    struct hm_rt_launch hm_rt_launch = { &hm_rt_kernel_%d, hm_rt_values, hm_rt_pointers, "
+        "    struct hm_rt_launch hm_rt_launch = { hm_rt_kernel_of_%d(), hm_rt_values, "
+        "hm_rt_pointers, "
         "hm_rt_results, hm_rt_trips, hm_rt_threads, !hm_rt_if%s, .to = hm_rt_trips, .finished = 1 "
         "};\n"
         "    do {\n"
         "       %s\n"
         "        int hm_rt_next = hm_rt_step ? hm_rt_step(&hm_rt_launch) : HM_RT_RUN_HOST;\n"
-        "        if (hm_rt_next == HM_RT_TAKE_RESULTS) {%s }\n"
+        "        if (hm_rt_next == HM_RT_TAKE_RESULTS) {%s%s }\n"
+        "        if (hm_rt_next == HM_RT_STEP_AGAIN) continue;\n"
         "        if (hm_rt_next != HM_RT_RUN_HOST) break;\n"
         "        __typeof__(hm_rt_first) hm_rt_from = %s;\n"
         "        __typeof__(hm_rt_first) hm_rt_to = hm_rt_launch.to == hm_rt_trips ? hm_rt_bound : "
         "(__typeof__(hm_rt_first))(%s);\n",
         s->number, overflow_test(s), result_copies(s, true), result_copies(s, false),
-        counter_at(s, "hm_rt_launch.from"),
+        remaining_duties(s), counter_at(s, "hm_rt_launch.from"),
         counter_at(s, inclusive ? "hm_rt_launch.to - 1" : "hm_rt_launch.to"));
 }
 
@@ -179,7 +213,7 @@ static void add_steps(struct stub *s)
 static const char *on_directive_line(const struct stub *s, const char *code)
 {
     struct text out = { .arena = s->arena };
-    const char *marker = source_marker(s->unit->source, s->loop->site.directive->line.start);
+    const char *marker = source_marker(s->unit->source, s->directive->line.start);
     for (size_t length; *code; code += length + 1) {
         length = strcspn(code, "\n");
         text_add(&out, marker);
@@ -191,10 +225,15 @@ static const char *on_directive_line(const struct stub *s, const char *code)
 static void splice(struct stub *s)
 {
     struct source *source = s->unit->source;
-    const struct site *site = &s->loop->site;
+    const struct site *site = s->loop->site;
     const struct header *header = s->header;
+    /* A function, unlike a variable, may be named inside a region with default(none). */
+    text_format(s->head,
+                "static __inline__ struct hm_rt_kernel *hm_rt_kernel_of_%d(void)\n"
+                "{ return &hm_rt_kernel_%d; }\n",
+                s->number, s->number);
     text_add(&s->code, "{\n");
-    vec_each (check, site->layout_checks)
+    vec_each (check, s->loop->layout_checks)
         text_format(&s->code,
                     "    _Static_assert(%s, \"libclang and gcc disagree on a layout\");\n", check);
     add_bounds(s);
@@ -204,15 +243,16 @@ static void splice(struct stub *s)
     add_results(s);
     add_steps(s);
 
-    source_insert(source, site->directive->line.start, on_directive_line(s, s->code.data));
-    source_insert(source, site->directive->line.end,
-                  site->step ? " firstprivate(hm_rt_from, hm_rt_to)"
-                             : " firstprivate(hm_rt_from, hm_rt_to, hm_rt_stride)");
+    source_insert(source, s->directive->line.start, on_directive_line(s, s->code.data));
+    if (!s->in_team) /* else they are private already */
+        source_insert(source, s->directive->line.end,
+                      s->loop->step ? " firstprivate(hm_rt_from, hm_rt_to)"
+                                    : " firstprivate(hm_rt_from, hm_rt_to, hm_rt_stride)");
     source_replace(source, cursor_extent(header->first), "hm_rt_from");
     source_replace(
         source, cursor_extent(header->parts.test),
         arena_format(s->arena, "%s %s hm_rt_to", header->name, operator_text(header->test)));
-    if (!site->step)
+    if (!s->loop->step)
         source_replace(source, cursor_extent(header->parts.step),
                        arena_format(s->arena, "%s %c= hm_rt_stride", header->name,
                                     header_counts_up(header) ? '+' : '-'));
@@ -220,92 +260,19 @@ static void splice(struct stub *s)
                   " } while (!hm_rt_launch.finished); }");
 }
 
-static void add_source(struct stub *s, const char *program)
+void stub_splice(const struct verdict *loop, int number, struct text *head, struct text *tail)
 {
-    for (size_t length; *program; program += length) {
-        length = strcspn(program, "\n") + 1;
-        text_format(s->tail, "        %s\n",
-                    quote_c(s->arena, arena_copy(s->arena, program, length)));
-    }
-    text_add(s->tail, "        ,\n");
-}
-
-static void add_tables(struct stub *s)
-{
-    struct arena *arena = s->arena;
-    text_format(s->tail, "static const struct hm_rt_root hm_rt_roots_%d[] = {\n", s->number);
-    vec_each (root, s->kernel->roots)
-        text_format(s->tail, "    { %s, %s, %d, %ld },\n", quote_c(arena, root->name),
-                    quote_c(arena, type_layout(arena, type_innermost(root->type->target))),
-                    root->flags, MAX(root->alignment, 1));
-    text_format(s->tail, "};\nstatic const struct hm_rt_result hm_rt_results_%d[] = {\n",
-                s->number);
-    vec_each (result, s->results.all)
-        text_format(s->tail, "    { %s, %s, %d, %ld, %ld },\n", quote_c(arena, result.entry->host),
-                    quote_c(arena, type_layout(arena, result.entry->var->type)),
-                    result.entry->reduction, result.entry->var->type->size, result.offset);
-    text_add(s->tail, "};\n");
-}
-
-/* Comments, layout and the rest of the file make no difference to it. */
-static uint64_t identity_of(const struct stub *s, const char *program)
-{
-    struct text content = { .arena = s->arena };
-    text_add(&content, s->unit->host.tuning);
-    for (size_t length; *program; program += length) {
-        length = strcspn(program, "\n") + 1;
-        if (length > 1 && !starts_with(program, "#line "))
-            text_append(&content, program, length);
-    }
-    return hash_bytes(content.data, content.length);
-}
-
-static void describe(struct stub *s)
-{
-    const struct kernel *kernel = s->kernel;
-    const struct verdict *loop = s->loop;
-    bool fuses = s->unit->host.fuses;
-    int flags = (kernel->divisible ? HM_RT_DIVISIBLE : 0) | (fuses ? HM_RT_FUSES : 0);
-    vec_each (inner, loop->nest->loops)
-        flags |= (inner->counter ? 0 : HM_RT_WORK_GUESSED) |
-                 (inner->stmt && inner->stmt->collapsed ? HM_RT_COLLAPSED : 0);
-    struct text layout = { .arena = s->arena };
-    vec_each (value, kernel->values)
-        text_add(&layout, type_layout(s->arena, value->type));
-
-    text_format(s->head, "static struct hm_rt_kernel hm_rt_kernel_%d;\n", s->number);
-    const char *shape = arena_format(s->arena, "hm_rt_shape_%d", s->number);
-    text_add(s->tail, print_shape(kernel, loop->nest, loop->spread, shape));
-    add_tables(s);
-    text_format(s->tail, "static struct hm_rt_kernel hm_rt_kernel_%d = { 0, %s, %s, {\n", s->number,
-                quote_c(s->arena, loop->name), shape);
-    const char *plain = "";
-    for (int dialect = 0; dialect < HM_RT_DIALECTS; dialect++) {
-        text_add(s->tail, "    {\n");
-        add_source(s, plain = print_kernel(kernel, NULL, dialect, fuses));
-        add_source(s, print_kernel(kernel, loop->spread, dialect, fuses));
-        text_add(s->tail, "    },\n");
-    }
-    text_format(s->tail,
-                "    }, %s, hm_rt_roots_%d, hm_rt_results_%d, %d, %d, %ld, %ld, %d, %luUL };\n",
-                quote_c(s->arena, text_string(&layout)), s->number, s->number, kernel->roots.count,
-                s->results.all.count, s->results.last_bytes, s->results.row_bytes, flags,
-                identity_of(s, plain));
-}
-
-void stub_splice(struct unit *unit, const struct verdict *loop, int number, struct text *head,
-                 struct text *tail)
-{
-    struct stub s = { .arena = unit->arena,
-                      .unit = unit,
-                      .loop = loop,
-                      .header = &loop->site.header,
+    struct stub s = { .arena = loop->unit->arena,
+                      .unit = loop->unit,
+                      .loop = &loop->loop,
+                      .directive = loop->loop.site->directive,
+                      .header = &loop->loop.header,
                       .kernel = loop->kernel,
                       .results = results_of(loop->kernel),
+                      .in_team = worksharing_is_in_team(&loop->loop),
                       .number = number,
-                      .code = { .arena = unit->arena },
+                      .code = { .arena = loop->unit->arena },
                       .head = head,
                       .tail = tail };
     splice(&s);
-    describe(&s);
 }

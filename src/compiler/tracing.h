@@ -18,7 +18,8 @@ struct walk {
     const struct condition *condition; /* known to hold in the current code */
     double likelihood;                 /* that the current code runs, in an iteration of its loop */
     bool jumped, in_callee;
-    bool quiet; /* evaluating an expression a second time */
+    bool atomic; /* the access at hand */
+    bool quiet;  /* evaluating an expression a second time */
     struct value returned;
     long steps;
 };

@@ -6,7 +6,8 @@ bool deny(struct arena *arena, struct refusal *refusal, struct place place, cons
     va_list arguments;
     va_start(arguments, format);
     if (!refusal->reason)
-        *refusal = (struct refusal){ arena_vformat(arena, format, arguments), place };
+        *refusal =
+            (struct refusal){ .reason = arena_vformat(arena, format, arguments), .place = place };
     va_end(arguments);
     return false;
 }
@@ -19,7 +20,8 @@ const char *operator_text(enum op op)
         [OP_BIT_AND] = "&", [OP_BIT_OR] = "|", [OP_BIT_XOR] = "^",    [OP_LT] = "<",
         [OP_LE] = "<=",     [OP_GT] = ">",     [OP_GE] = ">=",        [OP_EQ] = "==",
         [OP_NE] = "!=",     [OP_AND] = "&&",   [OP_OR] = "||",        [OP_COMMA] = ",",
-        [OP_NEGATE] = "-",  [OP_NOT] = "!",    [OP_COMPLEMENT] = "~",
+        [OP_NEGATE] = "-",  [OP_NOT] = "!",    [OP_COMPLEMENT] = "~", [OP_MIN] = "<",
+        [OP_MAX] = ">",
     };
     return texts[op];
 }
@@ -32,8 +34,10 @@ bool operator_compares(enum op op)
 struct var *var_new(struct kernel *kernel, enum var_kind kind, const char *name, struct type *type,
                     struct place place)
 {
-    return NEW(kernel->arena, struct var, .kind = kind, .name = name, .type = type, .place = place,
-               .id = kernel->var_count++, .object = -1);
+    struct var *var = NEW(kernel->arena, struct var, .kind = kind, .name = name, .type = type,
+                          .place = place, .id = kernel->all.count, .object = -1);
+    vec_push(kernel->arena, &kernel->all, var);
+    return var;
 }
 
 struct private_var *private_find(const struct kernel *kernel, const struct var *var)
@@ -104,6 +108,12 @@ void walk_kernel(struct kernel *kernel, expr_visitor *visit, void *context)
         walk_exprs(function->body, visit, context);
     walk_exprs(kernel->prologue, visit, context);
     walk_exprs(kernel->body, visit, context);
+}
+
+bool expr_is_stored_pointer(const struct expr *expr)
+{
+    return expr->type->kind == TYPE_POINTER &&
+           (expr->kind == EXPR_MEMBER || expr->kind == EXPR_DEREF);
 }
 
 struct expr *without_casts(struct expr *expr)

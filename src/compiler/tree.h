@@ -4,6 +4,7 @@
  * assignments, and variable-length arrays are flat. `a[i]` is DEREF(OFFSET(a, i)). */
 #pragma once
 #include "base/text.h"
+#include "runtime/abi.h"
 
 struct place {
     const char *file;
@@ -14,6 +15,7 @@ struct place {
 struct refusal {
     const char *reason;
     struct place place;
+    bool for_want_of_a_file;
 };
 
 /* Records a reason unless there is one already, and returns false. */
@@ -49,7 +51,8 @@ struct type {
     long size, align;
     bool is_signed, is_union;
     bool open_ended;     /* a record with a flexible array member */
-    struct type *target; /* of a pointer or array */
+    bool is_complex;     /* a record of the real and the imaginary part */
+    struct type *target; /* of a pointer or array; a complex number's part */
     long count;          /* of an array */
     struct row *rows;
     VEC(struct field *) fields;
@@ -76,7 +79,13 @@ struct var {
     int id;     /* unique in its kernel */
     int slot;   /* among the kernel's values or roots */
     int object; /* among the kernel's objects, or -1 */
+    /* Of a pointer. Of an aggregate: the roots that its stored pointers may be copies from. */
     struct objects points_to;
+
+    /* Of locals. */
+    bool lent;       /* the entry point declares it, and callees take it as a parameter */
+    bool in_scratch; /* too large for a thread's own memory, so it lies at this offset in... */
+    long offset;     /* ...its part of a buffer */
 
     /* Of values and roots. */
     const char *host; /* the expression that the stub evaluates */
@@ -86,7 +95,12 @@ struct var {
     bool distant;     /* `host` has this meaning only at file scope */
     bool in_register; /* `host` has no address */
     int flags;        /* HM_RT_READS and so on */
+    int reduction;    /* of an array: HM_RT_SUM and so on, or 0 */
     long alignment;
+    long bytes;         /* of the object, if that is a constant */
+    size_t declared_at; /* in the loop's own file, or 0 */
+    const char *symbol; /* by which the link can find it, or NULL */
+    bool per_thread;    /* ... in thread-local storage */
 };
 
 enum op {
@@ -113,6 +127,8 @@ enum op {
     OP_NEGATE,
     OP_NOT,
     OP_COMPLEMENT,
+    OP_MIN, /* these two only in atomics */
+    OP_MAX,
 };
 
 enum expr_kind {
@@ -130,6 +146,7 @@ enum expr_kind {
     EXPR_CAST,
     EXPR_CALL,
     EXPR_BUILTIN,
+    EXPR_LIST, /* only evaluates its arguments */
 };
 
 typedef VEC(struct expr *) exprs;
@@ -142,8 +159,11 @@ struct expr {
     struct place place;
     struct expr *a, *b, *c;
     bool postfix;
+    bool atomic, reversed; /* an assignment that cannot be divided; ... of the form a = b op a */
+    bool was_critical;     /* ... and that the source has under a lock */
     long integer;
     double real;
+    /* Also the root that a pointer belongs to, where it is read from memory or assigned there. */
     struct var *var;
     struct field *field;
     struct function *callee;
@@ -163,6 +183,7 @@ enum stmt_kind {
     STMT_BREAK,
     STMT_CONTINUE,
     STMT_RETURN,
+    STMT_STOP, /* the program prints expr, a list, and exits */
 };
 
 typedef VEC(struct stmt *) stmts;
@@ -174,6 +195,7 @@ struct stmt {
     struct stmt *body, *other;
     stmts children;
     struct var *var;
+    int site; /* of a stop, from 1 */
     bool zeroed;
     bool collapsed; /* a loop that the directive declares parallel */
 };
@@ -187,6 +209,7 @@ struct function {
     vars parameters;
     struct stmt *body;
     struct objects returned, reads, writes;
+    bool stops;
 };
 
 /* A variable named by a data clause, or private by OpenMP's rules. */
@@ -194,8 +217,26 @@ struct private_var {
     struct var *var;
     const char *host;
     bool first, last;
-    bool preset;   /* the prologue gives it this iteration's value */
-    int reduction; /* HM_RT_SUM and so on, or 0 */
+    bool preset;    /* the prologue gives it this iteration's value */
+    bool carried;   /* a team's thread has it before and after the loop */
+    bool by_region; /* the loop's directive does not name it */
+    int reduction;  /* HM_RT_SUM and so on, or 0 */
+    /* If that picks one iteration's values: the entry that decides, and the iteration so far. */
+    struct private_var *key;
+    struct var *picked;
+};
+
+/* What the host does for an iteration that has come to an error exit. */
+struct host_call {
+    const char *function;
+    const char *first_type; /* of its first argument, or NULL */
+    const char *arguments;  /* in C, with the numbers from `stop->values` */
+};
+typedef VEC(struct host_call) host_calls;
+
+/* A function from another file, and the alias that its definition there has. */
+struct import {
+    const char *symbol, *alias;
 };
 
 struct kernel {
@@ -208,7 +249,14 @@ struct kernel {
     VEC(struct function *) functions; /* callees before callers */
     VEC(struct private_var *) privates;
     vars values, roots, objects;
-    int var_count;
+    vars all; /* by id */
+    VEC(struct hm_rt_lead) leads;
+    VEC(host_calls) stops;
+    VEC(struct import) imports;
+    long scratch_bytes;
+    bool fuses;         /* all the files that it comes from fuse multiply and add */
+    bool has_chunks;    /* its schedule says where a thread's runs of iterations start */
+    bool by_thread;     /* a thread of the team gets results from its own iterations */
     bool divisible;     /* running it as several ranges changes nothing */
     exprs only_if_last; /* values that the counter must have in the last iteration */
 };
@@ -217,12 +265,14 @@ extern struct type type_void, type_bool, type_float, type_double;
 struct type *type_integer(long size, bool is_signed);
 #define TYPE_OF_INT type_integer(4, true)
 #define TYPE_OF_LONG type_integer(8, true)
+struct type *type_complex(struct type *part);
 struct type *type_pointer(struct arena *arena, struct type *target);
 struct type *type_array(struct arena *arena, struct type *element, long count);
 bool type_equal(const struct type *a, const struct type *b);
 bool type_is_integer(const struct type *type);
 bool type_is_number(const struct type *type);
 bool type_is_aggregate(const struct type *type);
+bool type_holds_pointers(const struct type *type);
 /* The element type under all levels of array. */
 struct type *type_innermost(struct type *type);
 /* In the notation of the runtime's ABI. */
@@ -248,6 +298,8 @@ void walk_exprs(struct stmt *stmt, expr_visitor *visit, void *context);
 /* Every expression of the prologue, the body and all callees. */
 void walk_kernel(struct kernel *kernel, expr_visitor *visit, void *context);
 
+/* A pointer that lies in memory rather than in a variable. */
+bool expr_is_stored_pointer(const struct expr *expr);
 struct expr *without_casts(struct expr *expr);
 bool expr_is_var(const struct expr *expr, const struct var *var);
 bool expr_equal(const struct expr *a, const struct expr *b);

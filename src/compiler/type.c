@@ -14,6 +14,27 @@ struct type *type_integer(long size, bool is_signed)
     return type;
 }
 
+struct type *type_complex(struct type *part)
+{
+    static struct {
+        struct type type;
+        struct field parts[2], *fields[2];
+    } both[2];
+    __typeof__(*both) *one = &both[part == &type_double];
+    for (int i = 0; i < 2; i++) {
+        one->parts[i] = (struct field){ i ? "imaginary" : "real", part, i * part->size, i };
+        one->fields[i] = &one->parts[i];
+    }
+    one->type = (struct type){ .kind = TYPE_RECORD,
+                               .size = 2 * part->size,
+                               .align = part->align,
+                               .is_complex = true,
+                               .target = part,
+                               .fields = { one->fields, 2 },
+                               .name = "a complex number" };
+    return &one->type;
+}
+
 struct type *type_pointer(struct arena *arena, struct type *target)
 {
     return NEW(arena, struct type, .kind = TYPE_POINTER, .size = 8, .align = 8, .target = target);
@@ -47,6 +68,15 @@ bool type_is_number(const struct type *type)
 bool type_is_aggregate(const struct type *type)
 {
     return type->kind == TYPE_ARRAY || type->kind == TYPE_RECORD;
+}
+
+bool type_holds_pointers(const struct type *type)
+{
+    vec_each (field, type->fields)
+        if (type_holds_pointers(field->type))
+            return true;
+    return type->kind == TYPE_POINTER ||
+           (type->kind == TYPE_ARRAY && type_holds_pointers(type->target));
 }
 
 struct type *type_innermost(struct type *type)

@@ -40,7 +40,7 @@ struct argument {
     struct buffer *buffer;
     long offset;
 };
-enum { MOST_ARGUMENTS = 2 * HM_RT_AXES + HM_RT_MAX_VALUES + HM_RT_MAX_ROOTS + 1 };
+enum { MOST_ARGUMENTS = 2 * HM_RT_AXES + HM_RT_MAX_VALUES + 2 * HM_RT_MAX_ROOTS + 2 };
 
 struct grid {
     size_t groups[HM_RT_AXES], members[HM_RT_AXES];
@@ -96,4 +96,7 @@ struct device host_device(void);
  * over what it does not cover. If `few_groups`, each group costs the host something. */
 struct grid grid_choose(const struct device *device, const long lengths[HM_RT_AXES],
                         int most_members, bool few_groups);
+/* Shrinks it to at most so many threads, or to one. */
+void grid_limit(struct grid *grid, size_t most_threads);
 size_t grid_group_count(const struct grid *grid);
+size_t grid_thread_count(const struct grid *grid);

@@ -62,3 +62,19 @@ size_t grid_group_count(const struct grid *grid)
 {
     return grid->groups[0] * grid->groups[1] * grid->groups[2];
 }
+
+size_t grid_thread_count(const struct grid *grid)
+{
+    return grid_group_count(grid) * grid->members[0] * grid->members[1] * grid->members[2];
+}
+
+void grid_limit(struct grid *grid, size_t most_threads)
+{
+    while (grid_thread_count(grid) > MAX(most_threads, 1)) {
+        size_t *counts = grid_group_count(grid) > 1 ? grid->groups : grid->members;
+        size_t *most = counts;
+        for (int axis = 1; axis < HM_RT_AXES; axis++)
+            most = counts[axis] > *most ? &counts[axis] : most;
+        *most /= 2;
+    }
+}

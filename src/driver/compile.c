@@ -1,7 +1,9 @@
 /* Standing in for cc1. The real one compiles the original source, which gives the diagnostics, the
  * exit status and the dependency files. Meanwhile the source is translated and compiled, and that
- * assembly replaces the original's. If any of this fails, the original's stays. */
+ * assembly replaces the original's. If any of this fails, the original's stays. Either gets the
+ * file's parcel. */
 #include "compiler/translate.h"
+#include "driver/carry.h"
 #include "driver/stage.h"
 
 #include <stdlib.h>
@@ -10,8 +12,9 @@
 struct compilation {
     struct arena *arena;
     const char *program, *input, *output;
-    bool preprocessed, unexpanded;
+    bool preprocessed, unexpanded, openmp, carries;
     strings preprocessor_flags, flags;
+    struct parcel parcel; /* without a tag if there is none */
 };
 
 static bool takes_value(const char *flag)
@@ -54,10 +57,9 @@ static bool is_for_preprocessor(const char *flag)
            starts_with(flag, "-finput-charset");
 }
 
-/* False if the command makes no object code from OpenMP source. */
+/* False if the command makes no object code that hetmap has any use for. */
 static bool read_command(struct compilation *c, strings command)
 {
-    bool openmp = false;
     c->program = command.items[0];
     for (int i = 1; i < command.count; i++) {
         const char *flag = command.items[i];
@@ -65,7 +67,7 @@ static bool read_command(struct compilation *c, strings command)
         if (among(flag, "-E -fsyntax-only") || starts_with(flag, "--output-pch") ||
             starts_with(flag, "--help") || starts_with(flag, "-fcompare-debug"))
             return false;
-        openmp = same(flag, "-fopenmp") || (openmp && !same(flag, "-fno-openmp"));
+        c->openmp = same(flag, "-fopenmp") || (c->openmp && !same(flag, "-fno-openmp"));
         if (flag[0] != '-' || !flag[1]) {
             c->input = flag;
         } else if (same(flag, "-o")) {
@@ -81,44 +83,8 @@ static bool read_command(struct compilation *c, strings command)
                 vec_push(c->arena, list, value);
         }
     }
-    return openmp && c->input && c->output;
-}
-
-static strings joined(struct arena *arena, strings first, strings second)
-{
-    strings all = { 0 };
-    vec_each (word, first)
-        vec_push(arena, &all, word);
-    vec_each (word, second)
-        vec_push(arena, &all, word);
-    return all;
-}
-
-static strings words(struct arena *arena, const char *const *list)
-{
-    strings all = { 0 };
-    for (; *list; list++)
-        vec_push(arena, &all, *list);
-    return all;
-}
-
-#define WORDS(...) words(arena, (const char *const[]){ __VA_ARGS__, NULL })
-
-/* Leaves the cause where a failed child would have. */
-static int give_up(struct streams streams, const char *cause)
-{
-    struct error error;
-    file_write(streams.err, cause, strlen(cause), &error);
-    return EXIT_FAILURE;
-}
-
-static int run(struct arena *arena, strings command, struct streams streams)
-{
-    struct error error;
-    pid_t child = process_start(arena, command, streams, &error);
-    if (child < 0)
-        return give_up(streams, error.message);
-    return process_wait(child);
+    c->carries = carry_is_wanted(c->flags) && !strings_contain(&c->flags, "-lang-asm");
+    return (c->openmp || c->carries) && c->input && c->output;
 }
 
 static int run_preprocessor(const struct compilation *c, strings input, const char *into,
@@ -128,7 +94,7 @@ static int run_preprocessor(const struct compilation *c, strings input, const ch
     strings command = joined(arena, WORDS(c->program), c->preprocessor_flags);
     command = joined(arena, joined(arena, command, c->flags), WORDS(TRANSLATE_PREPROCESSOR_FLAGS));
     streams.out = into;
-    return run(arena, joined(arena, command, input), streams);
+    return run_tool(arena, joined(arena, command, input), streams);
 }
 
 /* Input that is preprocessed already still goes through cc1, which converts its character set and
@@ -154,7 +120,7 @@ static int complete_preprocessed(const struct compilation *c, const char *into,
     const char *start = text_string(&text);
     if (strstr(start, "\n#pragma GCC pch_preprocess "))
         return strstr(start, "\n#pragma omp ")
-                   ? give_up(streams, "a precompiled header hides part of the source")
+                   ? tool_failed(streams, "a precompiled header hides part of the source")
                    : TRANSLATE_UNCHANGED;
     const char *first_marker = starts_with(start, "# ")
                                    ? arena_copy(arena, start, strcspn(start, "\n"))
@@ -164,8 +130,15 @@ static int complete_preprocessed(const struct compilation *c, const char *into,
     return file_write(into, all.data, all.length, &error) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-static int compile_translation(const struct compilation *c, const char *assembly,
-                               struct streams streams)
+static void prepare_parcel(struct compilation *c, const char *plain)
+{
+    struct text text = { .arena = c->arena };
+    struct error ignored;
+    if (c->carries && file_read(plain, &text, &ignored))
+        c->parcel = carry_prepare(c->arena, c->input, &text, c->flags, c->openmp);
+}
+
+static int compile_translation(struct compilation *c, const char *assembly, struct streams streams)
 {
     struct arena *arena = c->arena;
     const char *plain = scratch_file(arena), *translated = scratch_file(arena);
@@ -176,41 +149,35 @@ static int compile_translation(const struct compilation *c, const char *assembly
     int status = c->preprocessed ? complete_preprocessed(c, plain, streams)
                                  : run_preprocessor(c, WORDS(c->input), plain, streams);
     if (status == 0)
-        status =
-            run(arena,
-                joined(arena, WORDS(translator, "rewrite", c->input, plain, translated), c->flags),
-                streams);
+        prepare_parcel(c, plain);
+    if (!c->openmp)
+        return TRANSLATE_UNCHANGED;
+    strings request = WORDS(translator, "rewrite", translated, c->parcel.tag ? c->parcel.tag : "",
+                            c->input, plain, "--");
+    if (status == 0)
+        status = run_tool(arena, joined(arena, request, c->flags), streams);
     if (status != 0)
         return status;
     /* Stubs shift the code, and a short loop that comes to straddle a cache line can take 1.8 times
      * as long. Aligned, it does at least as well as in gcc's own layout. The user's flags override.
      */
     strings command = joined(arena, WORDS(c->program, "-falign-loops=64"), c->flags);
-    return run(arena,
-               joined(arena, command, WORDS("-fpreprocessed", "-w", translated, "-o", assembly)),
-               streams);
+    return run_tool(
+        arena, joined(arena, command, WORDS("-fpreprocessed", "-w", translated, "-o", assembly)),
+        streams);
 }
 
-static bool copy_file(struct arena *arena, const char *from, const char *to)
+static bool copy_file(struct arena *arena, const char *from, const char *to, struct parcel *parcel)
 {
     struct text content = { .arena = arena };
     struct error error;
-    if (file_read(from, &content, &error) &&
-        file_write(to, text_string(&content), content.length, &error))
+    bool read = file_read(from, &content, &error);
+    if (read && parcel && parcel->tag)
+        carry_append(parcel, &content);
+    if (read && file_write(to, text_string(&content), content.length, &error))
         return true;
     complain("%s", error.message);
     return false;
-}
-
-static void report_failure(const struct compilation *c, const char *log_path, int status)
-{
-    struct text log = { .arena = c->arena };
-    struct error error;
-    file_read(log_path, &log, &error);
-    const char *cause = strstr(text_string(&log), "error");
-    cause = cause ? cause : text_string(&log);
-    complain("warning: the loops of %s stay on the host: translation failed with status %d: %.*s",
-             c->input, status, (int)strcspn(cause, "\n"), cause);
 }
 
 /* Whether what is written there cannot be replaced afterwards. */
@@ -229,7 +196,7 @@ int stage_compile(struct arena *arena, strings command)
     /* Standard input can be read only once, and standard output written only once. */
     const char *input = same(c.input, "-") ? scratch_file(arena) : NULL;
     const char *original = scratch_file(arena), *translated = scratch_file(arena);
-    if (input && !copy_file(arena, "-", input))
+    if (input && !copy_file(arena, "-", input, NULL))
         return EXIT_FAILURE;
     bool direct = !is_stream(c.output);
     for (int i = 1; !direct && i + 1 < command.count; i++)
@@ -249,9 +216,7 @@ int stage_compile(struct arena *arena, strings command)
     if (status != 0)
         return process_pass_on(status);
     if (translation != 0 && translation != TRANSLATE_UNCHANGED)
-        report_failure(&c, log, translation);
-    if (translation != 0 && direct)
-        return EXIT_SUCCESS;
-    return copy_file(arena, translation == 0 ? translated : original, c.output) ? EXIT_SUCCESS
-                                                                                : EXIT_FAILURE;
+        warn_of_failure(arena, arena_format(arena, "the loops of %s", c.input), log, translation);
+    const char *assembly = translation == 0 ? translated : direct ? c.output : original;
+    return copy_file(arena, assembly, c.output, &c.parcel) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -10,3 +10,16 @@ enum { STAGE_DEPTH = 3 };
 /* Each takes the real tool's whole command, and returns the exit status. */
 int stage_compile(struct arena *arena, strings command);
 int stage_link(struct arena *arena, strings command);
+
+/* A link's command with its response files spelt out. */
+strings with_responses(struct arena *arena, strings command);
+/* For the link: an object with the kernels of loops that call into other files, or NULL. */
+const char *link_kernels(struct arena *arena, strings command);
+
+strings joined(struct arena *arena, strings first, strings second);
+strings words(struct arena *arena, const char *const *list);
+#define WORDS(...) words(arena, (const char *const[]){ __VA_ARGS__, NULL })
+int run_tool(struct arena *arena, strings command, struct streams streams);
+/* Leaves the cause where a failed child would have. */
+int tool_failed(struct streams streams, const char *cause);
+void warn_of_failure(struct arena *arena, const char *loops, const char *log_path, int status);

@@ -16,12 +16,27 @@ enum { HM_RT_MAX_GROUP = 256 }; /* device threads that share one partial result 
 enum {
     HM_RT_READS = 1,
     HM_RT_WRITES = 2,
-    HM_RT_ANYWHERE = 4, /* its subscripts are not known at launch */
-    HM_RT_SNAPSHOT = 8  /* firstprivate: no root may write to it meanwhile */
+    HM_RT_ANYWHERE = 4,  /* its subscripts are not known at launch */
+    HM_RT_SNAPSHOT = 8,  /* firstprivate: no root may write to it meanwhile */
+    HM_RT_FOLDED = 16,   /* a reduction's array: no other root may overlap it */
+    HM_RT_ATOMIC = 32,   /* other threads of the host may be updating it too */
+    HM_RT_OWN = 64,      /* each thread of the team has a copy, and all must be alike... */
+    HM_RT_PARTIAL = 128, /* ...or each gets the updates of that thread's iterations */
+    HM_RT_REACHED =
+        256,            /* it is all that some stored pointers lead to; the stub does not give it */
+    HM_RT_MAPPED = 512, /* the kernel also takes its address on the host */
+    HM_RT_JOINED = 1024 /* all such roots must lie in one buffer */
 };
 struct hm_rt_root {
     const char *name, *layout;
     int flags, alignment;
+};
+
+/* Each element of the root `from`, `period` bytes long, has `count` pointers at `offset`, whose
+ * targets belong to the root `to`. With a count of 0, `to` takes in all of `from`. */
+struct hm_rt_lead {
+    int from, to;
+    long period, offset, count;
 };
 
 /* A variable that a loop hands back. */
@@ -35,19 +50,42 @@ enum {
     HM_RT_BIT_OR,
     HM_RT_BIT_XOR,
     HM_RT_AND,
-    HM_RT_OR
+    HM_RT_OR,
+    /* These pick one iteration's values: the last to set any, or by a key. */
+    HM_RT_LATEST,
+    HM_RT_FIRST_MIN,
+    HM_RT_LAST_MIN,
+    HM_RT_FIRST_MAX,
+    HM_RT_LAST_MAX
 };
-/* A kernel's result buffer holds the HM_RT_LAST values, then a row of partials for each group of
- * threads. `offset` counts from the start of the buffer or of the row. */
+/* A kernel's result buffer holds a struct hm_rt_stop if it can stop, the HM_RT_LAST values, and
+ * then a row of partials for each group of threads. `offset` counts from the start of the buffer or
+ * of the row. */
 struct hm_rt_result {
     const char *name, *layout;
     int operation, bytes, offset;
+    int own; /* each thread of the team has the variable, and gets its own iterations' part */
+    /* Of a pick: the offset of the row's iteration, which is -1 for none; and the index of the key,
+     * which comes after the other results of its pick. */
+    int iteration_offset, key;
 };
 
 union hm_rt_value {
     long i;
     double d;
     float f;
+};
+
+/* Where an iteration has come to an error exit: from 1, or 0. Then the numbers for its message. */
+enum { HM_RT_MAX_STOP_VALUES = 15 };
+struct hm_rt_stop {
+    long site;
+    union hm_rt_value values[HM_RT_MAX_STOP_VALUES];
+};
+
+struct hm_rt_pointer {
+    const volatile void *address;
+    unsigned long bytes; /* of the named object at the address, or 0 */
 };
 
 struct hm_rt_span {
@@ -89,19 +127,32 @@ enum {
     HM_RT_DIVISIBLE = 1,    /* may run as several ranges */
     HM_RT_WORK_GUESSED = 2, /* has loops whose length is not known at launch */
     HM_RT_FUSES = 4,        /* the host code fuses multiply and add */
-    HM_RT_COLLAPSED = 8     /* the host, too, has threads for inner loops */
+    HM_RT_COLLAPSED = 8,    /* the host, too, has threads for inner loops */
+    HM_RT_TEAM = 16,        /* an `omp for`, whose stub every thread of a team runs */
+    HM_RT_APART = 32,       /* ...and its iterations plainly do not share what they write */
+    HM_RT_BY_THREAD = 64    /* its second axis is the team's threads, with a static schedule */
 };
 
 struct hm_rt_kernel {
     void *state; /* the runtime's */
     const char *name;
+    int flags;
+    const struct hm_rt_kernel *linked; /* what the link has made of it, to take its place */
+    int (*stands)(void);               /* whether that has cloned the very functions that run */
+    const char *hindrance;             /* why the link could make nothing of it */
+    /* Turns the stub's captures into those of the linked kernel. */
+    void (*complete)(union hm_rt_value *, struct hm_rt_pointer *, void **results);
+
     /* The rest is zero for a loop that stays on the host. */
     void (*shape)(const union hm_rt_value *, long from, long to, struct hm_rt_shape *);
     const char *source[HM_RT_DIALECTS][HM_RT_VARIANTS];
     const char *value_layout; /* a letter for each value */
     const struct hm_rt_root *roots;
     const struct hm_rt_result *results;
-    int root_count, result_count, last_bytes, row_bytes, flags;
+    const struct hm_rt_lead *leads;
+    int root_count, result_count, lead_count, last_bytes, row_bytes;
+    long scratch_bytes;                      /* of device memory, for each thread */
+    void (*stop)(const struct hm_rt_stop *); /* prints and exits as the iteration would have */
     unsigned long identity; /* a hash of its code and of how the host's was compiled */
 };
 
@@ -120,11 +171,6 @@ struct hm_rt_unit {
     const struct hm_rt_static *statics, *statics_end;
 };
 
-struct hm_rt_pointer {
-    const volatile void *address;
-    unsigned long bytes; /* of the named object at the address, or 0 */
-};
-
 /* One execution of a loop. The stub sets the first part and zeroes the rest. */
 struct hm_rt_launch {
     struct hm_rt_kernel *kernel;
@@ -134,21 +180,27 @@ struct hm_rt_launch {
     long count;           /* iterations */
     int threads;          /* from num_threads, or 0 */
     int serial;           /* it must run on the host, as when its `if` clause is false */
+    int leads;            /* this thread deals with the results that a team shares */
 
     long from, to; /* the iterations that the host is to run */
     int finished;  /* no further step is needed after them */
     int stage;     /* the rest is the runtime's */
+    int company;
     double began_s, work;
     void *check;
 };
 
-enum { HM_RT_DONE, HM_RT_RUN_HOST, HM_RT_TAKE_RESULTS };
+enum { HM_RT_DONE, HM_RT_RUN_HOST, HM_RT_TAKE_RESULTS, HM_RT_STEP_AGAIN };
 
 /* Weak, so that an object linked without the runtime runs its loops on the host. */
 __attribute__((weak, visibility("default"))) void hm_rt_unit_add(const struct hm_rt_unit *unit);
 __attribute__((weak, visibility("default"))) void hm_rt_unit_remove(const struct hm_rt_unit *unit);
-/* Says what the stub does next. The launch ends with any answer but HM_RT_RUN_HOST. */
+/* Says what the stub does next. The launch ends with HM_RT_DONE or HM_RT_TAKE_RESULTS. */
 __attribute__((weak, visibility("default"))) int hm_rt_step(struct hm_rt_launch *launch);
+/* Around a parallel region, and in each of its threads. The team may be null. */
+__attribute__((weak, visibility("default"))) void *hm_rt_team_begin(void);
+__attribute__((weak, visibility("default"))) void hm_rt_team_join(void *team);
+__attribute__((weak, visibility("default"))) void hm_rt_team_end(void *team);
 /* Counts a loop that stays on the host. All threads of a team call it if `by_team`. */
 __attribute__((weak, visibility("default"))) void hm_rt_count(struct hm_rt_kernel *kernel,
                                                               int by_team);

@@ -1,4 +1,6 @@
 /* The steps of a launch, as the stub asks for them. */
+#include "runtime/launch.h"
+
 #include "runtime/decide.h"
 #include "runtime/itinerary.h"
 #include "runtime/load.h"
@@ -7,23 +9,22 @@
 #include "runtime/record.h"
 #include "runtime/residence.h"
 #include "runtime/stats.h"
+#include "runtime/team.h"
 #include "runtime/verify.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 __attribute__((weak)) int omp_get_max_threads(void);
-__attribute__((weak)) int omp_get_thread_num(void);
 __attribute__((weak)) int omp_in_parallel(void);
 
 /* Asking the policy takes about a microsecond, so a loop that has settled on the host asks again
  * only after this much time in it, or when its work has doubled. */
 static const double SETTLED_S = 4e-3, SETTLED_GROWTH = 2;
 
-enum stage {
-    STAGE_NEW,
-    STAGE_TIMING,
-    STAGE_VERIFYING, /* plus the place */
-};
+/* Following stored pointers for launches that then stay on the host may take this share of the
+ * loop's time there, and always this long. */
+static const double FOLLOWING_SHARE = 0.02, FREE_FOLLOWING_S = 30e-6;
 
 static void count(struct loop *loop, int place)
 {
@@ -57,7 +58,7 @@ static bool is_loading(struct loop *loop)
     return PEEK(loop->maybe_loading);
 }
 
-static int run_whole_on_host(struct hm_rt_launch *launch)
+int launch_on_host(struct hm_rt_launch *launch)
 {
     count(launch->kernel->state, HOST);
     launch->to = launch->count;
@@ -75,7 +76,7 @@ static int time_on_host(struct hm_rt_launch *launch, long iterations, double wor
     return HM_RT_RUN_HOST;
 }
 
-static double work_of(const struct hm_rt_launch *launch, long iterations)
+double launch_work(const struct hm_rt_launch *launch, long iterations)
 {
     struct hm_rt_shape shape;
     shape.touched = NULL;
@@ -136,7 +137,7 @@ static void announce(const struct hm_rt_launch *launch, struct loop *loop,
 {
     struct demand demand = *whole;
     if (decision.slice) {
-        double work = work_of(launch, decision.slice);
+        double work = launch_work(launch, decision.slice);
         demand =
             demand_part(whole, (double)decision.slice / (double)(launch->count - launch->from));
         demand_reweigh(&demand, work);
@@ -148,12 +149,35 @@ static void announce(const struct hm_rt_launch *launch, struct loop *loop,
     POKE(loop->quick_epoch, PEEK(runtime.epoch));
 }
 
+static double allowed_following_s(const struct hm_rt_launch *launch, const struct loop *loop,
+                                  int given)
+{
+    if (launch->kernel->lead_count == 0 || given > HOST || loop->wanted_away ||
+        runtime.settings.record)
+        return INFINITY;
+    struct demand demand = survey_demand(launch);
+    double host_s = loop->host_s + timing_on_host(loop, &demand, host_threads(launch));
+    double allowed_s = MAX(FOLLOWING_SHARE * host_s - loop->following_s, FREE_FOLLOWING_S);
+    return allowed_s >= loop->last_following_s ? allowed_s : -1;
+}
+
+/* An attempt that has failed is not made again until twice the time can be spared. */
+static void charge_following(struct loop *loop, double allowed_s, bool succeeded)
+{
+    loop->following_s += survey.following_s;
+    if (allowed_s > 0)
+        loop->last_following_s = (succeeded ? 1 : 2) * survey.following_s;
+}
+
 static struct placement place_locked(struct hm_rt_launch *launch, struct loop *loop, int given)
 {
     struct placement placed = { .decision = { .place = given } };
     struct decision *decision = &placed.decision;
     struct error error;
-    if (!survey_take(launch, &survey, &error)) {
+    double allowed_s = allowed_following_s(launch, loop, given);
+    bool surveyed = survey_take(launch, allowed_s, &survey, &error);
+    loop->wanted_away = false;
+    if (!surveyed) {
         loop_hindered(loop, &error);
         *decision = stay;
     } else {
@@ -162,6 +186,9 @@ static struct placement place_locked(struct hm_rt_launch *launch, struct loop *l
         if (runtime.settings.record)
             *decision = (struct decision){ .place = decision->place, .timed = true };
         record_prepare(&survey, launch->kernel);
+        loop->wanted_away = decision->place != HOST || decision->slice;
+        if (launch->company == COMPANY_AHEAD && loop->wanted_away)
+            *decision = (struct decision){ .place = HOST }; /* its team will meet next time */
         if (decision->place != HOST && try_device(launch, loop, &survey, &placed)) {
             if (given == UNPLANNED && !placed.awaited)
                 decide_observe(decision->place);
@@ -170,16 +197,21 @@ static struct placement place_locked(struct hm_rt_launch *launch, struct loop *l
         *decision = decision->place == HOST ? *decision : stay;
         fetch_for_host(survey.regions, launch->kernel->root_count);
     }
+    charge_following(loop, allowed_s, surveyed);
     announce(launch, loop, &survey.demand, *decision);
     return placed;
 }
 
 static int take_outcome(struct hm_rt_launch *launch, const struct outcome *outcome, int place)
 {
-    count(launch->kernel->state, place);
+    const struct hm_rt_kernel *kernel = launch->kernel;
+    const struct hm_rt_stop *stop = (const void *)outcome->results;
+    count(kernel->state, place);
     if (!runtime.settings.verify) {
-        for (int i = 0; i < launch->kernel->result_count; i++)
-            outcome_apply(outcome, launch->kernel, i, launch->results[i]);
+        if (kernel->stop && stop->site)
+            kernel->stop(stop);
+        for (int seat = 0; seat < outcome->seats; seat++)
+            outcome_apply(outcome, kernel, seat, (seat ? team_launch(seat) : launch)->results);
         return HM_RT_TAKE_RESULTS;
     }
     verify_expect_results(launch, outcome);
@@ -211,9 +243,9 @@ static int place_rest(struct hm_rt_launch *launch, struct loop *loop, int given)
         return next;
     }
     if (given != UNPLANNED && !runtime.settings.record)
-        return run_whole_on_host(launch);
+        return launch_on_host(launch);
     long iterations = placed.decision.slice ? placed.decision.slice : launch->count - launch->from;
-    return time_on_host(launch, iterations, work_of(launch, iterations));
+    return time_on_host(launch, iterations, launch_work(launch, iterations));
 }
 
 static bool is_settled(struct loop *loop, double work)
@@ -235,18 +267,28 @@ static int time_for_history(struct hm_rt_launch *launch, struct loop *loop, doub
     return time_on_host(launch, launch->count, work);
 }
 
+/* Within a team, each thread's launch would claim the savings of a whole device. And the others
+ * may be using atomics on the same data. */
+static bool may_be_nested(const struct hm_rt_kernel *kernel)
+{
+    for (int i = 0; i < kernel->root_count; i++)
+        if (kernel->roots[i].flags & HM_RT_ATOMIC)
+            return false;
+    return runtime.settings.forced && runtime.offloads;
+}
+
 static int begin(struct hm_rt_launch *launch, struct loop *loop)
 {
-    if (!(runtime.offloads || runtime.settings.history) || in_runtime || is_loading(loop))
-        return run_whole_on_host(launch);
-    /* Within a team, each thread's launch would claim the savings of a whole device. */
+    if (in_runtime || is_loading(loop))
+        return launch_on_host(launch);
+    bool combined = !(launch->kernel->flags & HM_RT_TEAM);
     bool nested =
-        !(runtime.settings.forced && runtime.offloads) && omp_in_parallel && omp_in_parallel();
-    if (launch->count <= 0 || launch->serial || launch->threads == 1 || nested) {
+        combined && omp_in_parallel && omp_in_parallel() && !may_be_nested(launch->kernel);
+    if (launch->count <= 0 || launch->serial || (combined && launch->threads == 1) || nested) {
         require_named_devices();
-        return run_whole_on_host(launch);
+        return launch_on_host(launch);
     }
-    double work = work_of(launch, launch->count);
+    double work = launch->work = launch_work(launch, launch->count);
     if (PEEK(loop->first_work) == 0)
         POKE(loop->first_work, work);
     if (!runtime.offloads)
@@ -257,7 +299,7 @@ static int begin(struct hm_rt_launch *launch, struct loop *loop)
         record_enter();
         runtime_unlock();
     } else if (given == HOST && PEEK(runtime.epoch) == 0) {
-        return run_whole_on_host(launch);
+        return launch_on_host(launch);
     }
     if (given == UNPLANNED && is_settled(loop, work))
         return time_on_host(launch, launch->count, work);
@@ -269,8 +311,8 @@ static void record_on_host(const struct hm_rt_launch *launch, const struct loop 
 {
     struct error ignored;
     runtime_lock();
-    record_launch(loop, survey_take(launch, &survey, &ignored) ? &survey : NULL, HOST, launch->work,
-                  seconds);
+    bool surveyed = survey_take(launch, INFINITY, &survey, &ignored);
+    record_launch(loop, surveyed ? &survey : NULL, HOST, launch->work, seconds);
     runtime_unlock();
 }
 
@@ -289,17 +331,20 @@ static int resume(struct hm_rt_launch *launch, struct loop *loop)
     return place_rest(launch, loop, UNPLANNED);
 }
 
-EXPORT int hm_rt_step(struct hm_rt_launch *launch)
+int launch_step(struct hm_rt_launch *launch, struct loop *loop)
 {
-    struct loop *loop = launch->kernel->state;
-    if (!loop)
-        return HM_RT_RUN_HOST;
-    if (launch->stage == STAGE_NEW)
-        return begin(launch, loop);
     if (launch->stage == STAGE_TIMING)
         return resume(launch, loop);
-    verify_compare(launch, launch->stage - STAGE_VERIFYING);
-    return HM_RT_DONE;
+    if (launch->stage != STAGE_NEW) {
+        verify_compare(launch, launch->stage - STAGE_VERIFYING);
+        return HM_RT_DONE;
+    }
+    int next = begin(launch, loop);
+    if (launch->company != COMPANY_NONE) {
+        bool stays = next == HM_RT_RUN_HOST && launch->to == launch->count && !loop->wanted_away;
+        loop_settle_meetings(loop, stays ? MAX(launch->work, 1) : 0);
+    }
+    return next;
 }
 
 EXPORT void hm_rt_count(struct hm_rt_kernel *kernel, int by_team)
@@ -308,6 +353,6 @@ EXPORT void hm_rt_count(struct hm_rt_kernel *kernel, int by_team)
         return;
     if (runtime.offloads && runtime.settings.forced && !is_loading(kernel->state))
         require_named_devices();
-    if (runtime.settings.stats && (!by_team || !omp_get_thread_num || omp_get_thread_num() == 0))
+    if (runtime.settings.stats && (!by_team || team_seat() == 0))
         stats_count_launch(kernel->state, HOST);
 }

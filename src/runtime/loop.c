@@ -42,6 +42,36 @@ void loop_hindered(struct loop *loop, const struct error *cause)
         loop->hindrance = must_copy(cause->message);
 }
 
+void loop_hindered_by(struct loop *loop, const char *cause)
+{
+    struct error error;
+    fail(&error, "%s", cause);
+    runtime_lock();
+    loop_hindered(loop, &error);
+    runtime_unlock();
+}
+
+/* It writes only what changes, as every thread of the team has this in its cache. */
+void loop_settle_meetings(struct loop *loop, double work)
+{
+    struct meetings *meetings = &loop->meetings;
+    double least_work = runtime.settings.forced || runtime.settings.record ? 0 : 2 * work;
+    if (work == 0 || least_work > PEEK(meetings->least_work))
+        POKE(meetings->least_work, least_work);
+    if (PEEK(meetings->epoch) != PEEK(runtime.epoch))
+        POKE(meetings->epoch, PEEK(runtime.epoch));
+}
+
+static void take_linked(struct hm_rt_kernel *kernel)
+{
+    if (!kernel->linked)
+        return;
+    if (!kernel->linked->stands || kernel->linked->stands())
+        *kernel = *kernel->linked;
+    else
+        kernel->hindrance = "the linker or the loader has put another function in a callee's place";
+}
+
 /* The loops of a file from a later release get no state, and so stay on the host. */
 EXPORT void hm_rt_unit_add(const struct hm_rt_unit *unit)
 {
@@ -52,7 +82,9 @@ EXPORT void hm_rt_unit_add(const struct hm_rt_unit *unit)
     runtime_lock();
     for (int i = 0; i < unit->kernel_count; i++) {
         struct loop *loop = *end = must_allocate(sizeof *loop);
+        take_linked(unit->kernels[i]);
         loop->kernel = unit->kernels[i];
+        loop->hindrance = loop->kernel->hindrance ? must_copy(loop->kernel->hindrance) : NULL;
         loop->name = must_copy(loop->kernel->name);
         loop->identity = loop->kernel->identity;
         loop->variant = HM_RT_SPREAD;

@@ -4,6 +4,16 @@
 #include "runtime/place.h"
 #include "runtime/timing.h"
 
+/* Whether a team meets at its loop. Every thread reads this, so it has a cache line to itself. */
+struct meetings {
+    char before[64];
+    _Atomic double least_work; /* launches of less pass by, until a device runs something */
+    atomic_ulong epoch;
+    _Atomic double next_s; /* after one that failed */
+    atomic_int failures;
+    char after[64];
+};
+
 struct loop {
     struct loop *next;                 /* in order of loading */
     const struct hm_rt_kernel *kernel; /* NULL once unloaded */
@@ -33,6 +43,10 @@ struct loop {
     _Atomic double quick_work;
     atomic_ulong quick_epoch;
     struct tally tally;
+    double following_s;      /* spent on stored pointers for launches that stayed on the host */
+    double last_following_s; /* that the next attempt is expected to need */
+    atomic_bool wanted_away; /* its latest decision was for a device, or for a slice */
+    struct meetings meetings;
     atomic_bool maybe_loading; /* in a library, and not yet seen to run outside the loader */
     atomic_bool differs;       /* verification has reported it */
 };
@@ -43,6 +57,11 @@ struct build *loop_build(struct loop *loop, int place, int variant);
 /* What it has done in this run so far. */
 struct course loop_course(const struct loop *loop);
 void loop_hindered(struct loop *loop, const struct error *cause);
+
+/* These do not. */
+void loop_hindered_by(struct loop *loop, const char *cause);
+/* A team passes launches of about this work by from now on. With 0, it meets at all of them. */
+void loop_settle_meetings(struct loop *loop, double work);
 
 /* Time in loops and in the runtime. In the rest, the host may be touching data. */
 extern _Atomic double busy_s;

@@ -1,7 +1,7 @@
 /* Mirrors, of which the most recently used are kept. */
 #include "runtime/mirror.h"
 
-#include "base/file.h"
+#include "base/text.h"
 #include "runtime/place.h"
 #include "runtime/residence.h"
 
@@ -13,6 +13,7 @@ static const size_t MOST_IDLE_BYTES = (size_t)4 << 30;
 
 static struct mirror kept[KEPT];
 static unsigned long current_launch;
+static struct arena arena; /* for one launch */
 
 /* A region takes in neighbours and a sanitizer's red zones, so these stay out of libc, where a
  * sanitizer would see them. */
@@ -37,24 +38,6 @@ RAW static void write_changes(char *restrict host, const char *restrict before,
     for (size_t i = 0; i < bytes; i++)
         if (before[i] != after[i])
             host[i] = after[i];
-}
-
-/* Whether mappings that can be read, and written if need be, cover the region. The process's own
- * list is empty once its main thread has ended. */
-static bool is_mapped(const struct region *region)
-{
-    struct arena arena = { 0 };
-    struct text maps = { .arena = &arena };
-    struct error ignored;
-    uintptr_t covered = (uintptr_t)region->low;
-    file_read("/proc/thread-self/maps", &maps, &ignored);
-    for (char *line = maps.data, *at; line && *line; line = strchrnul(line, '\n') + 1) {
-        uintptr_t start = strtoul(line, &at, 16), end = strtoul(at + 1, &at, 16);
-        if (start <= covered && covered < end && at[1] == 'r' && (at[2] == 'w' || !region->writes))
-            covered = end;
-    }
-    arena_free(&arena);
-    return covered >= (uintptr_t)region->high;
 }
 
 static void drop(struct mirror *mirror)
@@ -113,84 +96,126 @@ static bool provide(struct mirror *mirror, size_t bytes, int place, struct error
     return buffer && fail(error, "the host has no room for a snapshot of %zu bytes", bytes);
 }
 
-static struct mirror *send(char *low, char *high, int place, struct error *error)
+static int by_address(const void *left, const void *right)
 {
-    struct mirror *mirror = choose(low, high, place);
-    size_t bytes = (size_t)(high - low);
+    const struct piece *a = left, *b = right;
+    return (a->low > b->low) - (a->low < b->low);
+}
+
+/* The pieces of the regions that lie in a range, in order, and joined where they overlap. */
+static pieces pieces_within(struct range range, const struct region *regions, int count)
+{
+    pieces all = { 0 }, joined = { 0 };
+    for (const struct region *region = regions; region < regions + count; region++)
+        for (int i = 0; i < region_piece_count(region); i++)
+            if (ranges_overlap(range, (struct range){ region->low, region->high }))
+                vec_push(&arena, &all, region_piece(region, i));
+    if (all.count > 1)
+        qsort(all.items, (size_t)all.count, sizeof *all.items, by_address);
+    vec_each (piece, all) {
+        struct piece *last = joined.count ? &joined.items[joined.count - 1] : NULL;
+        if (last && piece.low <= last->high)
+            last->high = MAX(last->high, piece.high);
+        else
+            vec_push(&arena, &joined, (struct piece){ .low = piece.low, .high = piece.high });
+    }
+    return joined;
+}
+
+static struct mirror *send(struct range range, const struct region *regions, int count, int place,
+                           struct error *error)
+{
+    struct mirror *mirror = choose(range.low, range.high, place);
     if (mirror->launch == current_launch)
         return mirror;
-    if (!provide(mirror, bytes, place, error))
+    if (!provide(mirror, (size_t)(range.high - range.low), place, error))
         return NULL;
-    bool stale = !mirror->current || mirror->low != low || mirror->high != high;
-    mirror->low = low;
-    mirror->high = high;
-    mirror->offset = MARGIN_BYTES + (uintptr_t)low % PAGE_BYTES; /* keeps every alignment */
+    pieces all = pieces_within(range, regions, count);
+    uint64_t contents = hash_bytes(all.items, (size_t)all.count * sizeof *all.items);
+    bool stale = !mirror->current || mirror->low != range.low || mirror->contents != contents;
+    mirror->low = range.low;
+    mirror->high = range.high;
+    mirror->contents = contents;
+    mirror->offset = MARGIN_BYTES + (uintptr_t)range.low % PAGE_BYTES; /* keeps every alignment */
     mirror->launch = current_launch;
-    stale |= refresh(mirror->snapshot, low, bytes);
-    mirror->current = !stale || place_upload(place, mirror->buffer, mirror->offset,
-                                             mirror->snapshot, bytes, false, error);
+    mirror->current = true;
+    vec_each (piece, all) {
+        size_t at = (size_t)(piece.low - range.low), bytes = (size_t)(piece.high - piece.low);
+        if (mirror->current && (refresh(mirror->snapshot + at, piece.low, bytes) || stale))
+            mirror->current = place_upload(place, mirror->buffer, mirror->offset + at,
+                                           mirror->snapshot + at, bytes, false, error);
+    }
     return mirror->current ? mirror : NULL;
 }
 
-static bool is_mirrored(const struct region *region)
+/* Makes a region safe for the runtime to touch. */
+static bool open_up(const struct region *region, struct error *error)
 {
-    return !region->block && region->low < region->high;
+    for (int i = 0; i < region_piece_count(region); i++) {
+        struct piece piece = region_piece(region, i);
+        if (piece.block)
+            residence_fetch(piece.block, (size_t)(piece.low - piece.block->start),
+                            (size_t)(piece.high - piece.block->start), region->writes);
+        else if (region->foreign &&
+                 !mapping_covers((struct range){ piece.low, piece.high }, region->writes))
+            return fail(error, "its subscripts may reach memory that is not there");
+    }
+    return true;
 }
 
 bool mirrors_send(const struct region *regions, int count, int place, struct mirror **mirrors,
                   struct error *error)
 {
     current_launch++;
+    arena_reset(&arena);
     for (int i = 0; i < count; i++)
-        if (is_mirrored(&regions[i]) && regions[i].foreign && !is_mapped(&regions[i]))
-            return fail(error, "its subscripts may reach memory that is not there");
+        if (!open_up(&regions[i], error))
+            return false;
     for (int i = 0; i < count; i++) {
         mirrors[i] = NULL;
-        if (!is_mirrored(&regions[i]))
+        if (!region_piece_count(&regions[i]))
             continue;
-        char *low = regions[i].low, *high = regions[i].high;
+        struct range range = { regions[i].low, regions[i].high };
         for (int j = 0; j < count; j++) {
-            const struct region *other = &regions[j];
-            bool touches = is_mirrored(other) && other->low < high && low < other->high;
-            if (touches && (other->low < low || other->high > high)) {
-                low = MIN(low, other->low);
-                high = MAX(high, other->high);
+            struct range other = { regions[j].low, regions[j].high };
+            bool touches = region_piece_count(&regions[j]) && ranges_overlap(range, other);
+            if (touches && (other.low < range.low || other.high > range.high)) {
+                range = (struct range){ MIN(range.low, other.low), MAX(range.high, other.high) };
                 j = -1; /* the wider range may touch earlier ones */
             }
         }
-        if (!(mirrors[i] = send(low, high, place, error)))
+        if (!(mirrors[i] = send(range, regions, count, place, error)))
             return false;
     }
     return true;
 }
 
-void mirror_collect(struct mirror *mirror, const struct region *region)
+void mirror_collect(struct mirror *mirror, struct piece piece)
 {
     static char fetched[1 << 20]; /* stays in the cache, and dwarfs a copy's latency */
-    for (struct region part = *region; part.low < region->high; part.low = part.high) {
-        size_t bytes = MIN(sizeof fetched, (size_t)(region->high - part.low));
+    for (struct piece part = piece; part.low < piece.high; part.low = part.high) {
+        size_t bytes = MIN(sizeof fetched, (size_t)(piece.high - part.low));
         part.high = part.low + bytes;
         place_download(mirror->place, fetched, mirror->buffer,
                        mirror->offset + (size_t)(part.low - mirror->low), bytes, false);
-        mirror_accept(mirror, &part, fetched, true);
+        mirror_accept(mirror, part, fetched, true);
     }
 }
 
-char *mirror_fetch(const struct mirror *mirror, const struct region *region)
+char *mirror_fetch(const struct mirror *mirror, struct piece piece)
 {
-    size_t bytes = (size_t)(region->high - region->low);
+    size_t bytes = (size_t)(piece.high - piece.low);
     char *fetched = must_resize(NULL, bytes);
     place_download(mirror->place, fetched, mirror->buffer,
-                   mirror->offset + (size_t)(region->low - mirror->low), bytes, false);
+                   mirror->offset + (size_t)(piece.low - mirror->low), bytes, false);
     return fetched;
 }
 
-void mirror_accept(struct mirror *mirror, const struct region *region, const char *fetched,
-                   bool to_host)
+void mirror_accept(struct mirror *mirror, struct piece piece, const char *fetched, bool to_host)
 {
-    size_t bytes = (size_t)(region->high - region->low);
-    char *snapshot = mirror->snapshot + (region->low - mirror->low);
+    size_t bytes = (size_t)(piece.high - piece.low);
+    char *snapshot = mirror->snapshot + (piece.low - mirror->low);
     if (to_host)
-        write_changes(region->low, snapshot, fetched, bytes);
+        write_changes(piece.low, snapshot, fetched, bytes);
     memcpy(snapshot, fetched, bytes);
 }

@@ -5,7 +5,7 @@
  * this needs the lock. */
 #pragma once
 #include "device/device.h"
-#include "runtime/survey.h"
+#include "runtime/region.h"
 
 struct mirror {
     char *low, *high; /* on the host */
@@ -14,17 +14,17 @@ struct mirror {
     size_t capacity;
     char *snapshot;
     int place;
-    bool current; /* the snapshot is what the device has */
+    uint64_t contents; /* a hash of where its pieces lie */
+    bool current;      /* for those, the snapshot is what the device has */
     unsigned long launch;
 };
 
 /* Sets a mirror for each region without a block; regions that overlap share one. */
 bool mirrors_send(const struct region *regions, int count, int place, struct mirror **mirrors,
                   struct error *error);
-/* After a launch: writes what it changed in a region to the host. Allocates nothing. */
-void mirror_collect(struct mirror *mirror, const struct region *region);
-/* The same in two steps. This is what the device has for a written region. The caller frees it. */
-char *mirror_fetch(const struct mirror *mirror, const struct region *region);
+/* After a launch: writes what it changed in a piece to the host. Allocates nothing. */
+void mirror_collect(struct mirror *mirror, struct piece piece);
+/* The same in two steps. This is what the device has for a written piece. The caller frees it. */
+char *mirror_fetch(const struct mirror *mirror, struct piece piece);
 /* Takes `fetched` as the device's state, and if `to_host` writes what changed to the host. */
-void mirror_accept(struct mirror *mirror, const struct region *region, const char *fetched,
-                   bool to_host);
+void mirror_accept(struct mirror *mirror, struct piece piece, const char *fetched, bool to_host);

@@ -16,7 +16,9 @@ static int search_module(struct dl_phdr_info *module, size_t size, void *data)
 {
     (void)size;
     struct search *search = data;
-    struct segment found = { .module_start = UINTPTR_MAX, .in_program = search->visited++ == 0 };
+    struct segment found = { .module_start = UINTPTR_MAX,
+                             .module = module->dlpi_name,
+                             .in_program = search->visited++ == 0 };
     for (int i = 0; i < module->dlpi_phnum; i++) {
         const ElfW(Phdr) *header = &module->dlpi_phdr[i];
         uintptr_t start = module->dlpi_addr + header->p_vaddr, end = start + header->p_memsz;

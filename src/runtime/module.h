@@ -6,7 +6,8 @@
 struct segment {
     char *start, *end;
     uintptr_t module_start, module_end;
-    bool in_program; /* rather than in a library */
+    const char *module; /* its file */
+    bool in_program;    /* rather than in a library */
 };
 
 /* Whether the dynamic loader is among this thread's callers, as it is for a library's constructor.

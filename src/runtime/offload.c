@@ -9,24 +9,24 @@
 #include <stdlib.h>
 
 /* Under the lock, and too large for the stacks that some programs give their threads. */
-static struct argument arguments[MOST_ARGUMENTS];
+static struct argument arguments[MOST_ARGUMENTS], roots[HM_RT_MAX_ROOTS];
 static struct mirror *mirrors[HM_RT_MAX_ROOTS];
 
-static struct {
+/* Device memory that serves one launch after another. */
+static struct space {
     struct buffer *buffer;
     size_t bytes;
-} result_space[MOST_PLACES];
+} result_spaces[MOST_PLACES], scratch_spaces[MOST_PLACES];
 
-static struct buffer *result_buffer(int place, size_t bytes, struct error *error)
+static struct buffer *provide(struct space *space, int place, size_t bytes, struct error *error)
 {
     enum { LEAST_BYTES = 256 << 10 }; /* enough for most kernels, so it is seldom replaced */
-    if (result_space[place].buffer && result_space[place].bytes >= bytes)
-        return result_space[place].buffer;
-    if (result_space[place].buffer)
-        place_release(place, result_space[place].buffer);
-    result_space[place].bytes = MAX(bytes, (size_t)LEAST_BYTES);
-    return result_space[place].buffer =
-               residences_allocate(place, result_space[place].bytes, error);
+    if (space->buffer && space->bytes >= bytes)
+        return space->buffer;
+    if (space->buffer)
+        place_release(place, space->buffer);
+    space->bytes = MAX(bytes, (size_t)LEAST_BYTES);
+    return space->buffer = residences_allocate(place, space->bytes, error);
 }
 
 static struct argument number(const void *value, size_t bytes)
@@ -40,32 +40,45 @@ static struct argument pointer(struct buffer *buffer, long offset)
 }
 
 /* A root that reaches nothing may still be tested, so it is null only if the host's is. */
-static bool send_roots(const struct hm_rt_launch *launch, const struct survey *survey, int place,
-                       struct buffer *stand_in, struct argument *roots, double *began_s,
-                       struct error *error)
+static bool send_roots(const struct hm_rt_kernel *kernel, const struct survey *survey, int place,
+                       struct buffer *stand_in, double *began_s, struct error *error)
 {
-    int count = launch->kernel->root_count;
-    for (int i = 0; i < count; i++) {
+    for (int i = 0; i < kernel->root_count; i++) {
         const struct region *region = &survey->regions[i];
-        const char *address = (const char *)launch->pointers[i].address;
-        roots[i] = pointer(address ? stand_in : NULL, 0);
+        bool exists = region->origin || (kernel->roots[i].flags & HM_RT_REACHED);
+        roots[i] = pointer(exists ? stand_in : NULL, 0);
         if (!region->block)
             continue;
         roots[i] = pointer(
             residence_send(region->block, region_start(region), region_end(region), place, error),
-            MARGIN_BYTES + (address - region->block->start));
+            MARGIN_BYTES + (region->origin - region->block->start));
         if (!roots[i].buffer)
             return false;
     }
     *began_s = clock_seconds();
-    if (!mirrors_send(survey->regions, count, place, mirrors, error))
+    if (!mirrors_send(survey->regions, kernel->root_count, place, mirrors, error))
         return false;
-    for (int i = 0; i < count; i++)
+    for (int i = 0; i < kernel->root_count; i++)
         if (mirrors[i])
-            roots[i] = pointer(mirrors[i]->buffer,
-                               (long)mirrors[i]->offset +
-                                   ((const char *)launch->pointers[i].address - mirrors[i]->low));
+            roots[i] =
+                pointer(mirrors[i]->buffer,
+                        (long)mirrors[i]->offset + (survey->regions[i].origin - mirrors[i]->low));
     return true;
+}
+
+static void collect_piece(struct hm_rt_launch *launch, int root, const struct region *region,
+                          struct piece piece)
+{
+    struct mirror *mirror = mirrors[root];
+    if (!runtime.settings.verify) {
+        mirror_collect(mirror, piece);
+        return;
+    }
+    char *fetched = mirror_fetch(mirror, piece);
+    verify_expect_memory(launch, root, region, piece, mirror->snapshot + (piece.low - mirror->low),
+                         fetched);
+    mirror_accept(mirror, piece, fetched, false);
+    free(fetched);
 }
 
 static void collect(struct hm_rt_launch *launch, const struct survey *survey, int place)
@@ -77,49 +90,81 @@ static void collect(struct hm_rt_launch *launch, const struct survey *survey, in
     }
     for (int i = 0; i < launch->kernel->root_count; i++) {
         const struct region *region = &survey->regions[i];
-        if (!region->writes || !mirrors[i])
-            continue;
-        if (!runtime.settings.verify) {
-            mirror_collect(mirrors[i], region);
-            continue;
-        }
-        char *fetched = mirror_fetch(mirrors[i], region);
-        verify_expect_memory(launch, i, region,
-                             mirrors[i]->snapshot + (region->low - mirrors[i]->low), fetched);
-        mirror_accept(mirrors[i], region, fetched, false);
-        free(fetched);
+        for (int piece = 0; region->writes && piece < region_piece_count(region); piece++)
+            collect_piece(launch, i, region, region_piece(region, piece));
     }
 }
 
-bool offload(struct hm_rt_launch *launch, const struct survey *survey, const struct build *build,
-             bool timed, struct outcome *outcome, struct error *error)
+static size_t most_scratch_bytes(const struct device *device)
+{
+    enum { MEMORY_PARTS = 8, CPU_BYTES = 256 << 20 };
+    return MIN(device->is_cpu ? (size_t)CPU_BYTES : device->memory_bytes / MEMORY_PARTS,
+               device->largest_buffer_bytes);
+}
+
+/* Each of `seats` threads of the team has groups of its own, along the second axis. */
+static struct grid choose_grid(const struct hm_rt_kernel *kernel, const struct survey *survey,
+                               const struct build *build, int seats)
+{
+    const struct device *device = &places[build->place].device;
+    long lengths[HM_RT_AXES];
+    memcpy(lengths, survey->lengths, sizeof lengths);
+    lengths[0] = (lengths[0] + seats - 1) / seats;
+    struct grid grid = grid_choose(device, lengths, build->most_members, kernel->row_bytes > 0);
+    if (kernel->scratch_bytes)
+        grid_limit(&grid, most_scratch_bytes(device) / (size_t)(seats * kernel->scratch_bytes));
+    grid.groups[1] *= (size_t)seats;
+    return grid;
+}
+
+/* Returns their number. */
+static int list_arguments(const struct hm_rt_launch *launch, const struct survey *survey, int place)
 {
     const struct hm_rt_kernel *kernel = launch->kernel;
-    int place = build->place, count = 0;
-    struct grid grid = grid_choose(&places[place].device, survey->lengths, build->most_members,
-                                   kernel->row_bytes > 0);
-    *outcome = (struct outcome){ .groups = grid_group_count(&grid) };
-    size_t result_bytes = (size_t)kernel->last_bytes + outcome->groups * (size_t)kernel->row_bytes;
-
-    double mirrored_s, first_touch_s = places[place].first_touch_s;
-    residences_begin_launch();
-    struct buffer *results = result_buffer(place, result_bytes, error);
+    int count = 0;
     for (int axis = 0; axis < HM_RT_AXES; axis++) {
         arguments[count++] = number(&survey->firsts[axis], sizeof(long));
         arguments[count++] = number(&survey->lengths[axis], sizeof(long));
     }
     for (int i = 0; kernel->value_layout[i]; i++)
         arguments[count++] = number(&launch->values[i], scalar_bytes(kernel->value_layout[i]));
+    for (int i = 0; i < kernel->root_count; i++) {
+        arguments[count++] = roots[i];
+        if (kernel->roots[i].flags & HM_RT_MAPPED)
+            arguments[count++] = number((const void *)&survey->regions[i].origin, sizeof(long));
+    }
+    if (kernel->scratch_bytes)
+        arguments[count++] =
+            (struct argument){ .kind = ARGUMENT_BUFFER, .buffer = scratch_spaces[place].buffer };
+    arguments[count++] =
+        (struct argument){ .kind = ARGUMENT_BUFFER, .buffer = result_spaces[place].buffer };
+    return count;
+}
+
+bool offload(struct hm_rt_launch *launch, const struct survey *survey, const struct build *build,
+             bool timed, struct outcome *outcome, struct error *error)
+{
+    static const long no_stop;
+    const struct hm_rt_kernel *kernel = launch->kernel;
+    int place = build->place, seats = kernel->flags & HM_RT_BY_THREAD ? launch->threads : 1;
+    struct grid grid = choose_grid(kernel, survey, build, seats);
+    *outcome = (struct outcome){ .groups = grid_group_count(&grid), .seats = seats };
+    size_t result_bytes = (size_t)kernel->last_bytes + outcome->groups * (size_t)kernel->row_bytes;
+    size_t scratch_bytes = grid_thread_count(&grid) * (size_t)kernel->scratch_bytes;
+
+    double mirrored_s, first_touch_s = places[place].first_touch_s;
+    residences_begin_launch();
+    struct buffer *results = provide(&result_spaces[place], place, result_bytes, error);
     if (!results ||
-        !send_roots(launch, survey, place, results, arguments + count, &mirrored_s, error))
+        (scratch_bytes && !provide(&scratch_spaces[place], place, scratch_bytes, error)) ||
+        !send_roots(kernel, survey, place, results, &mirrored_s, error) ||
+        (kernel->stop && !place_upload(place, results, 0, &no_stop, sizeof no_stop, false, error)))
         return false;
-    count += kernel->root_count;
-    arguments[count++] = (struct argument){ .kind = ARGUMENT_BUFFER, .buffer = results };
 
     if (timed)
         place_finish(place);
     double began_s = timed ? clock_seconds() : 0;
-    if (!place_launch(build, &grid, arguments, count, error))
+    if (!place_launch(build, &grid, arguments, list_arguments(launch, survey, place), error))
         return false;
     if (timed || !runtime.protects) {
         place_finish(place);
@@ -133,17 +178,4 @@ bool offload(struct hm_rt_launch *launch, const struct survey *survey, const str
     outcome->whole_s =
         timed ? clock_seconds() - mirrored_s + places[place].first_touch_s - first_touch_s : 0;
     return true;
-}
-
-void outcome_apply(const struct outcome *outcome, const struct hm_rt_kernel *kernel, int index,
-                   void *variable)
-{
-    const struct hm_rt_result *result = &kernel->results[index];
-    if (result->operation == HM_RT_LAST) {
-        memcpy(variable, outcome->results + result->offset, (size_t)result->bytes);
-        return;
-    }
-    scalar_fold_many(result->layout[0], result->operation, variable,
-                     outcome->results + kernel->last_bytes + result->offset,
-                     (size_t)kernel->row_bytes, outcome->groups);
 }

@@ -11,22 +11,24 @@ static const double CORE_BYTES_PER_S = 8e9;
 
 static double bytes_of(const struct region *region)
 {
-    return (double)(region->high - region->low);
+    return (double)region_bytes(region);
 }
 
 struct copying price_copying(const struct hm_rt_kernel *kernel, const struct survey *survey,
                              int place)
 {
     const struct link *up = place_link(place, UP, false), *down = place_link(place, DOWN, false);
-    struct copying copying = { .seconds =
-                                   link_seconds(down, kernel->last_bytes + kernel->row_bytes),
-                               .awaited = kernel->result_count > 0 || !runtime.protects };
+    struct copying copying = {
+        .seconds = survey->following_s + link_seconds(down, kernel->last_bytes + kernel->row_bytes),
+        .awaited = kernel->last_bytes + kernel->row_bytes > 0 || !runtime.protects
+    };
     for (int i = 0; i < kernel->root_count; i++) {
         const struct region *region = &survey->regions[i];
         double bytes = region->block ? 0 : bytes_of(region);
         copying.seconds += bytes / CORE_BYTES_PER_S + link_seconds(up, bytes);
         if (region->writes)
-            copying.seconds += 4 * bytes / CORE_BYTES_PER_S + link_seconds(down, bytes);
+            copying.seconds += 4 * bytes / CORE_BYTES_PER_S + link_seconds(down, bytes) +
+                               region->pieces.count * (up->latency_s + down->latency_s);
         copying.awaited |= region->writes && bytes > 0;
     }
     return copying;

@@ -19,9 +19,10 @@ struct runtime {
     bool tracks;   /* the runtime's heap serves the program's allocations */
     bool protects; /* data may stay on a device, behind protected pages */
     bool started, forked;
-    const char *program; /* the executable's name */
-    uint64_t arguments;  /* a hash of them */
-    cpu_set_t allowed;   /* the cores that the process began with */
+    atomic_bool has_threads; /* the program has started some that are not OpenMP's */
+    const char *program;     /* the executable's name */
+    uint64_t arguments;      /* a hash of them */
+    cpu_set_t allowed;       /* the cores that the process began with */
     int cores;
     double began_s;
     atomic_ulong epoch; /* counts the launches on devices */

@@ -1,152 +1,17 @@
-/* From a root's pointer and subscripts to a range of addresses.
- *
- * Footprints ignore conditions, so they may overshoot. They are cut to the object that the pointer
- * belongs to. A root without a footprint gets all of its object. */
+/* What a launch demands, which memory each of its roots reaches, and which kernel may run it. */
 #include "runtime/survey.h"
 
-#include "runtime/heap.h"
-#include "runtime/module.h"
+#include "runtime/reach.h"
 
 #include <fenv.h>
 #include <limits.h>
-#include <pthread.h>
-#include <sys/auxv.h>
-#include <unistd.h>
-
-struct range {
-    char *low, *high;
-};
-
-static bool overlap(struct range a, struct range b)
-{
-    return a.low < b.high && b.low < a.high;
-}
-
-/* The part of this thread's stack that is in use by the program. */
-static struct range live_stack(void)
-{
-    static PER_THREAD struct range stack;
-    pthread_attr_t attributes;
-    if (!stack.high && pthread_getattr_np(pthread_self(), &attributes) == 0) {
-        void *low;
-        size_t bytes;
-        if (pthread_attr_getstack(&attributes, &low, &bytes) == 0)
-            stack = (struct range){ low, (char *)low + bytes };
-        pthread_attr_destroy(&attributes);
-        /* glibc's idea of the main stack ends amid the arguments and the environment. The
-         * program's name comes after them. */
-        char *name = (char *)getauxval(AT_EXECFN);
-        if (stack.high && gettid() == getpid() && !runtime.forked && name)
-            stack.high = MAX(stack.high, name + strlen(name) + 1);
-    }
-    char *here = __builtin_frame_address(0);
-    return here > stack.low && here < stack.high ? (struct range){ here, stack.high }
-                                                 : (struct range){ 0 };
-}
-
-static bool holds(struct range outer, struct range inner)
-{
-    return inner.low >= outer.low && inner.high <= outer.high;
-}
-
-static struct range range_of(struct object object)
-{
-    return (struct range){ object.start, object.end };
-}
-
-/* Whether a footprint that overshoots `bounds` lies mostly in an object outside them. */
-static bool centres_elsewhere(struct range wanted, struct range bounds)
-{
-    char *middle = wanted.low + (size_t)(wanted.high - wanted.low) / 2;
-    struct object other;
-    return (middle < bounds.low || middle >= bounds.high) && object_at(middle, &other) &&
-           !overlap(range_of(other), bounds);
-}
-
-/* Whether a pointer that lies in or beside an object can be taken for that object's own. */
-static bool belongs_to(const char *pointer, const struct range *wanted, struct object object)
-{
-    if (!wanted)
-        return pointer <= object.end;
-    return overlap(*wanted, range_of(object)) &&
-           (pointer == object.start || !centres_elsewhere(*wanted, range_of(object)));
-}
-
-/* A pointer may have been shifted far out of its object, as in `a - first_index`. */
-static bool find_object(const struct hm_rt_pointer *given, const struct range *wanted,
-                        struct object *object)
-{
-    char *pointer = (char *)given->address;
-    if (given->bytes) {
-        struct block *block = block_at(pointer);
-        *object =
-            (struct object){ pointer, pointer + given->bytes, block, block && block->host_only };
-        return true;
-    }
-    if (object_at(pointer, object) && belongs_to(pointer, wanted, *object))
-        return true;
-    return wanted && object_at(wanted->low, object) && holds(range_of(*object), *wanted);
-}
-
-/* The stretch of a stack or segment around a pointer to an object of unknown size. */
-static bool find_surroundings(char *pointer, const struct range *wanted, struct range *around)
-{
-    struct segment segment;
-    *around = live_stack();
-    if (pointer >= around->low && pointer < around->high)
-        return true;
-    if (!segment_find(pointer, &segment))
-        return false;
-    *around = (struct range){ segment.start, segment.end };
-    statics_exclude(pointer, &around->low, &around->high);
-    /* Just below a large static, it may be that array's `a - 1`. */
-    bool crosses = !wanted || wanted->high > around->high;
-    if (pointer < around->low ||
-        (crosses && around->high != segment.end && around->high - pointer <= PAGE_BYTES) ||
-        (wanted && centres_elsewhere(*wanted, *around)))
-        *around = (struct range){ 0 };
-    return true;
-}
-
-static bool locate(const struct hm_rt_pointer *given, const struct range *wanted,
-                   struct region *region)
-{
-    char *pointer = (char *)given->address;
-    struct object object;
-    struct range bounds;
-    if (find_object(given, wanted, &object)) {
-        bounds = range_of(object);
-        region->block = runtime.protects && !object.managed ? object.block : NULL;
-        region->foreign = object.managed;
-        if (object.managed && !wanted && !given->bytes)
-            return false;
-        /* A pointer into the middle of a slot may be a neighbour's, shifted. */
-        region->guessed = !object.block && !given->bytes && pointer != object.start;
-        if (region->guessed && wanted) {
-            const struct span *slab = span_at(object.start);
-            bounds = (struct range){ slab->base, slab->base + slab->bytes };
-        }
-    } else if (!heap_owns(pointer) && find_surroundings(pointer, wanted, &bounds)) {
-        region->guessed = true;
-    } else if (wanted && !heap_owns(pointer) && !heap_owns(wanted->low) &&
-               !heap_owns(wanted->high - 1) && !block_at(wanted->low) &&
-               !block_at(wanted->high - 1)) {
-        bounds = *wanted;
-        region->foreign = true;
-    } else {
-        return false;
-    }
-    region->low = wanted ? MAX(wanted->low, bounds.low) : bounds.low;
-    region->high = wanted ? MIN(wanted->high, bounds.high) : bounds.high;
-    return region->low < region->high;
-}
 
 static bool survey_root(const struct hm_rt_root *root, const struct hm_rt_pointer *given,
                         const struct hm_rt_span *touched, struct region *region,
                         struct error *error)
 {
     uintptr_t pointer = (uintptr_t)given->address;
-    *region = (struct region){ .writes = root->flags & HM_RT_WRITES };
+    *region = (struct region){ .origin = (char *)pointer, .writes = root->flags & HM_RT_WRITES };
     if (!pointer || !(root->flags & (HM_RT_READS | HM_RT_WRITES)) ||
         (touched && touched->low > touched->high))
         return true;
@@ -156,21 +21,32 @@ static bool survey_root(const struct hm_rt_root *root, const struct hm_rt_pointe
     if (touched)
         wanted = (struct range){ (char *)(pointer + (uintptr_t)touched->low),
                                  (char *)(pointer + (uintptr_t)touched->high + 1) };
-    return locate(given, wanted.low < wanted.high ? &wanted : NULL, region) ||
+    return region_locate(given, wanted.low < wanted.high ? &wanted : NULL, region) ||
            fail(error, "cannot tell which memory '%s' reaches", root->name);
 }
 
-/* Whether a root with all of `flags` overlaps another that is written. */
+/* Whether a root with all of `flags` overlaps another, and one of the two is written. */
 static bool aliases_written(const struct hm_rt_kernel *kernel, const struct region *regions,
                             int flags)
 {
     for (int i = 0; i < kernel->root_count; i++)
-        for (int j = 0; regions[i].writes && j < kernel->root_count; j++)
-            if (j != i && (kernel->roots[j].flags & flags) == flags &&
-                overlap((struct range){ regions[i].low, regions[i].high },
-                        (struct range){ regions[j].low, regions[j].high }))
+        for (int j = 0; (kernel->roots[i].flags & flags) == flags && j < kernel->root_count; j++)
+            if (j != i && (regions[i].writes || regions[j].writes) &&
+                ranges_overlap((struct range){ regions[i].low, regions[i].high },
+                               (struct range){ regions[j].low, regions[j].high }))
                 return true;
     return false;
+}
+
+/* A device's atomics are atomic only among themselves. */
+static bool check_atomics(const struct hm_rt_kernel *kernel, const struct region *regions,
+                          struct error *error)
+{
+    for (int i = 0; i < kernel->root_count; i++)
+        if ((kernel->roots[i].flags & HM_RT_ATOMIC) && (runtime.has_threads || regions[i].foreign))
+            return fail(error, "another thread or process may be updating '%s' too",
+                        kernel->roots[i].name);
+    return true;
 }
 
 static void find_shape(const struct hm_rt_launch *launch,
@@ -233,13 +109,24 @@ static void choose_variant(const struct hm_rt_launch *launch, const struct hm_rt
     }
 }
 
-bool survey_take(const struct hm_rt_launch *launch, struct survey *survey, struct error *error)
+static bool follows_pointers(const struct hm_rt_kernel *kernel)
 {
+    for (int i = 0; i < kernel->root_count; i++)
+        if (kernel->roots[i].flags & (HM_RT_REACHED | HM_RT_JOINED))
+            return true;
+    return false;
+}
+
+bool survey_take(const struct hm_rt_launch *launch, double allowed_s, struct survey *survey,
+                 struct error *error)
+{
+    static const struct hm_rt_pointer none;
     const struct hm_rt_kernel *kernel = launch->kernel;
     struct hm_rt_span touched[HM_RT_MAX_ROOTS];
     struct hm_rt_shape shape;
     find_shape(launch, touched, &shape);
     survey->demand = demand_of(launch, &shape);
+    survey->following_s = 0;
     if (!shape.allowed)
         return fail(
             error,
@@ -252,10 +139,22 @@ bool survey_take(const struct hm_rt_launch *launch, struct survey *survey, struc
         objects_surrender((const char *)touched, 1);
     for (int i = 0; i < kernel->root_count; i++) {
         bool known = shape.exact && !(kernel->roots[i].flags & HM_RT_ANYWHERE);
-        if (!survey_root(&kernel->roots[i], &launch->pointers[i], known ? &touched[i] : NULL,
-                         &survey->regions[i], error))
+        bool given = !(kernel->roots[i].flags & HM_RT_REACHED);
+        if (!survey_root(&kernel->roots[i], given ? &launch->pointers[i] : &none,
+                         known ? &touched[i] : NULL, &survey->regions[i], error))
             return false;
     }
+    if (follows_pointers(kernel)) {
+        double began_s = clock_seconds();
+        bool followed = reach_follow(kernel, survey->regions, began_s + allowed_s, error);
+        survey->following_s = clock_seconds() - began_s;
+        if (!followed)
+            return false;
+    }
+    if (!check_atomics(kernel, survey->regions, error))
+        return false;
+    if (aliases_written(kernel, survey->regions, HM_RT_FOLDED))
+        return fail(error, "it also reaches a reduction's array by another name");
     if (aliases_written(kernel, survey->regions, HM_RT_SNAPSHOT))
         return fail(error, "it writes to the original of a firstprivate variable");
     choose_variant(launch, &shape, survey);

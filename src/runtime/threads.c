@@ -1,6 +1,7 @@
 /* Telling the threads of the runtime and its drivers from the program's. */
 #include "base/file.h"
 #include "runtime/interpose.h"
+#include "runtime/module.h"
 
 #include <fenv.h>
 #include <signal.h>
@@ -49,11 +50,19 @@ int thread_create_own(pthread_t *thread, const pthread_attr_t *attributes, void 
     return status;
 }
 
+static bool is_openmps(const void *code)
+{
+    struct segment segment;
+    return segment_find(code, &segment) && starts_with(base_name(segment.module), "libgomp");
+}
+
 EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *),
                           void *argument)
 {
     if (in_runtime && run != run_in_runtime && runtime.tracks)
         return thread_create_own(thread, attributes, run, argument);
+    if (!in_runtime && runtime.offloads && run != run_in_runtime && !is_openmps((void *)run))
+        runtime.has_threads = true;
     return NEXT(pthread_create)(thread, attributes, run, argument);
 }
 

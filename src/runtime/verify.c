@@ -41,20 +41,30 @@ static struct expectation *expect(struct hm_rt_launch *launch, struct expectatio
     return e;
 }
 
+/* Objects that stored pointers reach start anywhere in a piece, so all is taken for one type. */
+static const char *layout_in_pieces(const char *layout)
+{
+    return !layout[1] ? layout : strchr(layout, 'd') ? "d" : strchr(layout, 'f') ? "f" : "B";
+}
+
+/* A team's own arrays are compared with nothing, as they do not stay together. */
 void verify_expect_memory(struct hm_rt_launch *launch, int root, const struct region *region,
-                          const char *before, const char *after)
+                          struct piece piece, const char *before, const char *after)
 {
     const struct hm_rt_root *about = &launch->kernel->roots[root];
-    struct expectation *e =
-        expect(launch,
-               (struct expectation){ .name = about->name,
-                                     .layout = about->layout,
-                                     .origin = (const char *)launch->pointers[root].address,
-                                     .host = region->low,
-                                     .bytes = (size_t)(region->high - region->low),
-                                     .is_array = true },
-               after);
-    if (region->guessed)
+    if (about->flags & HM_RT_PARTIAL)
+        return;
+    bool scattered = (about->flags & HM_RT_REACHED) && (region->pieces.count > 1 || !piece.block);
+    struct expectation *e = expect(
+        launch,
+        (struct expectation){ .name = about->name,
+                              .layout = scattered ? layout_in_pieces(about->layout) : about->layout,
+                              .origin = region->origin,
+                              .host = piece.low,
+                              .bytes = (size_t)(piece.high - piece.low),
+                              .is_array = true },
+        after);
+    if (region->guessed || region->pieces.count)
         e->before = memcpy(must_allocate(e->bytes), before, e->bytes);
 }
 
@@ -73,6 +83,7 @@ static long double magnitude_of_terms(const struct hm_rt_kernel *kernel,
 
 void verify_expect_results(struct hm_rt_launch *launch, const struct outcome *outcome)
 {
+    void **expected = must_allocate((size_t)(launch->kernel->result_count + 1) * sizeof *expected);
     for (int i = 0; i < launch->kernel->result_count; i++) {
         const struct hm_rt_result *result = &launch->kernel->results[i];
         struct expectation *e =
@@ -85,8 +96,10 @@ void verify_expect_results(struct hm_rt_launch *launch, const struct outcome *ou
                                          .is_reduction = result->operation != HM_RT_LAST },
                    launch->results[i]);
         e->least_scale = magnitude_of_terms(launch->kernel, result, outcome);
-        outcome_apply(outcome, launch->kernel, i, e->device);
+        expected[i] = e->device;
     }
+    outcome_apply(outcome, launch->kernel, 0, expected);
+    free((void *)expected);
 }
 
 /* The letter at each byte of an element where a scalar starts, and 0 at the others. */

@@ -5,7 +5,7 @@
 
 /* Records what the device made of a written region that held `before`. */
 void verify_expect_memory(struct hm_rt_launch *launch, int root, const struct region *region,
-                          const char *before, const char *after);
+                          struct piece piece, const char *before, const char *after);
 /* Records what the device would have made of the launch's variables. */
 void verify_expect_results(struct hm_rt_launch *launch, const struct outcome *outcome);
 /* After the host has run: reports the loop's first difference, and frees the records. */

@@ -1,0 +1,131 @@
+/* Lowering variables that belong to a host thread rather than to the loop: those private to a
+ * parallel region, and threadprivate ones. */
+#include "compiler/lowering.h"
+#include "compiler/usage.h"
+
+/* The launch checks that it is the same in all threads. */
+static struct var *capture_input(struct lowering *l, CXCursor declaration)
+{
+    struct var *var = capture(l, declaration);
+    bool is_pointer = var->kind == VAR_ROOT && !var->by_address;
+    var->flags |= is_pointer ? 0 : HM_RT_OWN;
+    if (var->by_address && !var->sized)
+        refuse(l, declaration, "uses the private '%s', whose size is not known", var->name);
+    return var;
+}
+
+/* Whether gcc gives each thread one run of the outer iterations, or might do so by chance. */
+static bool deals_single_runs(const struct lowering *l)
+{
+    const struct clause *schedule = directive_clause(l->directive, "schedule");
+    const char *kind = schedule ? schedule->items.items[0] : "auto";
+    return l->collapsed_loops.count == 0 && !same(kind, "runtime") &&
+           !(same(kind, "static") && schedule->items.count > 1);
+}
+
+/* Each host thread is to end up with what its own iterations would have left. */
+static struct var *capture_carried(struct lowering *l, CXCursor where, CXCursor declaration)
+{
+    const char *name = cursor_name(l->arena, declaration);
+    struct type *type = own_type(l, declaration);
+    if (!type_is_number(type_innermost(type)))
+        refuse(l, where, "the private '%s' carries a value into the loop or out of it", name);
+    if (!deals_single_runs(l))
+        refuse(l, where,
+               "the private '%s' outlives the loop, and threads get several runs of iterations",
+               name);
+    l->kernel->by_thread = true;
+    l->kernel->divisible = false;
+    if (type->kind == TYPE_ARRAY) {
+        struct var *root = capture(l, declaration);
+        root->flags |= HM_RT_PARTIAL | HM_RT_FOLDED | HM_RT_ANYWHERE;
+        root->bytes = type->size;
+        return remember(l, &l->frame->bindings, declaration, root);
+    }
+    struct private_var *entry = privatise(l, declaration);
+    entry->carried = true;
+    return entry->var;
+}
+
+static bool is_private_to_region(const struct lowering *l, CXCursor declaration)
+{
+    const struct site *region = l->loop->site->outer;
+    const char *name = cursor_name(l->arena, declaration);
+    bool automatic = clang_Cursor_hasVarDeclGlobalStorage(declaration) != 1;
+    if (!region || cursor_offset(declaration) > region->directive->line.start)
+        return automatic;
+    return directive_lists(region->directive, "private", name) ||
+           directive_lists(region->directive, "firstprivate", name) ||
+           directive_lists(region->directive, "reduction", name);
+}
+
+struct var *lower_region_private(struct lowering *l, CXCursor where, CXCursor declaration)
+{
+    if (!worksharing_is_in_team(l->loop) || !is_private_to_region(l, declaration))
+        return NULL;
+    enum role role = usage_in_region(l->unit, l->loop->site, declaration);
+    if (role == ROLE_CARRIED)
+        return capture_carried(l, where, declaration);
+    if (role == ROLE_INPUT)
+        return remember(l, &l->frame->bindings, declaration, capture_input(l, declaration));
+    struct private_var *entry = privatise(l, declaration);
+    entry->by_region = true;
+    return entry->var;
+}
+
+static bool is_threadprivate(const struct lowering *l, CXCursor declaration)
+{
+    if (clang_Cursor_hasVarDeclGlobalStorage(declaration) != 1)
+        return false;
+    const char *name = cursor_name(l->arena, declaration);
+    vec_each (directive, l->unit->directives)
+        if (directive_lists(directive, "threadprivate", name))
+            return true;
+    return clang_getCursorTLSKind(declaration) != CXTLS_None;
+}
+
+/* Each iteration has the object, and every function reaches it through one pointer. */
+static struct var *lend_scratch(struct lowering *l, CXCursor declaration)
+{
+    struct kernel *kernel = l->kernel;
+    const char *name = cursor_name(l->arena, declaration);
+    struct type *type = own_type(l, declaration);
+    struct var *object = var_new(kernel, VAR_LOCAL, name, type, kernel->place);
+    struct var *pointer =
+        var_new(kernel, VAR_LOCAL, name, type_pointer(l->arena, type), kernel->place);
+    pointer->lent = true;
+    append_declaration(l, kernel->prologue, object, false);
+    append_declaration(l, kernel->prologue, pointer, false);
+    append_expr(l, kernel->prologue,
+                make_assign(l, make_var(l, pointer, kernel->place),
+                            make_address(l, make_var(l, object, kernel->place))));
+    return remember(l, &l->captures, declaration, pointer);
+}
+
+struct var *lower_threadprivate(struct lowering *l, CXCursor where, CXCursor declaration)
+{
+    if (!is_threadprivate(l, declaration))
+        return NULL;
+    const char *name = cursor_name(l->arena, declaration);
+    bool in_team = worksharing_is_in_team(l->loop);
+    if (!l->program->whole)
+        wait_for_link(l, where, arena_format(l->arena, "uses the threadprivate '%s'", name));
+    if (l->program->whole && usage_is_scratch(l->program, l->unit, declaration))
+        return lend_scratch(l, declaration);
+    bool assigned =
+        !l->frame->function && usage_assigns(l->unit, l->loop->site->statement, declaration);
+    /* Before the link, whatever the stub can capture may turn out to be wanted. */
+    bool capturable =
+        type_is_number(type_innermost(own_type(l, declaration))) && deals_single_runs(l);
+    if (in_team && assigned && (l->program->whole || capturable))
+        return capture_carried(l, where, declaration);
+    if (!l->program->whole)
+        return lend_scratch(l, declaration);
+    if (assigned)
+        refuse(l, where, "changes the threadprivate '%s', which other code may read", name);
+    if (!in_team && !directive_lists(l->directive, "copyin", name))
+        refuse(l, where, "uses '%s', of which each host thread has its own", name);
+    struct var *var = capture_input(l, declaration);
+    var->per_thread = true;
+    return remember(l, &l->captures, declaration, var);
+}

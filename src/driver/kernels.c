@@ -1,0 +1,102 @@
+/* Translating, at the link, the loops whose callees lie in other files.
+ *
+ * This takes in more archive members than the linker will, and knows nothing of its rules. So each
+ * kernel checks, as the program is loaded, that it has cloned the functions that were linked. */
+#include "base/parcel.h"
+#include "compiler/translate.h"
+#include "driver/stage.h"
+
+#include <stdlib.h>
+
+/* gcc's response files have a word to a line, with backslashes before spaces and quotes. */
+strings with_responses(struct arena *arena, strings command)
+{
+    strings all = { 0 };
+    vec_each (word, command) {
+        struct text list = { .arena = arena };
+        struct error ignored;
+        if (word[0] != '@' || !file_is_regular(word + 1) || !file_read(word + 1, &list, &ignored))
+            vec_push(arena, &all, word);
+        for (char *line; (line = strsep(&list.data, "\n"));) {
+            char *to = line;
+            for (const char *from = line; *from; from++)
+                *to++ = *(from += *from == '\\' && from[1]);
+            *to = '\0';
+            vec_push(arena, &all, line);
+        }
+    }
+    return all;
+}
+
+static const char *find_archive(struct arena *arena, strings folders, const char *name)
+{
+    vec_each (folder, folders) {
+        const char *path = name[0] == ':' ? arena_format(arena, "%s/%s", folder, name + 1)
+                                          : arena_format(arena, "%s/lib%s.a", folder, name);
+        if (file_is_regular(path))
+            return path;
+    }
+    return NULL;
+}
+
+/* Objects first, since the linker prefers their definitions to an archive's. */
+static strings inputs_of(struct arena *arena, strings command)
+{
+    strings objects = { 0 }, archives = { 0 }, folders = { 0 };
+    vec_each (word, command)
+        if (starts_with(word, "-L"))
+            vec_push(arena, &folders,
+                     word[2] || word_at + 1 == command.count ? word + 2
+                                                             : command.items[word_at + 1]);
+    for (int i = 1; i < command.count; i++) {
+        const char *word = command.items[i];
+        if (among(word, "-o -plugin -dynamic-linker -L")) {
+            i++;
+        } else if (starts_with(word, "-l")) {
+            bool own = among(word + 2, "c m gcc gcc_s gcc_eh gomp pthread stdc++");
+            const char *path = own ? NULL : find_archive(arena, folders, word + 2);
+            if (path)
+                vec_push(arena, &archives, path);
+        } else if (word[0] != '-' && file_is_regular(word)) {
+            vec_push(arena, ends_with(word, ".a") ? &archives : &objects, word);
+        }
+    }
+    return joined(arena, objects, archives);
+}
+
+static bool any_waits(struct arena *arena, strings inputs)
+{
+    parcels found = { 0 };
+    vec_each (path, inputs)
+        parcels_find(arena, path, &found);
+    vec_each (parcel, found)
+        if (parcel.waits)
+            return true;
+    return false;
+}
+
+const char *link_kernels(struct arena *arena, strings command)
+{
+    strings inputs = inputs_of(arena, command);
+    if (!any_waits(arena, inputs))
+        return NULL;
+    const char *source = scratch_file(arena), *object = scratch_file(arena);
+    const char *gcc = getenv("COLLECT_GCC"), *search = getenv("COMPILER_PATH");
+    struct streams streams = { .err = scratch_file(arena) };
+    strings request = WORDS(path_installed(arena, STAGE_DEPTH, TRANSLATE_PROGRAM), "link", source,
+                            strings_contain(&command, "-shared") ? "library" : "program");
+    int status = run_tool(arena, joined(arena, request, inputs), streams);
+    /* The link's search path starts with hetmap's folder. */
+    search = search ? arena_format(arena, "%s", search) : NULL;
+    unsetenv("COMPILER_PATH");
+    if (status == 0)
+        status = run_tool(arena,
+                          WORDS(gcc ? gcc : "gcc", "-c", "-O1", "-fPIC", "-w", "-xcpp-output",
+                                source, "-o", object),
+                          streams);
+    if (search)
+        setenv("COMPILER_PATH", search, 1);
+    if (status != 0)
+        warn_of_failure(arena, "loops that call into other files", streams.err, status);
+    return status == 0 ? object : NULL;
+}
