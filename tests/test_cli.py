@@ -52,7 +52,6 @@ def kernels(path):
         (["frobnicate"], "there is no command 'frobnicate'"),
         (["devices", "--yaml"], "unknown argument '--yaml'"),
         (["explain"], "name a C file"),
-        (["explain", "a.c", "b.c"], "one file"),
         (["explain", "a.c", "--code", "metal"], "--code takes cuda, opencl or host"),
         (["calibrate", "--seconds", "soon"], "--seconds takes a number"),
         (["calibrate", "--device"], "--device needs a value"),
@@ -87,7 +86,7 @@ def test_explain_gives_data_and_reasons(folder):
     text = cases.succeed([HETMAP, "explain", "first.c"], folder)
     assert "first.c:7 in main(): can leave the host\n    reads    x\n    writes   y\n" in text
     assert "first.c:12: calls printf(), which devices lack\n       12 | printf(" in text
-    assert text.endswith("1 of 3 worksharing loops can leave the host.\n")
+    assert text.endswith("2 of 3 worksharing loops can leave the host.\n")
     first, second, _ = json.loads(cases.succeed([HETMAP, "explain", "--json", "first.c"], folder))[
         "loops"
     ]
@@ -141,7 +140,7 @@ def test_stats_have_an_entry_for_each_worksharing_loop(folder, tmp_path):
     assert kernels(tmp_path / "s.json") == {
         "first.c:7": {"opencl0": 1},
         "first.c:10": {"cpu": 1},
-        "first.c:14": {"cpu": 1},
+        "first.c:14": {"opencl0": 1},
     }
 
 

@@ -317,7 +317,7 @@ def test_strings_keep_their_bytes(flags):
         ("-c -fsave-optimization-record loop.c", ""),
         ("-c -fdump-tree-original loop.c", ""),
         ("-c loop.c -o /dev/null", ""),
-        ("-c main.c", "main.o"),
+        ("-S main.c", "main.s"),
         ("-fsyntax-only loop.c", ""),
         ("--version", ""),
         ("-dumpmachine", ""),
@@ -332,6 +332,15 @@ def test_strings_keep_their_bytes(flags):
 )
 def test_same_as_gcc(arguments, files):
     assert_like_gcc(*arguments.split(), same_files=files.split())
+
+
+def test_an_object_without_loops_differs_from_gccs_only_in_what_it_carries():
+    assert_like_gcc("-c", "main.c", same_files=["main.o"], env={"HETMAP_CARRY": 0})
+    code = []
+    for compiler in GCC, HETMAP:
+        cc("-c", "main.c", compiler=compiler)
+        code.append(cases.succeed(["objdump", "-dr", "main.o"]))
+    assert code[1] == code[0]
 
 
 def test_dependencies_asked_for_by_the_environment():

@@ -156,6 +156,8 @@ struct expr *lower_value(struct lowering *l, CXCursor cursor)
 
 struct expr *lower_condition(struct lowering *l, CXCursor cursor)
 {
+    if (cursor_unwrapped(l->arena, cursor).kind == CXCursor_StringLiteral) /* assert(x && "why") */
+        return make_int(l, TYPE_OF_INT, 1, place_of(l, cursor));
     struct expr *expr = lower_value(l, cursor);
     if (expr->type->is_complex)
         return convert(l, expr, &type_bool);

@@ -6,6 +6,7 @@
 #include "compiler/translate.h"
 #include "driver/stage.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 /* gcc's response files have a word to a line, with backslashes before spaces and quotes. */
@@ -39,6 +40,38 @@ static const char *find_archive(struct arena *arena, strings folders, const char
     return NULL;
 }
 
+/* A thin archive only names its members, in a table of lines that end with a slash. */
+static void add_archive(struct arena *arena, const char *path, strings *archives)
+{
+    static const char magic[] = "!<thin>\n";
+    enum { HEADER_BYTES = 60, SIZE_AT = 48 };
+    char start[sizeof magic] = "";
+    FILE *file = fopen(path, "rb");
+    bool thin = file && fread(start, 1, strlen(magic), file) > 0 && same(start, magic);
+    if (file)
+        fclose(file);
+    struct text text = { .arena = arena };
+    struct error ignored;
+    if (!thin || !file_read(path, &text, &ignored)) {
+        vec_push(arena, archives, path);
+        return;
+    }
+    size_t at = strlen(magic), bytes = 0;
+    for (; at + HEADER_BYTES <= text.length; at += HEADER_BYTES + round_up(bytes, 2)) {
+        bytes = MIN(strtoul(text.data + at + SIZE_AT, NULL, 10), text.length - at - HEADER_BYTES);
+        if (starts_with(text.data + at, "// "))
+            break;
+    }
+    char *names = at + HEADER_BYTES <= text.length
+                      ? arena_copy(arena, text.data + at + HEADER_BYTES, bytes)
+                      : NULL;
+    for (const char *name; (name = strsep(&names, "\n")) && ends_with(name, "/");) {
+        int folder = name[0] == '/' ? 0 : (int)(base_name(path) - path);
+        vec_push(arena, archives,
+                 arena_format(arena, "%.*s%.*s", folder, path, (int)strlen(name) - 1, name));
+    }
+}
+
 /* Objects first, since the linker prefers their definitions to an archive's. */
 static strings inputs_of(struct arena *arena, strings command)
 {
@@ -56,9 +89,12 @@ static strings inputs_of(struct arena *arena, strings command)
             bool own = among(word + 2, "c m gcc gcc_s gcc_eh gomp pthread stdc++");
             const char *path = own ? NULL : find_archive(arena, folders, word + 2);
             if (path)
-                vec_push(arena, &archives, path);
+                add_archive(arena, path, &archives);
         } else if (word[0] != '-' && file_is_regular(word)) {
-            vec_push(arena, ends_with(word, ".a") ? &archives : &objects, word);
+            if (ends_with(word, ".a"))
+                add_archive(arena, word, &archives);
+            else
+                vec_push(arena, &objects, word);
         }
     }
     return joined(arena, objects, archives);

@@ -1,6 +1,5 @@
 // Each construct that devices cannot follow keeps its loop on the host, with a reason that names it.
 // offload: 0
-#include <assert.h>
 #include <complex.h>
 #include <omp.h>
 #include <stdio.h>
@@ -34,30 +33,45 @@ static void directives(int n)
 {
     #pragma omp parallel
     {
-        #pragma omp for /* stays: belongs to a parallel region */
-        for (int i = 0; i < n; i++) a[i] = i;
         #pragma omp single
         #pragma omp parallel for /* stays: is nested in the 'omp single' */
-        for (int i = 0; i < n; i++) b[i] = 2 * a[i];
+        for (int i = 0; i < n; i++) b[i] = 2 * i;
     }
     #pragma omp parallel loop /* stays: 'omp parallel loop' is not translated */
     for (int i = 0; i < n; i++) a[i]++;
-    #pragma omp parallel for /* stays: contains 'omp atomic' */
+    #pragma omp parallel for /* stays: has an atomic read */
     for (int i = 0; i < n; i++) {
-        #pragma omp atomic
-        a[0] += i;
+        #pragma omp atomic read
+        b[i] = a[0];
     }
-    #pragma omp parallel for /* stays: contains 'omp critical' */
+    #pragma omp parallel for /* stays: does more than add to variables */
     for (int i = 0; i < n; i++) {
         #pragma omp critical
-        a[1] += i;
+        if (i > a[1]) a[1] = i;
     }
+    #pragma omp parallel for /* stays: which a critical section changes */
+    for (int i = 0; i < n; i++) {
+        #pragma omp critical
+        a[2] += a[3];
+    }
+    #pragma omp parallel for /* stays: may be waiting for another thread */
+    for (int i = 0; i < n; i++)
+        for (int held = 1; held;) {
+            #pragma omp atomic capture
+            held = b[0] &= 0;
+        }
     #pragma omp parallel for ordered /* stays: has the clause 'ordered' */
     for (int i = 0; i < n; i++) a[i]++;
-    #pragma omp parallel for reduction(+ : b[0:4]) /* stays: reduces an array section */
-    for (int i = 0; i < n; i++) b[i % 4]++;
-    #pragma omp parallel for reduction(+ : b) /* stays: which is not a number */
-    for (int i = 0; i < n; i++) b[i % 4]++;
+    #pragma omp parallel for reduction(+ : b[0:4]) /* stays: other than by its operator */
+    for (int i = 0; i < n; i++) b[i % 4] *= 2;
+    #pragma omp parallel
+    {
+        int own_sum = 0;
+        #pragma omp for schedule(static, 2) /* stays: threads get several runs of iterations */
+        for (int i = 0; i < n; i++) own_sum += i;
+        #pragma omp atomic
+        a[4] += own_sum;
+    }
     int x = 0;
     #pragma omp parallel for reduction(merge : x) /* stays: not built into OpenMP */
     for (int i = 0; i < n; i++) x += i;
@@ -172,10 +186,10 @@ static int loose(n) int n; { return n; }
 
 static inline void memory(int n, int **rows, struct node *nodes, struct tight *t, void *raw, volatile int *port)
 {
-    #pragma omp parallel for /* stays: follows a pointer stored in memory */
-    for (int i = 0; i < n; i++) rows[i][0] = 0;
-    #pragma omp parallel for /* stays: a pointer stored in a structure */
-    for (int i = 0; i < n; i++) nodes->items[i] = 0;
+    #pragma omp parallel for /* stays: stores a pointer to the private 'spare' */
+    for (int i = 0; i < n; i++) { int spare; rows[i] = &spare; }
+    #pragma omp parallel for /* stays: which it also writes as bytes */
+    for (int i = 0; i < n; i++) ((char *)rows)[i] = *rows[0];
     #pragma omp parallel for /* stays: a bit-field */
     for (int i = 0; i < n; i++) nodes[i].bit = 0;
     #pragma omp parallel for /* stays: a member of a packed structure */
@@ -194,8 +208,8 @@ static inline void memory(int n, int **rows, struct node *nodes, struct tight *t
     for (int i = 0; i < n; i++) { int spare, *p = i ? a + i : &spare; *p = 0; }
     #pragma omp parallel for /* stays: compares a pointer to shared memory with one to a private */
     for (int i = 0; i < n; i++) { int spare; a[i] = &spare == b; }
-    #pragma omp parallel for /* stays: KiB of private arrays */
-    for (int i = 0; i < n; i++) { int large[5000]; large[i] = i; a[i] = large[i]; }
+    #pragma omp parallel for /* stays: MiB of private arrays */
+    for (int i = 0; i < n; i++) { int large[9 << 20]; large[i] = i; a[i] = large[i]; }
     #pragma omp parallel for /* stays: a private array of variable length */
     for (int i = 0; i < n; i++) { int scratch[n]; a[i] = scratch[i] = i; }
     #pragma omp parallel for /* stays: subscripts a cast to a variable-length array */
@@ -215,16 +229,16 @@ static inline void memory(int n, int **rows, struct node *nodes, struct tight *t
 
 static inline void constructs(int n, double complex *z, long double *wide, four *vectors, _Bool *flags)
 {
-    #pragma omp parallel for /* stays: _Complex double */
-    for (int i = 0; i < n; i++) z[i] *= 2;
+    #pragma omp parallel for /* stays: increments a complex number */
+    for (int i = 0; i < n; i++) z[i]++;
     #pragma omp parallel for /* stays: long double */
     for (int i = 0; i < n; i++) wide[i] = i;
     #pragma omp parallel for /* stays: which devices lack */
     for (int i = 0; i < n; i++) vectors[i] += 1;
     #pragma omp parallel for /* stays: a string literal */
     for (int i = 0; i < n; i++) a[i] = "abc"[i % 3];
-    #pragma omp parallel for /* stays: as assert() does */
-    for (int i = 0; i < n; i++) assert(a[i]);
+    #pragma omp parallel for /* stays: other than numbers and literal strings before exiting */
+    for (int i = 0; i < n; i++) if (a[i]) { printf("%p", z); abort(); }
     #pragma omp parallel for /* stays: in braces within a statement expression */
     for (int i = 0; i < n; i++) a[i] = ({ int t[2] = { i }; t[0]; });
     #pragma omp parallel for /* stays: uses goto */
@@ -249,7 +263,7 @@ static inline void constructs(int n, double complex *z, long double *wide, four 
     for (int i = 0; i < n; i++) { int t[1] = { 1, 2 }; a[i] = t[0]; }
     #pragma omp parallel for /* stays: initialises the member 'bit' */
     for (int i = 0; i < n; i++) { struct node t = { .items = 0, 1 }; }
-    #pragma omp parallel for /* stays: a compound literal of more than */
+    #pragma omp parallel for /* stays: a compound literal or constant of more than */
     for (int i = 0; i < n; i++) a[i] = (int[300]){ i }[i];
     #pragma omp parallel for /* stays: increments a _Bool */
     for (int i = 0; i < n; i++) flags[i]++;

@@ -1,0 +1,41 @@
+// Complex numbers, and private arrays too large for a device thread's own memory.
+// offload: 3
+#include <complex.h>
+#include <stdio.h>
+
+enum { N = 2000, WIDE = 6000 };
+static double complex z[N];
+static float complex w[N];
+static long sums[N];
+
+static double complex turned(double complex v, int quarters)
+{
+    while (quarters--) v *= I;
+    return v;
+}
+
+int main(void)
+{
+    double complex shift = 0.5 - 2 * I, total = 1 + I;
+    #pragma omp parallel for
+    for (int i = 0; i < N; i++) {
+        z[i] = turned(i % 17 + (i % 5) * I, i % 4) * conj(shift) - i % 3;
+        w[i] = z[i] == -1 ? CMPLXF(7, 7) : -z[i] / (1 + I);
+        __imag__ w[i] += creal(z[i]);
+    }
+    #pragma omp parallel for reduction(+ : total)
+    for (int i = 0; i < N; i++) total += z[i] * w[i];
+    printf("%.4f %.4f %.4f %.4f\n", creal(total), cimag(total), crealf(w[77]), cimagf(w[77]));
+
+    long row[WIDE];
+    #pragma omp parallel for private(row)
+    for (int i = 0; i < N; i++) {
+        int marks[WIDE];
+        for (int k = 0; k < WIDE; k++) row[k] = (long)k * i, marks[k] = (k * 13 + i) % WIDE;
+        for (int k = 0; k < WIDE; k += 7) sums[i] += row[marks[k]];
+    }
+    unsigned long digest = 0;
+    for (int i = 0; i < N; i++) digest = digest * 31 + sums[i];
+    printf("%lx\n", digest);
+    return 0;
+}
