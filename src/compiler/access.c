@@ -116,14 +116,16 @@ static void perhaps(struct walk *w, struct expr *test, struct stmt *yes, struct 
     const struct condition *around = w->condition, *if_yes = condition_given(w, test, true),
                            *if_no = condition_given(w, test, false);
     count_branch(w);
-    w->likelihood /= 2;
+    double likelihood = w->likelihood, chance = chance_of(test);
+    w->likelihood = likelihood * chance;
     w->condition = if_yes;
     run(w, yes);
     vec_each (var, changed)
         w->vars[var->id] = before[var_at];
+    w->likelihood = likelihood * (1 - chance);
     w->condition = if_no;
     run(w, no);
-    w->likelihood *= 2;
+    w->likelihood = likelihood;
     w->condition = ends_in_jump(yes) ? if_no : ends_in_jump(no) ? if_yes : around;
     forget(w, changed);
 }

@@ -2,7 +2,8 @@
 #include "compiler/builtin.h"
 #include "compiler/tracing.h"
 
-enum { DIVISION_OPERATIONS = 6 }; /* against an addition */
+enum { DIVISION_OPERATIONS = 6 };          /* against an addition */
+static const double UNEXPECTED = 1.0 / 64; /* the chance that __builtin_expect is wrong */
 
 static double operations_of(const struct expr *expr)
 {
@@ -45,4 +46,14 @@ void count_branch(struct walk *w)
 {
     if (!w->quiet)
         w->loop->features[HM_RT_BRANCH] += w->likelihood;
+}
+
+double chance_of(struct expr *test)
+{
+    test = without_casts(test);
+    bool hinted = test->kind == EXPR_CALL && same(test->callee->name, "hm_rt_expect");
+    const struct expr *hint = hinted ? without_casts(test->arguments.items[1]) : test;
+    if (!hinted || hint->kind != EXPR_INT)
+        return 0.5;
+    return hint->integer ? 1 - UNEXPECTED : UNEXPECTED;
 }

@@ -87,74 +87,11 @@ const struct builtin *builtin_find(const char *name)
     "    return __builtin_ldexp" f "(x, -e);\n"                                                    \
     "}\n"
 
-#define COMPLEX_HEAD(type, f, name, parameters)                                                    \
-    "static " type " hm_rt_" name f "(" parameters ") {\n"
-#define COMPLEX_OF(type, f, name, parameters, real, imaginary)                                     \
-    COMPLEX_HEAD(type " _Complex", f, name, parameters)                                            \
-    "    return hm_rt_cmake" f "(" real ", " imaginary ");\n}\n"
-#define Z(type) type " _Complex z"
-#define Z_W(type) Z(type) ", " type " _Complex w"
-#define Z_X(type) Z(type) ", " type " x"
-#define RE "__real__ "
-#define IM "__imag__ "
-
 /* clang-format off */
-/* Multiplication and division leave out C's Annex G, which turns some NaN results to infinities. */
-#define COMPLEX_HELPERS(type, f, other)                                                            \
-    COMPLEX_HEAD(type " _Complex", f, "cmake", type " x, " type " y")                              \
-    "    " Z(type) ";\n    " RE "z = x;\n    " IM "z = y;\n    return z;\n}\n"                     \
-    COMPLEX_HEAD(type, f, "creal", Z(type)) "    return " RE "z;\n}\n"                             \
-    COMPLEX_HEAD(type, f, "cimag", Z(type)) "    return " IM "z;\n}\n"                             \
-    COMPLEX_HEAD(type, f, "cabs", Z(type))                                                         \
-    "    return __builtin_hypot" f "(" RE "z, " IM "z);\n}\n"                                      \
-    COMPLEX_HEAD(type, f, "carg", Z(type))                                                         \
-    "    return __builtin_atan2" f "(" IM "z, " RE "z);\n}\n"                                      \
-    COMPLEX_HEAD("int", f, "cdiffer", Z_W(type))                                                   \
-    "    return " RE "z != " RE "w || " IM "z != " IM "w;\n}\n"                                    \
-    COMPLEX_OF(type, f, "cconvert", Z(other), RE "z", IM "z")                                      \
-    COMPLEX_OF(type, f, "conj", Z(type), RE "z", "-" IM "z")                                       \
-    COMPLEX_OF(type, f, "cneg", Z(type), "-" RE "z", "-" IM "z")                                   \
-    COMPLEX_OF(type, f, "cadd", Z_W(type), RE "z + " RE "w", IM "z + " IM "w")                     \
-    COMPLEX_OF(type, f, "csub", Z_W(type), RE "z - " RE "w", IM "z - " IM "w")                     \
-    COMPLEX_OF(type, f, "craise", Z_X(type), RE "z + x", IM "z")                                   \
-    COMPLEX_OF(type, f, "clower", Z_X(type), RE "z - x", IM "z")                                   \
-    COMPLEX_OF(type, f, "cscale", Z_X(type), RE "z * x", IM "z * x")                               \
-    COMPLEX_OF(type, f, "cshrink", Z_X(type), RE "z / x", IM "z / x")                              \
-    COMPLEX_OF(type, f, "cmul", Z_W(type), RE "z * " RE "w - " IM "z * " IM "w",                   \
-               RE "z * " IM "w + " IM "z * " RE "w")                                               \
-    COMPLEX_OF(type, f, "clog", Z(type), "__builtin_log" f "(hm_rt_cabs" f "(z))",                 \
-               "hm_rt_carg" f "(z)")                                                               \
-    COMPLEX_OF(type, f, "cexp", Z(type),                                                           \
-               "__builtin_exp" f "(" RE "z) * __builtin_cos" f "(" IM "z)",                        \
-               IM "z == 0 ? " IM "z : __builtin_exp" f "(" RE "z) * __builtin_sin" f "(" IM "z)")  \
-    COMPLEX_HEAD(type " _Complex", f, "csqrt", Z(type))                                            \
-    "    " type " t = __builtin_sqrt" f "(hm_rt_cabs" f "(z) / 2 + __builtin_fabs" f "(" RE "z) / 2);\n" \
-    "    " type " u = t == 0 ? 0 : __builtin_fabs" f "(" IM "z) / t / 2;\n"                        \
-    "    return hm_rt_cmake" f "(" RE "z < 0 ? u : t,\n"                                           \
-    "        __builtin_copysign" f "(" RE "z < 0 ? t : u, " IM "z));\n}\n"
-
 const char builtin_helper_source[] =
     "# 1 \"<hetmap>\"\n"
     REAL_HELPERS("double", "", "9007199254740992.0")
     REAL_HELPERS("float", "f", "16777216.0f")
-    COMPLEX_HELPERS("double", "", "float")
-    COMPLEX_HELPERS("float", "f", "double")
-    /* Smith's method, which squares nothing and so seldom overflows. */
-    COMPLEX_HEAD("double _Complex", "", "cdiv", Z_W("double"))
-    "    double a = " RE "z, b = " IM "z, c = " RE "w, d = " IM "w, r;\n"
-    "    if (c == 0 && d == 0) return hm_rt_cmake(a / c, b / c);\n"
-    "    if (__builtin_fabs(c) < __builtin_fabs(d)) {\n"
-    "        r = c / d;\n"
-    "        return hm_rt_cmake((a * r + b) / (c * r + d), (b * r - a) / (c * r + d));\n"
-    "    }\n"
-    "    r = d / c;\n"
-    "    return hm_rt_cmake((b * r + a) / (d * r + c), (b - a * r) / (d * r + c));\n"
-    "}\n"
-    COMPLEX_HEAD("float _Complex", "f", "cdiv", Z_W("float"))
-    "    double a = " RE "z, b = " IM "z, c = " RE "w, d = " IM "w, n = c * c + d * d;\n"
-    "    if (n == 0) return hm_rt_cmakef(a / c, b / c);\n"
-    "    return hm_rt_cmakef((a * c + b * d) / n, (b * c - a * d) / n);\n"
-    "}\n"
     "static int hm_rt_isinf_sign(double x) {\n"
     "    return __builtin_isfinite(x) || x != x ? 0 : x < 0 ? -1 : 1;\n"
     "}\n"

@@ -17,4 +17,4 @@ const struct builtin *builtin_find(const char *name);
 
 /* C definitions that stand in for library functions: hm_rt_memcpy for memcpy, and so on. They are
  * parsed after the user's file and translated like any other callee. */
-extern const char builtin_helper_source[];
+extern const char builtin_helper_source[], builtin_complex_source[];

@@ -60,7 +60,8 @@ struct parse *parse_open(struct source *source, const struct host *host, struct 
     vec_each (flag, host->parser_flags)
         vec_push(arena, &flags, flag);
 
-    char *text = arena_format(arena, "%s\n%s", source->plain, builtin_helper_source);
+    char *text = arena_format(arena, "%s\n%s%s", source->plain, builtin_helper_source,
+                              builtin_complex_source);
     struct CXUnsavedFile file = { .Filename = "unit.c", .Contents = text, .Length = strlen(text) };
     struct parse *parse = NEW(arena, struct parse, .arena = arena, .source = source,
                               .with_helpers = { .plain = text, .length = file.Length },

@@ -49,6 +49,8 @@ struct value evaluate_quietly(struct walk *w, struct expr *expr);
 /* Add to the current loop's operations and features. `value` is the expression's. */
 void count_operation(struct walk *w, const struct expr *expr, struct value value);
 void count_branch(struct walk *w);
+/* That a test holds. */
+double chance_of(struct expr *test);
 
 /* Sets the loop's counter and bounds, if its test gives them. `entry` holds the variables' values
  * before the loop. */

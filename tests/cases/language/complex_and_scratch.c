@@ -1,6 +1,7 @@
 // Complex numbers, and private arrays too large for a device thread's own memory.
-// offload: 3
+// offload: 4
 #include <complex.h>
+#include <math.h>
 #include <stdio.h>
 
 enum { N = 2000, WIDE = 6000 };
@@ -14,8 +15,26 @@ static double complex turned(double complex v, int quarters)
     return v;
 }
 
+static int kind(double x) { return isnan(x) ? 0 : isinf(x) ? 2 + isinf(x) : x == 0 ? 2 : 4 + (x > 0); }
+static int kinds(double complex v) { return 6 * kind(creal(v)) + kind(cimag(v)); }
+
+/* Every pair of operands made of these parts. */
+static void infinities(void)
+{
+    static const float parts[] = { 0, 3, -2, INFINITY, -INFINITY, NAN };
+    #pragma omp parallel for
+    for (int i = 0; i < 6 * 6 * 6 * 6; i++) {
+        float complex a = CMPLXF(parts[i % 6], parts[i / 6 % 6]), b = CMPLXF(parts[i / 36 % 6], parts[i / 216]);
+        double complex c = a, d = b, orbit = 1.5 + i * I;
+        for (int step = 0; step < 20; step++) orbit = orbit * orbit + 1;
+        sums[i] = kinds(a * b) | kinds(a / b) << 6 | kinds(c * d) << 12 | kinds(c / d) << 18 | (cabs(orbit) > 2) << 24;
+    }
+    for (int i = 0; i < 6 * 6 * 6 * 6; i++) printf("%lo\n", sums[i]);
+}
+
 int main(void)
 {
+    infinities();
     double complex shift = 0.5 - 2 * I, total = 1 + I;
     #pragma omp parallel for
     for (int i = 0; i < N; i++) {
