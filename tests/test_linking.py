@@ -73,7 +73,7 @@ def forced(*command):
 def built_by(recipe):
     """Runs a shell recipe with each compiler as $CC, and returns the summary of hetmap's loop."""
     outputs = []
-    for compiler in "gcc", cases.BUILD / "bin" / "hetmap-cc":
+    for compiler in "gcc", cases.BUILD / "bin" / "hetmap-gcc":
         cases.succeed(["sh", "-ec", f"rm -rf *.o *.a *.so d; {recipe}"], env={"CC": compiler})
         done, loop = forced("./a.out")
         outputs.append((done.returncode, done.stdout, done.stderr))

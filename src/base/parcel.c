@@ -2,6 +2,7 @@
  * name, `waits`, the flags and the symbols; then the source. */
 #include "base/parcel.h"
 
+#include <ctype.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -102,4 +103,13 @@ bool file_mentions(const char *path, const char *string)
 const char *parcel_alias(struct arena *arena, const char *tag, const char *name)
 {
     return arena_format(arena, "hm_rt_%s_%s", tag, name);
+}
+
+size_t parcel_symbol_length(const char *text)
+{
+    size_t length = 0;
+    while (isalnum((unsigned char)text[length]) || text[length] == '_' ||
+           (unsigned char)text[length] > '~')
+        length++;
+    return length;
 }

@@ -23,3 +23,5 @@ bool file_mentions(const char *path, const char *string);
 const char *parcel_alias(struct arena *arena, const char *tag, const char *name);
 /* What the symbols of kernels that wait for the link start with. */
 #define LINKED_PREFIX "hm_rt_linked_"
+/* How much of the text is a name that can have an alias. */
+size_t parcel_symbol_length(const char *text);

@@ -73,7 +73,8 @@ static int dispatch(struct arena *arena, const char *name, strings arguments)
 
 int main(int count, char **words)
 {
-    bool is_compiler = same(base_name(words[0]), "hetmap-cc"); /* for builds that want one word */
+    /* For builds that want one word, or that look for "gcc" in it. */
+    bool is_compiler = among(base_name(words[0]), "hetmap-cc hetmap-gcc");
     if (count < 2 && !is_compiler) {
         print_overview(stderr);
         return EXIT_USAGE;

@@ -79,9 +79,9 @@ struct nest *nest_build(struct kernel *kernel, struct refusal *refusal);
 /* Refuses a loop whose iterations plainly depend on each other. */
 bool nest_check_races(const struct nest *nest, struct refusal *refusal);
 
-/* Whether each iteration plainly writes a part of its own. If `strictly`, also that it reads no
- * other part of what is written. */
-bool nest_is_apart(const struct nest *nest, bool strictly);
+/* Whether all accesses to each written root move by one step with each iteration. If iterations at
+ * both ends of a launch then keep clear of their neighbours, all do. */
+bool nest_moves_evenly(const struct nest *nest);
 
 /* Whether they are the same but for the conditions around them. */
 bool accesses_alike(struct arena *arena, const struct access *a, const struct access *b);

@@ -94,8 +94,7 @@ static int flags_of(const struct verdict *loop)
     vec_each (inner, loop->nest->loops)
         flags |= (inner->counter ? 0 : HM_RT_WORK_GUESSED) |
                  (inner->stmt && inner->stmt->collapsed ? HM_RT_COLLAPSED : 0);
-    bool nowait = directive_clause(loop->loop.site->directive, "nowait");
-    return flags | (nest_is_apart(loop->nest, nowait) ? HM_RT_APART : 0);
+    return flags | (!kernel->by_thread && nest_moves_evenly(loop->nest) ? HM_RT_EVEN : 0);
 }
 
 const char *descriptor_members(const struct verdict *loop, int number, struct text *out)

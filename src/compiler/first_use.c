@@ -1,85 +1,7 @@
 /* Definite assignment of one variable, over any C. What is not understood counts as a read. */
 #include "compiler/first_use.h"
 
-#include <ctype.h>
-
-struct query query_begin(struct program *program, struct unit *unit, CXCursor variable,
-                         bool hopeful)
-{
-    return (struct query){ .program = program,
-                           .unit = unit,
-                           .variable = variable,
-                           .name = cursor_name(unit->arena, variable),
-                           .hopeful = hopeful };
-}
-
-static bool is_word_letter(char letter)
-{
-    return isalnum((unsigned char)letter) || letter == '_';
-}
-
-static bool has_word(const char *start, const char *end, const char *word)
-{
-    size_t length = strlen(word);
-    for (const char *at = start; (at = memmem(at, (size_t)(end - at), word, length)); at += length)
-        if ((at == start || !is_word_letter(at[-1])) && !is_word_letter(at[length]))
-            return true;
-    return false;
-}
-
-static bool code_has_word(const struct query *q, CXCursor code, const char *word)
-{
-    const struct source *source = q->unit->source;
-    struct extent extent = cursor_extent(code);
-    return extent.start <= extent.end && extent.end <= source->length &&
-           has_word(source->text + extent.start, source->text + extent.end, word);
-}
-
-bool query_may_concern(const struct query *q, CXCursor code)
-{
-    return q->program || code_has_word(q, code, q->name);
-}
-
-static bool is_the_variable(const struct query *q, CXCursor declaration)
-{
-    if (cursor_same_entity(declaration, q->variable))
-        return true;
-    return q->program && declaration.kind == CXCursor_VarDecl &&
-           clang_getCursorLinkage(declaration) == CXLinkage_External &&
-           clang_getCursorLinkage(q->variable) == CXLinkage_External &&
-           same(cursor_name(q->unit->arena, declaration), q->name);
-}
-
-static bool is_array_value(CXCursor expression)
-{
-    return expression.kind == CXCursor_DeclRefExpr
-               ? cursor_is_array(clang_getCursorReferenced(expression))
-               : clang_getArrayElementType(cursor_type(expression)).kind != CXType_Invalid;
-}
-
-bool query_names_part(const struct query *q, CXCursor expression)
-{
-    struct arena *arena = q->unit->arena;
-    expression = cursor_unwrapped(arena, expression);
-    if (expression.kind == CXCursor_DeclRefExpr)
-        return is_the_variable(q, clang_getCursorReferenced(expression));
-    cursors operands = cursor_operands(arena, expression);
-    if (operands.count == 0)
-        return false;
-    CXCursor whole = cursor_unwrapped(arena, operands.items[0]);
-    if (expression.kind == CXCursor_MemberRefExpr)
-        return cursor_type(whole).kind == CXType_Record && query_names_part(q, whole);
-    return expression.kind == CXCursor_ArraySubscriptExpr && is_array_value(whole) &&
-           !code_has_word(q, operands.items[1], q->name) && query_names_part(q, whole);
-}
-
-CXCursor call_target(struct arena *arena, CXCursor call)
-{
-    CXCursor name = cursor_unwrapped(arena, cursor_children(arena, call).items[0]);
-    CXCursor declaration = clang_getCursorReferenced(name);
-    bool named = name.kind == CXCursor_DeclRefExpr && declaration.kind == CXCursor_FunctionDecl;
-    return named ? declaration : clang_getNullCursor();
-}
+enum { MOST_CALL_DEPTH = 8 };
 
 static enum use perhaps(enum use use)
 {
@@ -89,33 +11,83 @@ static enum use perhaps(enum use use)
 /* Of parts that all run, in any order. */
 static enum use together(enum use a, enum use b)
 {
-    return a == USE_READ || b == USE_READ ? USE_READ : MAX(a, b);
+    return a == USE_READ || b == USE_NONE ? a : b;
 }
 
-static enum use use_in_callee(struct query *q, CXCursor call)
+static enum use use_in_function(struct query *q, struct definition function)
 {
-    CXCursor target = call_target(q->unit->arena, call);
-    if (clang_Cursor_isNull(target)) /* any function whose address is taken has been looked at */
-        return USE_NONE;
-    struct definition callee = program_find(q->program, q->unit, target);
-    if (clang_Cursor_isNull(callee.cursor))
+    struct unit *caller = q->unit;
+    q->unit = function.unit;
+    enum use use = first_use(q, function.cursor);
+    q->unit = caller;
+    return use;
+}
+
+/* Of a callee that is given no pointer into the variable. */
+static enum use use_by_name(struct query *q, struct definition callee)
+{
+    /* Any function whose address is taken has been looked at. */
+    if (!q->global || clang_Cursor_isNull(callee.cursor))
         return USE_NONE;
     vec_each (known, q->callees)
         if (clang_equalCursors(known.function, callee.cursor))
             return known.use;
     int index = q->callees.count;
     vec_push(q->unit->arena, &q->callees, (struct known_use){ callee.cursor, USE_NONE });
-    struct unit *caller = q->unit;
-    q->unit = callee.unit;
-    enum use use = first_use(q, callee.cursor);
-    q->unit = caller;
+    enum use use = use_in_function(q, callee);
     return q->callees.items[index].use = use;
+}
+
+static enum use use_by_unseen(struct query *q, CXCursor function, int argument)
+{
+    if (clang_Cursor_isNull(function))
+        return USE_READ;
+    const char *name = cursor_name(q->unit->arena, function);
+    bool builtin = starts_with(name, "__builtin_");
+    name += builtin ? strlen("__builtin_") : 0;
+    if (!builtin && !source_in_system_header(q->unit->source, cursor_offset(function))) {
+        q->unsure |= !q->program->whole;
+        return q->program->whole ? USE_READ : USE_SET;
+    }
+    bool fills = among(name, argument == 0 ? "memset memcpy" : "sincos sincosf modf modff frexp frexpf");
+    return fills ? USE_SET : USE_READ;
+}
+
+static enum use use_in_call(struct query *q, CXCursor call)
+{
+    struct arena *arena = q->unit->arena;
+    CXCursor target = call_target(arena, call);
+    struct definition callee = { NULL, target };
+    if (!clang_Cursor_isNull(target))
+        callee = program_find(q->program, q->unit, target);
+    bool seen = !clang_Cursor_isNull(callee.cursor) && callee.unit && callee.unit->parse &&
+                !source_in_system_header(callee.unit->source, cursor_offset(callee.cursor));
+    cursors outer = q->aliases, inner = { 0 };
+    enum use use = USE_NONE;
+    for (int i = 0; q->hopeful && i < clang_Cursor_getNumArguments(call); i++) {
+        if (!query_points_into(q, clang_Cursor_getArgument(call, (unsigned)i)))
+            continue;
+        if (!seen)
+            use = together(use, use_by_unseen(q, target, i));
+        else if (i >= clang_Cursor_getNumArguments(callee.cursor) || q->depth == MOST_CALL_DEPTH)
+            return USE_READ;
+        else
+            vec_push(arena, &inner, clang_Cursor_getArgument(callee.cursor, (unsigned)i));
+    }
+    if (use != USE_NONE)
+        return use;
+    q->aliases = inner;
+    q->depth++;
+    use = inner.count ? use_in_function(q, callee) : use_by_name(q, callee);
+    q->depth--;
+    q->aliases = outer;
+    return use;
 }
 
 static bool may_jump(const struct query *q, CXCursor code)
 {
-    return code_has_word(q, code, "break") || code_has_word(q, code, "continue") ||
-           code_has_word(q, code, "return") || code_has_word(q, code, "goto");
+    return code_has_word(q->unit, code, "break") || code_has_word(q->unit, code, "continue") ||
+           code_has_word(q->unit, code, "return") || code_has_word(q->unit, code, "goto");
 }
 
 enum use first_use_in(struct query *q, cursors statements, int first)
@@ -166,17 +138,57 @@ static enum use use_in_for(struct query *q, CXCursor loop)
     return q->hopeful ? use : perhaps(use);
 }
 
+/* Of finding the place that an lvalue names. */
+static enum use use_in_place(struct query *q, CXCursor place)
+{
+    struct arena *arena = q->unit->arena;
+    place = cursor_unwrapped(arena, place);
+    cursors operands = cursor_operands(arena, place);
+    enum use use = USE_NONE;
+    vec_each (operand, operands) {
+        bool whole = cursor_type(operand).kind == CXType_Record ||
+                     is_array_value(cursor_unwrapped(arena, operand));
+        use = together(use, whole && query_names_part(q, operand) ? use_in_place(q, operand)
+                                                                  : first_use(q, operand));
+    }
+    return use;
+}
+
+/* A pointer into the variable is followed while it stays in local variables. */
+static enum use use_in_keeping(struct query *q, CXCursor holder, CXCursor value)
+{
+    if (clang_Cursor_isNull(value) || !query_points_into(q, value))
+        return USE_NONE;
+    bool local = holder.kind == CXCursor_ParmDecl ||
+                 (holder.kind == CXCursor_VarDecl && !clang_Cursor_hasVarDeclGlobalStorage(holder));
+    if (local)
+        vec_push(q->unit->arena, &q->aliases, holder);
+    return local ? USE_NONE : USE_READ;
+}
+
 static enum use use_in_operator(struct query *q, CXCursor code, cursors parts)
 {
     enum CXBinaryOperatorKind kind = clang_getCursorBinaryOperatorKind(code);
     if (kind == CXBinaryOperator_LAnd || kind == CXBinaryOperator_LOr)
         return use_in_branches(q, code, parts);
-    bool sets = kind == CXBinaryOperator_Assign && query_names_part(q, parts.items[0]);
-    bool whole = cursor_unwrapped(q->unit->arena, parts.items[0]).kind == CXCursor_DeclRefExpr;
-    enum use left = !sets ? first_use(q, parts.items[0]) : whole || q->hopeful ? USE_SET : USE_NONE;
+    CXCursor target = cursor_unwrapped(q->unit->arena, parts.items[0]);
+    bool assigns = kind == CXBinaryOperator_Assign, whole = target.kind == CXCursor_DeclRefExpr;
+    enum use left = assigns && query_names_part(q, target)
+                        ? together(use_in_place(q, target), whole || q->hopeful ? USE_SET : USE_NONE)
+                        : first_use(q, parts.items[0]);
+    if (assigns)
+        left = together(left, use_in_keeping(q, whole ? clang_getCursorReferenced(target) : target,
+                                             parts.items[1]));
     if (kind == CXBinaryOperator_Comma && left != USE_NONE)
         return left;
     return together(left, first_use(q, parts.items[1]));
+}
+
+static bool hides_pointers(CXCursor code)
+{
+    return code.kind == CXCursor_InitListExpr || code.kind == CXCursor_ReturnStmt ||
+           code.kind == CXCursor_GCCAsmStmt ||
+           (code.kind == CXCursor_CStyleCastExpr && cursor_type(code).kind != CXType_Pointer);
 }
 
 static enum use use_without_directives(struct query *q, CXCursor code)
@@ -185,13 +197,15 @@ static enum use use_without_directives(struct query *q, CXCursor code)
     bool address = code.kind == CXCursor_UnaryOperator &&
                    clang_getCursorUnaryOperatorKind(code) == CXUnaryOperator_AddrOf;
     if (clang_isExpression(code.kind) && query_names_part(q, address ? parts.items[0] : code)) {
-        bool constant = clang_isConstQualifiedType(clang_getPointeeType(cursor_type(code)));
         address |= is_array_value(cursor_unwrapped(q->unit->arena, code));
-        return address && q->hopeful && !constant ? USE_SET : USE_READ;
+        bool taken = clang_getCursorUnaryOperatorKind(code) == CXUnaryOperator_AddrOf;
+        return address && q->hopeful ? use_in_place(q, taken ? parts.items[0] : code) : USE_READ;
     }
     switch (code.kind) {
     case CXCursor_UnaryExpr: /* sizeof */
         return USE_NONE;
+    case CXCursor_StmtExpr:
+        return cursor_type(code).kind == CXType_Pointer ? USE_READ : first_use_in(q, parts, 0);
     case CXCursor_CompoundStmt:
     case CXCursor_DeclStmt:
     case CXCursor_DoStmt:
@@ -211,9 +225,14 @@ static enum use use_without_directives(struct query *q, CXCursor code)
     enum use use = USE_NONE;
     vec_each (part, parts)
         use = together(use, first_use(q, part));
-    if (code.kind == CXCursor_CallExpr && q->program && use == USE_NONE)
-        return use_in_callee(q, code);
-    if (code.kind == CXCursor_VarDecl && !q->program && is_the_variable(q, code))
+    if (code.kind == CXCursor_CallExpr && use == USE_NONE)
+        return use_in_call(q, code);
+    if (code.kind == CXCursor_VarDecl)
+        use = together(use, use_in_keeping(q, code, clang_Cursor_getVarDeclInitializer(code)));
+    vec_each (part, parts)
+        if (hides_pointers(code) && clang_isExpression(part.kind) && query_points_into(q, part))
+            return USE_READ;
+    if (code.kind == CXCursor_VarDecl && !q->global && query_is_variable(q, code))
         return together(use, USE_SET);
     /* `a ?: b` and the like, which libclang does not name, may not run all their parts. */
     return code.kind == CXCursor_UnexposedExpr && parts.count > 1 ? perhaps(use) : use;
@@ -223,7 +242,7 @@ static bool clause_reads(const struct query *q, const struct directive *directiv
 {
     vec_each (clause, directive->clauses)
         if (!among(clause.name, "private shared copyin") &&
-            has_word(clause.argument, strchr(clause.argument, 0), q->name))
+            text_has_word(clause.argument, strchr(clause.argument, 0), q->name))
             return true;
     return false;
 }

@@ -112,22 +112,55 @@ static struct expr *lower_atomic(struct lowering *l, CXCursor code,
                                                   : make_atomic(l, code, update_of(l, code));
 }
 
-/* Sums need no lock, provided that nothing in the loop reads them, which is checked later. */
-static void lower_critical(struct lowering *l, CXCursor code, struct stmt *block)
+/* `if (e > x) x = e;` and its like. The target is null for anything else. */
+static struct update extreme_of(struct lowering *l, CXCursor code)
 {
+    struct update none = { .target = clang_getNullCursor() };
     cursors parts = cursor_children(l->arena, code);
-    if (code.kind == CXCursor_CompoundStmt) {
-        vec_each (part, parts)
-            lower_critical(l, part, block);
-        return;
+    if (parts.count != 2)
+        return none;
+    CXCursor test = cursor_unwrapped(l->arena, parts.items[0]), body = parts.items[1];
+    if (body.kind == CXCursor_CompoundStmt && cursor_children(l->arena, body).count == 1)
+        body = cursor_children(l->arena, body).items[0];
+    enum op op = test.kind == CXCursor_BinaryOperator ? operator_of(test) : OP_NONE;
+    if (op < OP_LT || op > OP_GE || !is_assignment(body))
+        return none;
+    cursors sides = cursor_operands(l->arena, test), set = cursor_operands(l->arena, body);
+    if (!clang_equalTypes(cursor_type(sides.items[0]), cursor_type(body)))
+        return none;
+    for (int side = 0; side < 2; side++)
+        if (is_same_code(l, set.items[1], sides.items[side]) &&
+            is_same_code(l, set.items[0], sides.items[!side]))
+            return (struct update){ .target = set.items[0],
+                                    .operand = set.items[1],
+                                    .op = (op >= OP_GT) == (side == 0) ? OP_MAX : OP_MIN };
+    return none;
+}
+
+/* Sums and extremes need no lock, provided that nothing else in the loop uses them, which is checked
+ * later. */
+static void lower_critical(struct lowering *l, cursors statements, struct stmt *block)
+{
+    for (int next = 0; next < statements.count;) {
+        struct stmt *stop = lower_stop(l, statements, &next);
+        if (stop) {
+            append_stmt(l, block, stop);
+            continue;
+        }
+        CXCursor code = statements.items[next++];
+        if (code.kind == CXCursor_CompoundStmt) {
+            lower_critical(l, cursor_children(l->arena, code), block);
+            continue;
+        }
+        struct update update = code.kind == CXCursor_IfStmt ? extreme_of(l, code) : update_of(l, code);
+        bool commutes = update.op == OP_ADD || (update.op == OP_SUB && !update.reversed) ||
+                        update.op >= OP_MIN;
+        struct expr *atomic = commutes ? make_atomic(l, code, update) : NULL;
+        if (!atomic || !expr_is_pure(atomic->a) || !expr_is_pure(atomic->b))
+            refuse(l, code, "has a critical section that does more than keep sums and extremes");
+        atomic->was_critical = true;
+        append_expr(l, block, atomic);
     }
-    struct update update = update_of(l, code);
-    bool sums = update.op == OP_ADD || (update.op == OP_SUB && !update.reversed);
-    struct expr *atomic = sums ? make_atomic(l, code, update) : NULL;
-    if (!atomic || !expr_is_pure(atomic->a) || !expr_is_pure(atomic->b))
-        refuse(l, code, "has a critical section that does more than add to variables");
-    atomic->was_critical = true;
-    append_expr(l, block, atomic);
 }
 
 struct stmt *lower_exclusive(struct lowering *l, CXCursor cursor)
@@ -139,6 +172,6 @@ struct stmt *lower_exclusive(struct lowering *l, CXCursor cursor)
     if (atomic)
         append_expr(l, block, lower_atomic(l, cursor, atomic));
     else
-        lower_critical(l, cursor, block);
+        lower_critical(l, (cursors){ &cursor, 1 }, block);
     return block;
 }

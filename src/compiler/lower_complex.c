@@ -1,7 +1,7 @@
 /* Lowering complex arithmetic to calls of helpers. As in C, a real operand stays real, which keeps
  * infinities and the signs of zeroes. */
-#include "compiler/first_use.h"
 #include "compiler/lowering.h"
+#include "compiler/query.h"
 
 static bool is_complex(CXCursor cursor)
 {

@@ -127,35 +127,53 @@ static void clear(struct lowering *l, CXCursor where, struct expr *target, exprs
         clear(l, where, part_of(l, where, target, i), out);
 }
 
-struct expr *lower_fresh_object(struct lowering *l, CXCursor where, CXCursor initialiser)
+static struct type *small_type_of(struct lowering *l, CXCursor where)
 {
     struct type *type = lower_usable_type(l, where, cursor_type(where));
     if (type->size > MOST_LITERAL_BYTES)
         refuse(l, where, "has a compound literal or constant of more than %d bytes",
                MOST_LITERAL_BYTES);
-    struct place place = place_of(l, where);
-    if (!type_is_aggregate(type) && where.kind == CXCursor_DeclRefExpr) {
-        struct expr *var = make_var(l, new_temporary(l, type, place), place);
-        exprs first = { 0 };
-        clear(l, where, var, &first);
-        if (!clang_Cursor_isNull(initialiser))
-            initialise(l, var, initialiser, &first);
-        append_expr(l, l->frame->temporaries, first.items[first.count - 1]);
-        return var;
-    }
-    struct expr *object = make_var(l, new_temporary(l, type, place), place);
+    return type;
+}
+
+struct var *lend(struct lowering *l, CXCursor declaration, struct type *type, CXCursor initialiser)
+{
+    struct kernel *kernel = l->kernel;
+    struct place place = kernel->place;
+    const char *name = cursor_name(l->arena, declaration);
+    struct var *object = var_new(kernel, VAR_LOCAL, name, type, place);
+    struct var *pointer = var_new(kernel, VAR_LOCAL, name, type_pointer(l->arena, type), place);
+    pointer->lent = object->lasting = true;
     exprs steps = { 0 };
-    clear(l, where, object, &steps);
     if (!clang_Cursor_isNull(initialiser))
-        initialise(l, object, initialiser, &steps);
-    struct expr *address = make_address(l, object);
-    for (int i = steps.count - 1; i >= 0; i--)
-        address = make_binary(l, OP_COMMA, steps.items[i], address);
-    return make_deref(l, address);
+        initialise(l, make_var(l, object, place), initialiser, &steps);
+    append_declaration(l, kernel->prologue, object, true);
+    append_declaration(l, kernel->prologue, pointer, false);
+    append_expr(l, kernel->prologue,
+                make_assign(l, make_var(l, pointer, place), make_address(l, make_var(l, object, place))));
+    vec_each (step, steps)
+        append_expr(l, kernel->prologue, step);
+    return remember(l, &l->captures, declaration, pointer);
+}
+
+struct var *lend_constant(struct lowering *l, CXCursor where, CXCursor declaration)
+{
+    CXCursor definition = clang_getCursorDefinition(declaration);
+    return lend(l, declaration, small_type_of(l, where),
+                clang_Cursor_getVarDeclInitializer(definition));
 }
 
 struct expr *lower_compound_literal(struct lowering *l, CXCursor literal)
 {
     cursors operands = cursor_operands(l->arena, literal);
-    return lower_fresh_object(l, literal, operands.items[operands.count - 1]);
+    struct type *type = small_type_of(l, literal);
+    struct place place = place_of(l, literal);
+    struct expr *object = make_var(l, new_temporary(l, type, place), place);
+    exprs steps = { 0 };
+    clear(l, literal, object, &steps);
+    initialise(l, object, operands.items[operands.count - 1], &steps);
+    struct expr *address = make_address(l, object);
+    for (int i = steps.count - 1; i >= 0; i--)
+        address = make_binary(l, OP_COMMA, steps.items[i], address);
+    return make_deref(l, address);
 }

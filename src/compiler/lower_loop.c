@@ -140,7 +140,8 @@ static struct private_var *privatise_counter(struct lowering *l, const struct he
     const struct directive *directive = l->directive;
     struct private_var *entry = privatise(l, header->counter);
     entry->last |= among("simd", directive->name) && !header->declared &&
-                   !directive_lists(directive, "private", header->name);
+                   !directive_lists(directive, "private", header->name) &&
+                   counter_is_shared(l, header->counter);
     return entry;
 }
 

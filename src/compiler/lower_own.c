@@ -1,6 +1,7 @@
 /* Lowering variables that belong to a host thread rather than to the loop: those private to a
  * parallel region, and threadprivate ones. */
 #include "compiler/lowering.h"
+#include "compiler/query.h"
 #include "compiler/usage.h"
 
 /* The launch checks that it is the same in all threads. */
@@ -52,6 +53,8 @@ static bool is_private_to_region(const struct lowering *l, CXCursor declaration)
     const struct site *region = l->loop->site->outer;
     const char *name = cursor_name(l->arena, declaration);
     bool automatic = clang_Cursor_hasVarDeclGlobalStorage(declaration) != 1;
+    if (!worksharing_is_in_team(l->loop))
+        return false;
     if (!region || cursor_offset(declaration) > region->directive->line.start)
         return automatic;
     return directive_lists(region->directive, "private", name) ||
@@ -59,18 +62,46 @@ static bool is_private_to_region(const struct lowering *l, CXCursor declaration)
            directive_lists(region->directive, "reduction", name);
 }
 
+static enum role role_of(struct lowering *l, CXCursor where, CXCursor declaration)
+{
+    const struct site *region = l->loop->site->outer;
+    const char *name = cursor_name(l->arena, declaration);
+    const struct clause *reduction =
+        region ? directive_lists(region->directive, "reduction", name) : NULL;
+    /* Each thread's copy then holds only the section. */
+    if (reduction && !strings_contain(&reduction->items, name))
+        refuse(l, where, "uses '%s', of which its region reduces a section", name);
+    enum role role = usage_in_region(l->program, l->unit, l->loop->site, declaration);
+    if (role == ROLE_UNSURE)
+        wait_for_link(l, where,
+                      arena_format(l->arena, "the private '%s' is passed to another file", name));
+    return role == ROLE_UNSURE ? ROLE_SCRATCH : role;
+}
+
 struct var *lower_region_private(struct lowering *l, CXCursor where, CXCursor declaration)
 {
-    if (!worksharing_is_in_team(l->loop) || !is_private_to_region(l, declaration))
+    if (!is_private_to_region(l, declaration))
         return NULL;
-    enum role role = usage_in_region(l->unit, l->loop->site, declaration);
-    if (role == ROLE_CARRIED)
-        return capture_carried(l, where, declaration);
-    if (role == ROLE_INPUT)
-        return remember(l, &l->frame->bindings, declaration, capture_input(l, declaration));
-    struct private_var *entry = privatise(l, declaration);
-    entry->by_region = true;
-    return entry->var;
+    enum role role = role_of(l, where, declaration);
+    if (role == ROLE_SCRATCH) {
+        struct private_var *entry = privatise(l, declaration);
+        entry->by_region = true;
+        return entry->var;
+    }
+    struct var *var = role == ROLE_CARRIED ? capture_carried(l, where, declaration)
+                                           : remember(l, &l->frame->bindings, declaration,
+                                                      capture_input(l, declaration));
+    var->symbol = NULL; /* which would name the original */
+    return var;
+}
+
+bool counter_is_shared(struct lowering *l, CXCursor counter)
+{
+    if (!is_private_to_region(l, counter))
+        return true;
+    if (role_of(l, counter, counter) != ROLE_SCRATCH)
+        refuse(l, counter, "leaves its counter's last value to one thread");
+    return false;
 }
 
 static bool is_threadprivate(const struct lowering *l, CXCursor declaration)
@@ -84,22 +115,24 @@ static bool is_threadprivate(const struct lowering *l, CXCursor declaration)
     return clang_getCursorTLSKind(declaration) != CXTLS_None;
 }
 
-/* Each iteration has the object, and every function reaches it through one pointer. */
+/* Each device thread has the object, as one more host thread would. */
 static struct var *lend_scratch(struct lowering *l, CXCursor declaration)
 {
-    struct kernel *kernel = l->kernel;
-    const char *name = cursor_name(l->arena, declaration);
-    struct type *type = own_type(l, declaration);
-    struct var *object = var_new(kernel, VAR_LOCAL, name, type, kernel->place);
-    struct var *pointer =
-        var_new(kernel, VAR_LOCAL, name, type_pointer(l->arena, type), kernel->place);
-    pointer->lent = true;
-    append_declaration(l, kernel->prologue, object, false);
-    append_declaration(l, kernel->prologue, pointer, false);
-    append_expr(l, kernel->prologue,
-                make_assign(l, make_var(l, pointer, kernel->place),
-                            make_address(l, make_var(l, object, kernel->place))));
-    return remember(l, &l->captures, declaration, pointer);
+    return lend(l, declaration, own_type(l, declaration), clang_getNullCursor());
+}
+
+/* Whether the loop's body has a copy of its own, which a callee would not see. */
+static bool is_carried(const struct lowering *l, CXCursor declaration)
+{
+    struct query query = query_begin(l->program, l->unit, declaration);
+    const struct frame *body = l->frame;
+    query.global = true;
+    while (body->caller)
+        body = body->caller;
+    vec_each (binding, body->bindings)
+        if (query_is_variable(&query, binding.declaration))
+            return true;
+    return false;
 }
 
 struct var *lower_threadprivate(struct lowering *l, CXCursor where, CXCursor declaration)
@@ -112,6 +145,8 @@ struct var *lower_threadprivate(struct lowering *l, CXCursor where, CXCursor dec
         wait_for_link(l, where, arena_format(l->arena, "uses the threadprivate '%s'", name));
     if (l->program->whole && usage_is_scratch(l->program, l->unit, declaration))
         return lend_scratch(l, declaration);
+    if (l->program->whole && is_carried(l, declaration))
+        refuse(l, where, "passes the threadprivate '%s' to a callee, and other code may read it", name);
     bool assigned =
         !l->frame->function && usage_assigns(l->unit, l->loop->site->statement, declaration);
     /* Before the link, whatever the stub can capture may turn out to be wanted. */

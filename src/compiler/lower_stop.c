@@ -1,7 +1,7 @@
 /* Lowering error exits. The device notes the numbers of the message, and the host makes the calls.
  */
-#include "compiler/first_use.h"
 #include "compiler/lowering.h"
+#include "compiler/query.h"
 
 static const char printing[] = "printf fprintf puts fputs putchar putc fputc fflush "
                                "__printf_chk __fprintf_chk";

@@ -302,8 +302,9 @@ static struct var *capture_shared(struct lowering *l, CXCursor where, CXCursor d
 /* gcc leaves no symbol for a static variable that is never changed, or never read. */
 static bool is_folded_away(struct lowering *l, CXCursor declaration)
 {
+    const char *symbol = cursor_symbol(l->arena, declaration);
     return l->unit != l->home && clang_getCursorLinkage(declaration) == CXLinkage_Internal &&
-           !unit_has_alias(l->unit, cursor_symbol(l->arena, declaration));
+           !symbol[parcel_symbol_length(symbol)] && !unit_has_alias(l->unit, symbol);
 }
 
 struct expr *lower_reference(struct lowering *l, CXCursor reference)
@@ -321,11 +322,9 @@ struct expr *lower_reference(struct lowering *l, CXCursor reference)
             lower_usable_type(l, reference, cursor_type(declaration));
         var = l->frame->function ? NULL : apply_clauses(l, reference, declaration);
     }
-    if (!var && is_folded_away(l, declaration))
-        return lower_fresh_object(
-            l, reference,
-            clang_Cursor_getVarDeclInitializer(clang_getCursorDefinition(declaration)));
     var = var ? var : captured(l, declaration);
+    if (!var && is_folded_away(l, declaration))
+        var = lend_constant(l, reference, declaration);
     var = var ? var : lower_threadprivate(l, reference, declaration);
     var = var ? var : capture_shared(l, reference, declaration);
     struct expr *expr = make_var(l, var, place_of(l, reference));

@@ -92,6 +92,8 @@ struct var *new_temporary(struct lowering *l, struct type *type, struct place pl
 /* Variables of which each host thread has its own. These give NULL for any other. */
 struct var *lower_threadprivate(struct lowering *l, CXCursor where, CXCursor declaration);
 struct var *lower_region_private(struct lowering *l, CXCursor where, CXCursor declaration);
+/* Whether the value that `simd` leaves in a counter is for the whole team. */
+bool counter_is_shared(struct lowering *l, CXCursor counter);
 
 /* Expressions. */
 struct expr *lower_expr(struct lowering *l, CXCursor cursor);
@@ -122,8 +124,11 @@ struct expr *convert_complex(struct lowering *l, struct expr *expr, struct type 
 
 /* Initialisers: the assignments that give `target` the parts that `initialiser` names. */
 exprs lower_initialiser(struct lowering *l, struct expr *target, CXCursor initialiser);
-/* An object that is given its initial value, or zeroes, each time that it is named. */
-struct expr *lower_fresh_object(struct lowering *l, CXCursor where, CXCursor initialiser);
+/* The pointer by which every function reaches a device thread's copy of a static variable. The copy
+ * starts as zeroes; an initialiser, which may be null, is applied in each iteration. */
+struct var *lend(struct lowering *l, CXCursor declaration, struct type *type, CXCursor initialiser);
+/* The same for a static variable that gcc has found never to change, and has left out. */
+struct var *lend_constant(struct lowering *l, CXCursor where, CXCursor declaration);
 struct expr *lower_compound_literal(struct lowering *l, CXCursor literal);
 
 /* Statements. */

@@ -72,19 +72,29 @@ bool nest_check_races(const struct nest *nest, struct refusal *refusal)
     return true;
 }
 
-bool nest_is_apart(const struct nest *nest, bool strictly)
+static bool moves_its_conditions(const struct access *access, const struct symbol *counter)
 {
+    for (const struct condition *test = access->scope->condition; test; test = test->earlier)
+        vec_each (term, test->margin->terms)
+            if (term.counter == counter)
+                return true;
+    return false;
+}
+
+bool nest_moves_evenly(const struct nest *nest)
+{
+    const struct symbol *counter = nest->loops.items[0]->counter;
     vec_each (write, nest->accesses) {
         long constant = 1;
-        if (!write.writes || write.atomic || write.root->was_value)
+        if (!write.writes)
             continue;
-        const struct poly *stride =
-            poly_coefficient(nest->arena, write.offset, nest->loops.items[0]->counter);
-        if (!stride || (poly_is_constant(stride, &constant) && constant == 0))
+        const struct poly *stride = poly_coefficient(nest->arena, write.offset, counter);
+        if (!stride || write.atomic || (poly_is_constant(stride, &constant) && constant == 0))
             return false;
         vec_each (other, nest->accesses)
-            if (strictly && other.root == write.root &&
-                !poly_equal(nest->arena, other.offset, write.offset))
+            if (other.root == write.root &&
+                (moves_its_conditions(&other, counter) ||
+                 !poly_equal(nest->arena, poly_coefficient(nest->arena, other.offset, counter), stride)))
                 return false;
     }
     return true;

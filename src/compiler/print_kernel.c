@@ -114,9 +114,14 @@ static void print_entry(struct printer *p)
         print_line(p, "int hm_stopped[1] = { 0 };");
     if (kernel->by_thread)
         print_seat(p);
+    vec_each (var, kernel->all)
+        if (var->lasting)
+            print_declaration(p, var, true);
     print_accumulators(p);
     for (int place = axes - 1; place >= 0; place--)
         print_axis(p, place);
+    if (kernel->stops.count)
+        print_line(p, "if (*(volatile %sunsigned *)hm_results) goto hm_done;", dialect->shared);
     print_line(p, "%s = hm_first%d + hm_index%d;", print_declarator(p, kernel->index), own, own);
     vec_each (entry, kernel->privates)
         if (!entry->reduction)

@@ -233,7 +233,8 @@ static void print_stmt(struct printer *p, struct stmt *stmt)
         print_body(p, stmt);
         break;
     case STMT_DECLARE:
-        print_declaration(p, stmt->var, stmt->zeroed);
+        if (!stmt->var->lasting)
+            print_declaration(p, stmt->var, stmt->zeroed);
         break;
     case STMT_EXPR:
         print_line(p, "%s;", print_expr(p, stmt->expr));

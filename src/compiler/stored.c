@@ -213,12 +213,20 @@ static void find_stretches(struct stretches *found, const struct type *type, lon
             find_stretches(found, field->type, offset + field->offset);
 }
 
+/* Older C declares a flexible array member with one element. */
+static bool may_run_on(const struct type *type)
+{
+    if (type->kind == TYPE_RECORD)
+        return type->fields.count > 0 && may_run_on(type->fields.items[type->fields.count - 1]->type);
+    return type->kind == TYPE_ARRAY && type->count == 1;
+}
+
 static void add_leads(struct pass *pass, const struct link *link)
 {
     const struct var *holder = link->holder;
     struct type *element = type_innermost(holder->type->target);
     struct stretches found = { .link = link };
-    bool loose = objects_has(&pass->loose, holder->object);
+    bool loose = objects_has(&pass->loose, holder->object) || may_run_on(element);
     if (!loose)
         find_stretches(&found, element, 0);
     if (loose || found.count > MOST_STRETCHES)

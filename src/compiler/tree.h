@@ -84,6 +84,7 @@ struct var {
 
     /* Of locals. */
     bool lent;       /* the entry point declares it, and callees take it as a parameter */
+    bool lasting;    /* it is cleared once for each thread, rather than where it is declared */
     bool in_scratch; /* too large for a thread's own memory, so it lies at this offset in... */
     long offset;     /* ...its part of a buffer */
 

@@ -54,10 +54,11 @@ static void survey_code(struct survey *s, CXCursor code)
     if (code.kind == CXCursor_UnaryOperator &&
         clang_getCursorUnaryOperatorKind(code) == CXUnaryOperator_AddrOf)
         s->takes_address |= query_names_part(q, parts.items[0]);
-    s->reads |= code.kind == CXCursor_DeclRefExpr && query_names_part(q, code);
+    s->reads |= code.kind == CXCursor_DeclRefExpr &&
+                (query_names_part(q, code) || query_points_into(q, code));
     for (int i = sets; i < parts.count; i++)
         survey_code(s, parts.items[i]);
-    CXCursor callee = code.kind == CXCursor_CallExpr && q->program ? call_target(arena, code)
+    CXCursor callee = code.kind == CXCursor_CallExpr && q->global ? call_target(arena, code)
                                                                    : clang_getNullCursor();
     if (!clang_Cursor_isNull(callee))
         survey_function(s, program_find(q->program, q->unit, callee));
@@ -83,7 +84,7 @@ static bool find_assignment(const struct query *q, CXCursor code)
 
 bool usage_assigns(struct unit *unit, CXCursor code, CXCursor variable)
 {
-    struct query query = query_begin(NULL, unit, variable, false);
+    struct query query = query_begin(NULL, unit, variable);
     return find_assignment(&query, code);
 }
 
@@ -124,21 +125,23 @@ static bool starts_set(CXCursor variable)
             !clang_Cursor_isNull(clang_Cursor_getVarDeclInitializer(definition)));
 }
 
-enum role usage_in_region(struct unit *unit, const struct site *loop, CXCursor variable)
+enum role usage_in_region(struct program *program, struct unit *unit, const struct site *loop,
+                          CXCursor variable)
 {
     CXCursor scope = loop->outer ? loop->outer->statement : loop->function;
-    struct survey s = { .query = query_begin(NULL, unit, variable, true) };
+    struct survey s = { .query = query_begin(program, unit, variable) };
     const char *name = s.query.name;
     const struct directive *region = loop->outer ? loop->outer->directive : NULL;
     bool inside = !region || cursor_offset(variable) > region->line.start;
     bool reduced = !inside && directive_lists(region, "reduction", name);
     bool given = inside ? starts_set(variable) : !directive_lists(region, "private", name);
     s.query.around = loop->outer;
+    s.query.hopeful = true;
     survey_code(&s, scope);
     if (!given && !s.reads && !s.sets)
-        return ROLE_SCRATCH;
+        return s.query.unsure ? ROLE_UNSURE : ROLE_SCRATCH;
 
-    struct query exact = query_begin(NULL, unit, variable, false);
+    struct query exact = query_begin(program, unit, variable);
     exact.around = loop->outer;
     bool followed = !is_aggregate(variable) && !s.takes_address && !reduced &&
                     !strstr(source_code(unit->source, cursor_extent(scope)), "goto");
@@ -211,7 +214,9 @@ static void find_entries(struct program *program)
 
 static bool is_scratch(struct program *program, struct unit *unit, CXCursor variable, bool hopeful)
 {
-    struct survey s = { .query = query_begin(program, unit, variable, hopeful) };
+    struct survey s = { .query = query_begin(program, unit, variable) };
+    s.query.global = true;
+    s.query.hopeful = hopeful;
     vec_each (entry, program->calls->entries)
         survey_function(&s, entry);
     return !s.reads && !(hopeful && (s.sets || starts_set(variable)));

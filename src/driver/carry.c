@@ -67,9 +67,7 @@ static const char *operand_of(struct arena *arena, const char *line, const char 
     if (!starts_with(line, directive) || !isblank((unsigned char)line[strlen(directive)]))
         return NULL;
     line += strlen(directive) + 1;
-    size_t length = 0;
-    while (isalnum((unsigned char)line[length]) || line[length] == '_')
-        length++;
+    size_t length = parcel_symbol_length(line);
     bool plain = length && strchr(",\n", line[length]) && !starts_with(line, "hm_rt_");
     return plain ? arena_copy(arena, line, length) : NULL;
 }

@@ -129,7 +129,7 @@ enum {
     HM_RT_FUSES = 4,        /* the host code fuses multiply and add */
     HM_RT_COLLAPSED = 8,    /* the host, too, has threads for inner loops */
     HM_RT_TEAM = 16,        /* an `omp for`, whose stub every thread of a team runs */
-    HM_RT_APART = 32,       /* ...and its iterations plainly do not share what they write */
+    HM_RT_EVEN = 32,        /* what it writes moves by one step with each iteration */
     HM_RT_BY_THREAD = 64    /* its second axis is the team's threads, with a static schedule */
 };
 

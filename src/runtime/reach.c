@@ -119,7 +119,7 @@ static void reach(struct walk *w, int root, uintptr_t pointer, struct piece obje
     }
 }
 
-static bool locate_outside(struct walk *w, char *pointer)
+static bool locate_outside(struct walk *w, const char *pointer)
 {
     struct region region = { 0 };
     if (pointer >= w->outside.low && pointer < w->outside.high)

@@ -145,11 +145,8 @@ static int lead(struct hm_rt_launch *launch, struct loop *loop, bool first)
     return answer;
 }
 
-/* A single thread shows nothing of what others would have had to themselves, or waited for. */
 static int step_alone(struct hm_rt_launch *launch, struct loop *loop)
 {
-    if (!(launch->kernel->flags & HM_RT_APART))
-        return launch_on_host(launch);
     if (launch->leads)
         return step(launch, loop);
     launch->leads = true;

@@ -6,6 +6,9 @@
 #include <fenv.h>
 #include <limits.h>
 
+/* A device takes iterations in no useful order, so it might never come to the one that exits. */
+static const long MOST_STOPPING_ITERATIONS = 1L << 36;
+
 static bool survey_root(const struct hm_rt_root *root, const struct hm_rt_pointer *given,
                         const struct hm_rt_span *touched, struct region *region,
                         struct error *error)
@@ -56,6 +59,35 @@ static void find_shape(const struct hm_rt_launch *launch,
         touched[i] = (struct hm_rt_span){ LONG_MAX, LONG_MIN };
     *shape = (struct hm_rt_shape){ .touched = touched };
     launch->kernel->shape(launch->values, launch->from, launch->count, shape);
+}
+
+/* Whether what an iteration touches of each written root lies to one side of what the next does. */
+static bool clears_next(const struct hm_rt_launch *launch, long iteration)
+{
+    struct hm_rt_span touched[2][HM_RT_MAX_ROOTS];
+    for (int side = 0; side < 2; side++) {
+        struct hm_rt_launch one = *launch;
+        struct hm_rt_shape shape;
+        one.from = iteration + side;
+        one.count = one.from + 1;
+        find_shape(&one, touched[side], &shape);
+    }
+    for (int i = 0; i < launch->kernel->root_count; i++) {
+        struct hm_rt_span a = touched[0][i], b = touched[1][i];
+        if ((launch->kernel->roots[i].flags & HM_RT_WRITES) &&
+            (a.low > a.high || b.low > b.high || (a.high >= b.low && b.high >= a.low)))
+            return false;
+    }
+    return true;
+}
+
+/* A team of one shows nothing of what more threads would have had to themselves, or waited for. */
+static bool is_safe_alone(const struct hm_rt_launch *launch, const struct hm_rt_shape *shape,
+                          const struct region *regions)
+{
+    return (launch->kernel->flags & HM_RT_EVEN) && shape->exact &&
+           !aliases_written(launch->kernel, regions, 0) &&
+           (launch->count < 2 || (clears_next(launch, 0) && clears_next(launch, launch->count - 2)));
 }
 
 static double length_of(struct hm_rt_span span)
@@ -131,6 +163,8 @@ bool survey_take(const struct hm_rt_launch *launch, double allowed_s, struct sur
         return fail(
             error,
             "with these bounds, a firstprivate or lastprivate variable depends on the schedule");
+    if (kernel->stop && launch->count > MOST_STOPPING_ITERATIONS)
+        return fail(error, "it is so long that it may be meant to end by its exit");
     if (fegetround() != FE_TONEAREST)
         return fail(error, "the program has changed the rounding mode");
 
@@ -151,6 +185,9 @@ bool survey_take(const struct hm_rt_launch *launch, double allowed_s, struct sur
         if (!followed)
             return false;
     }
+    if ((kernel->flags & HM_RT_TEAM) && launch->threads == 1 &&
+        !is_safe_alone(launch, &shape, survey->regions))
+        return fail(error, "its team has one thread, and its iterations may share what they write");
     if (!check_atomics(kernel, survey->regions, error))
         return false;
     if (aliases_written(kernel, survey->regions, HM_RT_FOLDED))

@@ -4,6 +4,10 @@
 #include <math.h>
 #include <stdio.h>
 
+#ifndef CMPLXF /* glibc has it only for gcc */
+#define CMPLXF(x, y) __builtin_complex((float)(x), (float)(y))
+#endif
+
 enum { N = 2000, WIDE = 6000 };
 static double complex z[N];
 static float complex w[N];

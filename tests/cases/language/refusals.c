@@ -44,10 +44,10 @@ static void directives(int n)
         #pragma omp atomic read
         b[i] = a[0];
     }
-    #pragma omp parallel for /* stays: does more than add to variables */
+    #pragma omp parallel for /* stays: does more than keep sums and extremes */
     for (int i = 0; i < n; i++) {
         #pragma omp critical
-        if (i > a[1]) a[1] = i;
+        if (i > a[1]) a[1] = b[1] = i;
     }
     #pragma omp parallel for /* stays: which a critical section changes */
     for (int i = 0; i < n; i++) {
