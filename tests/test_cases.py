@@ -61,6 +61,14 @@ def test_cuda_text_compiles(case, tmp_path):
     assert (done.returncode, done.stderr) == (0, "")
 
 
+def test_verify_agrees_in_regions(tmp_path):
+    cases.build(cases.CASES / "language" / "regions.c", tmp_path)
+    env = {"HETMAP_DEVICE": "opencl", "HETMAP_HOME": tmp_path, "HETMAP_VERIFY": 1}
+    done = cases.run([tmp_path / "mapped"], env=env)
+    assert done.stdout == cases.run_plain(tmp_path)
+    assert re.fullmatch(r"hetmap: verify: 0 of [1-9].*\n", done.stderr)
+
+
 @pytest.mark.parametrize("name", ["reductions", "shared_page", "alias_swap"])
 def test_runtime_is_clean_under_address_sanitizer(name, tmp_path):
     case = cases.CASES / "core" / f"{name}.c"

@@ -122,6 +122,17 @@ def test_a_callee_that_cannot_be_cloned_keeps_its_loop_on_the_host(recipe, reaso
     assert loop["launches"] == {"cpu": 2} and reason in loop["hindrance"]
 
 
+def test_statics_that_gcc_folds_away_or_renames_are_cloned():
+    Path("grain.c").write_text("""\
+long weights[3];
+static const long primes[3] = { 2, 3, 5 };
+long grain(long x) { for (const long *p = primes; p < primes + 3; p++) x *= *p; return x; }
+""")
+    assert built_by("$CC -O3 -fopenmp main.c shape.c grain.c")["launches"] == {"opencl0": 2}
+    Path("shape.c").write_text(FILES["shape.c"].replace("scale", "\u00e9chelle"))
+    built_by("$CC -O3 -fopenmp main.c shape.c grain.c")
+
+
 def test_a_program_holds_none_of_the_source_that_its_objects_carry():
     cases.succeed([*HETMAP, "-fopenmp", "-c", "main.c", "shape.c", "grain.c"])
     cases.succeed([*HETMAP, "-fopenmp", "main.o", "shape.o", "grain.o"])
@@ -175,3 +186,17 @@ def test_error_exits_from_a_device_are_the_programs_own():
             ending = (done.stdout, done.stderr)
             assert done.returncode == status and endings.setdefault(trouble, ending) == ending
     assert loop["launches"] == {"opencl0": 1}
+
+
+def test_a_search_that_only_its_exit_ends_stays_on_the_host():
+    Path("search.c").write_text("""\
+#include <stdio.h>
+#include <stdlib.h>
+int main(void)
+{
+#pragma omp parallel for
+    for (long i = 0; i < 1L << 42; i++)
+        if (i * i == 1522756) { printf("%ld\\n", i); exit(0); }
+}
+""")
+    assert "end by its exit" in built_by("$CC -O2 -fopenmp search.c")["hindrance"]

@@ -49,7 +49,8 @@ static enum use use_by_unseen(struct query *q, CXCursor function, int argument)
         q->unsure |= !q->program->whole;
         return q->program->whole ? USE_READ : USE_SET;
     }
-    bool fills = among(name, argument == 0 ? "memset memcpy" : "sincos sincosf modf modff frexp frexpf");
+    bool fills =
+        among(name, argument == 0 ? "memset memcpy" : "sincos sincosf modf modff frexp frexpf");
     return fills ? USE_SET : USE_READ;
 }
 
@@ -173,9 +174,10 @@ static enum use use_in_operator(struct query *q, CXCursor code, cursors parts)
         return use_in_branches(q, code, parts);
     CXCursor target = cursor_unwrapped(q->unit->arena, parts.items[0]);
     bool assigns = kind == CXBinaryOperator_Assign, whole = target.kind == CXCursor_DeclRefExpr;
-    enum use left = assigns && query_names_part(q, target)
-                        ? together(use_in_place(q, target), whole || q->hopeful ? USE_SET : USE_NONE)
-                        : first_use(q, parts.items[0]);
+    enum use left =
+        assigns && query_names_part(q, target)
+            ? together(use_in_place(q, target), whole || q->hopeful ? USE_SET : USE_NONE)
+            : first_use(q, parts.items[0]);
     if (assigns)
         left = together(left, use_in_keeping(q, whole ? clang_getCursorReferenced(target) : target,
                                              parts.items[1]));

@@ -137,8 +137,8 @@ static struct update extreme_of(struct lowering *l, CXCursor code)
     return none;
 }
 
-/* Sums and extremes need no lock, provided that nothing else in the loop uses them, which is checked
- * later. */
+/* Sums and extremes need no lock, provided that nothing else in the loop uses them, which is
+ * checked later. */
 static void lower_critical(struct lowering *l, cursors statements, struct stmt *block)
 {
     for (int next = 0; next < statements.count;) {
@@ -152,9 +152,10 @@ static void lower_critical(struct lowering *l, cursors statements, struct stmt *
             lower_critical(l, cursor_children(l->arena, code), block);
             continue;
         }
-        struct update update = code.kind == CXCursor_IfStmt ? extreme_of(l, code) : update_of(l, code);
-        bool commutes = update.op == OP_ADD || (update.op == OP_SUB && !update.reversed) ||
-                        update.op >= OP_MIN;
+        struct update update =
+            code.kind == CXCursor_IfStmt ? extreme_of(l, code) : update_of(l, code);
+        bool commutes =
+            update.op == OP_ADD || (update.op == OP_SUB && !update.reversed) || update.op >= OP_MIN;
         struct expr *atomic = commutes ? make_atomic(l, code, update) : NULL;
         if (!atomic || !expr_is_pure(atomic->a) || !expr_is_pure(atomic->b))
             refuse(l, code, "has a critical section that does more than keep sums and extremes");

@@ -149,8 +149,9 @@ struct var *lend(struct lowering *l, CXCursor declaration, struct type *type, CX
         initialise(l, make_var(l, object, place), initialiser, &steps);
     append_declaration(l, kernel->prologue, object, true);
     append_declaration(l, kernel->prologue, pointer, false);
-    append_expr(l, kernel->prologue,
-                make_assign(l, make_var(l, pointer, place), make_address(l, make_var(l, object, place))));
+    append_expr(
+        l, kernel->prologue,
+        make_assign(l, make_var(l, pointer, place), make_address(l, make_var(l, object, place))));
     vec_each (step, steps)
         append_expr(l, kernel->prologue, step);
     return remember(l, &l->captures, declaration, pointer);

@@ -204,6 +204,9 @@ static void read_collapsed_loops(struct lowering *l)
         CXCursor loop = header_nested_loop(l->parse, header.parts.body);
         if (!header_read(l->parse, loop, &header))
             give_up(l, l->kernel->place, "its collapsed loops are not perfectly nested");
+        if (lower_var_type(l, header.counter, false)->size < (long)sizeof(int))
+            refuse(l, header.counter,
+                   "collapses a loop with a narrow counter, where gcc's count of trips can wrap");
         vec_push(l->arena, &l->collapsed_loops, loop);
         if (!header.declared)
             privatise_counter(l, &header);

@@ -146,7 +146,8 @@ struct var *lower_threadprivate(struct lowering *l, CXCursor where, CXCursor dec
     if (l->program->whole && usage_is_scratch(l->program, l->unit, declaration))
         return lend_scratch(l, declaration);
     if (l->program->whole && is_carried(l, declaration))
-        refuse(l, where, "passes the threadprivate '%s' to a callee, and other code may read it", name);
+        refuse(l, where, "passes the threadprivate '%s' to a callee, and other code may read it",
+               name);
     bool assigned =
         !l->frame->function && usage_assigns(l->unit, l->loop->site->statement, declaration);
     /* Before the link, whatever the stub can capture may turn out to be wanted. */

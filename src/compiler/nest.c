@@ -94,7 +94,8 @@ bool nest_moves_evenly(const struct nest *nest)
         vec_each (other, nest->accesses)
             if (other.root == write.root &&
                 (moves_its_conditions(&other, counter) ||
-                 !poly_equal(nest->arena, poly_coefficient(nest->arena, other.offset, counter), stride)))
+                 !poly_equal(nest->arena, poly_coefficient(nest->arena, other.offset, counter),
+                             stride)))
                 return false;
     }
     return true;

@@ -217,7 +217,8 @@ static void find_stretches(struct stretches *found, const struct type *type, lon
 static bool may_run_on(const struct type *type)
 {
     if (type->kind == TYPE_RECORD)
-        return type->fields.count > 0 && may_run_on(type->fields.items[type->fields.count - 1]->type);
+        return type->fields.count > 0 &&
+               may_run_on(type->fields.items[type->fields.count - 1]->type);
     return type->kind == TYPE_ARRAY && type->count == 1;
 }
 

@@ -59,7 +59,7 @@ static void survey_code(struct survey *s, CXCursor code)
     for (int i = sets; i < parts.count; i++)
         survey_code(s, parts.items[i]);
     CXCursor callee = code.kind == CXCursor_CallExpr && q->global ? call_target(arena, code)
-                                                                   : clang_getNullCursor();
+                                                                  : clang_getNullCursor();
     if (!clang_Cursor_isNull(callee))
         survey_function(s, program_find(q->program, q->unit, callee));
 }

@@ -1,7 +1,7 @@
 /* What the code around a loop does with a variable of which each host thread has its own.
  *
- * A scalar is followed exactly. An aggregate counts as set by a write to any part of it, so one passes
- * for scratch only if every loop writes to it before reading, and no other code names it. */
+ * A scalar is followed exactly. An aggregate counts as set by a write to any part of it, so one
+ * passes for scratch only if every loop writes to it before reading, and no other code names it. */
 #pragma once
 #include "compiler/unit.h"
 
@@ -13,7 +13,8 @@ enum role {
 };
 
 /* For a variable that is private to the region around an `omp for`, or to its function. */
-enum role usage_in_region(struct program *program, struct unit *unit, const struct site *loop, CXCursor variable);
+enum role usage_in_region(struct program *program, struct unit *unit, const struct site *loop,
+                          CXCursor variable);
 /* For a threadprivate one, in a whole program. */
 bool usage_is_scratch(struct program *program, struct unit *unit, CXCursor variable);
 /* Whether code assigns the variable or a part of it, by name. */

@@ -87,7 +87,8 @@ static bool is_safe_alone(const struct hm_rt_launch *launch, const struct hm_rt_
 {
     return (launch->kernel->flags & HM_RT_EVEN) && shape->exact &&
            !aliases_written(launch->kernel, regions, 0) &&
-           (launch->count < 2 || (clears_next(launch, 0) && clears_next(launch, launch->count - 2)));
+           (launch->count < 2 ||
+            (clears_next(launch, 0) && clears_next(launch, launch->count - 2)));
 }
 
 static double length_of(struct hm_rt_span span)

@@ -1,5 +1,5 @@
 // Atomics, critical sums, array reductions and each thread's own partial results.
-// offload: 9
+// offload: 10
 #include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -42,6 +42,21 @@ static void atomics(void)
     printf("%d %d %d %u %u %u %x %ld\n", s.bytes[0], s.bytes[1], s.bytes[2], s.halves[0], s.halves[1],
            s.halves[2], s.bits, s.wide);
     printf("%.1f %.1f %d %d %d\n", ones, halves, flag, next, repeats);
+}
+
+static void critical_extremes(void)
+{
+    int most = -1;
+    #pragma omp parallel for
+    for (int i = 0; i < N; i++) {
+        #pragma omp critical
+        if (keys[i] > most) most = keys[i];
+        if (keys[i] < 0) {
+            #pragma omp critical
+            { puts("negative"); exit(1); }
+        }
+    }
+    printf("%d\n", most);
 }
 
 static void array_reductions(int count)
@@ -108,6 +123,7 @@ int main(void)
 {
     for (int i = 0; i < N; i++) keys[i] = i * 7919L % 613;
     atomics();
+    critical_extremes();
     array_reductions(4);
     partials(N);
     partials(2);

@@ -1,5 +1,6 @@
 // Pointers in data keep their host values, however the loop follows, compares or stores them.
-// offload: 6
+// offload: 7
+// flags: -fno-aggressive-loop-optimizations
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -85,6 +86,15 @@ static void leftovers(void)
     printf("%ld %ld\n", on_stack[1][49], slots[0][49]);
 }
 
+static void rows_past_a_one_element_array(void)
+{
+    struct { int count; long *row[1]; } *m = malloc(sizeof *m + ROWS * sizeof(long *));
+    for (int i = 0; i < ROWS; i++) *(m->row[i] = malloc(sizeof(long))) = i + 1;
+    #pragma omp parallel for
+    for (int i = 0; i < ROWS; i++) answers[i] = *m->row[i];
+    show("trailing");
+}
+
 int main(void)
 {
     struct node *root = NULL;
@@ -95,5 +105,6 @@ int main(void)
     rows();
     links();
     leftovers();
+    rows_past_a_one_element_array();
     return 0;
 }
