@@ -1,5 +1,5 @@
 // Memory that belongs to a host thread: each loop is right on a device or stays on the host.
-// offload: 2
+// offload: 1
 #include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
