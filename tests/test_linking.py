@@ -92,8 +92,9 @@ def built_by(recipe):
         "$CC -c other.c; ar rcs libs.a other.o; $CC -fopenmp main.c shape.c grain.c libs.a",
         "$CC -c shape.c grain.c; echo shape.o grain.o >list; $CC -fopenmp main.c @list",
         "$CC -O2 -fopenmp -ffunction-sections -Wl,--gc-sections main.c shape.c grain.c",
+        "$CC -c shape.c; $CC -O2 -flto -fopenmp main.c shape.o grain.c",
     ],
-    ids="files objects archive thin partial-link unused-member response-file collected".split(),
+    ids="files objects archive thin partial-link unused-member response-file collected lto".split(),
 )
 def test_callees_are_cloned_from(recipe):
     assert built_by(recipe)["launches"] == {"opencl0": 2}
@@ -103,6 +104,15 @@ def test_callees_are_cloned_from(recipe):
     ("recipe", "reason"),
     [
         ("gcc -c grain.c; $CC -fopenmp main.c shape.c grain.o", "grain()"),
+        ("$CC -O2 -flto -fopenmp main.c shape.c grain.c", "'scale', which the link cannot reach"),
+        (
+            "$CC -flto -c grain.c; $CC -fopenmp main.c shape.c grain.o wrap.c -Wl,--wrap=grain",
+            "-flto",
+        ),
+        (
+            "$CC -flto -c grain.c; gcc-ar rcs libs.a grain.o; $CC -fopenmp main.c shape.c libs.a",
+            "-flto",
+        ),
         ("HETMAP_CARRY=0 $CC -c grain.c; $CC -fopenmp main.c shape.c grain.o", "grain()"),
         (
             "$CC -fPIC -shared grain.c -o libg.so; $CC -fopenmp main.c shape.c ./libg.so",
@@ -115,7 +125,7 @@ def test_callees_are_cloned_from(recipe):
             "link",
         ),
     ],
-    ids="gccs-object no-source shared-library wrapped overridden".split(),
+    ids="gccs-object lto-static lto-wrapped lto-archive no-source shared-library wrapped overridden".split(),
 )
 def test_a_callee_that_cannot_be_cloned_keeps_its_loop_on_the_host(recipe, reason):
     loop = built_by(recipe)
@@ -128,7 +138,9 @@ long weights[3];
 static const long primes[3] = { 2, 3, 5 };
 long grain(long x) { for (const long *p = primes; p < primes + 3; p++) x *= *p; return x; }
 """)
-    assert built_by("$CC -O3 -fopenmp main.c shape.c grain.c")["launches"] == {"opencl0": 2}
+    for flags in "", "-flto -fwhole-program":
+        recipe = f"$CC -c shape.c; $CC -O3 {flags} -fopenmp main.c shape.o grain.c"
+        assert built_by(recipe)["launches"] == {"opencl0": 2}
     Path("shape.c").write_text(FILES["shape.c"].replace("scale", "\u00e9chelle"))
     built_by("$CC -O3 -fopenmp main.c shape.c grain.c")
 

@@ -90,11 +90,19 @@ void parcels_find(struct arena *arena, const char *path, parcels *found)
     munmap(data, bytes);
 }
 
-bool file_mentions(const char *path, const char *string)
+bool parcel_is_opaque(const struct parcel *parcel)
+{
+    vec_each (flag, parcel->flags)
+        if (starts_with(flag, "-flto"))
+            return true;
+    return false;
+}
+
+bool file_mentions(const char *path, const char *text, size_t length)
 {
     size_t bytes;
     char *data = map_file(path, &bytes);
-    bool mentions = data && memmem(data, bytes, string, strlen(string) + 1);
+    bool mentions = data && memmem(data, bytes, text, length);
     if (data)
         munmap(data, bytes);
     return mentions;

@@ -16,8 +16,10 @@ typedef VEC(struct parcel) parcels;
 const char *parcel_pack(struct arena *arena, const struct parcel *parcel);
 /* Adds those in a file. Any that is damaged, or from a later release, is left out. */
 void parcels_find(struct arena *arena, const char *path, parcels *found);
-/* Whether a file has the string, with its final zero, anywhere: as an object has its symbols. */
-bool file_mentions(const char *path, const char *string);
+/* Under -flto there is no assembly to put aliases in. */
+bool parcel_is_opaque(const struct parcel *parcel);
+/* Whether a file has the text anywhere. With its final zero, that finds an object's symbols. */
+bool file_mentions(const char *path, const char *text, size_t length);
 
 /* The hidden symbol through which the link reaches a file's own `name`. */
 const char *parcel_alias(struct arena *arena, const char *tag, const char *name);

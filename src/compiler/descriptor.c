@@ -1,4 +1,5 @@
 /* The descriptor that tells the runtime about a loop: its kernels, roots and results. */
+#include "base/file.h"
 #include "compiler/print.h"
 #include "compiler/rewrite.h"
 
@@ -105,6 +106,11 @@ const char *descriptor_members(const struct verdict *loop, int number, struct te
     text_format(&members, "    .name = %s,\n    .flags = %d,\n", quote_c(arena, loop->name),
                 (worksharing_is_in_team(&loop->loop) ? HM_RT_TEAM : 0) |
                     (loop->nest ? flags_of(loop) : 0));
+    if (loop->refusal.reason)
+        text_format(
+            &members, "    .hindrance = %s,\n",
+            quote_c(arena, arena_format(arena, "%s:%d: %s", base_name(loop->refusal.place.file),
+                                        loop->refusal.place.line, loop->refusal.reason)));
     if (!loop->nest)
         return members.data;
 

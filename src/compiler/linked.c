@@ -132,12 +132,9 @@ static void add_kernel(struct program *program, struct verdict *early, const cha
                             .name = early->name };
     struct linking k = { arena, early->kernel, &loop, { .arena = arena }, number, 0 };
     verdict_reach(program, &loop);
-    const char *code = loop.kernel ? completion(&k) : NULL, *more;
+    const char *code = loop.kernel ? completion(&k) : NULL, *more = "";
     if (loop.refusal.reason) {
         loop.nest = NULL;
-        const char *reason = arena_format(arena, "%s:%d: %s", base_name(loop.refusal.place.file),
-                                          loop.refusal.place.line, loop.refusal.reason);
-        more = arena_format(arena, "    .hindrance = %s,\n", quote_c(arena, reason));
     } else {
         text_format(out, "%s%s", text_string(&k.declarations), code);
         more =

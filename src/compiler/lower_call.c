@@ -253,7 +253,10 @@ struct expr *lower_call(struct lowering *l, CXCursor call)
     if (!callee.unit)
         return call_unseen(l, call, name);
     require_clonable(l, call, callee, name);
-    if (callee.unit != l->unit)
+    if (callee.unit != l->unit && callee.unit->opaque && !callee.unit->sure)
+        refuse(l, call, "calls %s(), compiled with -flto, where the linker may choose another",
+               name);
+    if (callee.unit != l->unit && !callee.unit->opaque)
         add_import(l, callee);
     return call_function(l, call, callee);
 }

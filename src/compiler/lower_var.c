@@ -304,6 +304,7 @@ static bool is_folded_away(struct lowering *l, CXCursor declaration)
 {
     const char *symbol = cursor_symbol(l->arena, declaration);
     return l->unit != l->home && clang_getCursorLinkage(declaration) == CXLinkage_Internal &&
+           (!l->unit->opaque || clang_isConstQualifiedType(cursor_type(declaration))) &&
            !symbol[parcel_symbol_length(symbol)] && !unit_has_alias(l->unit, symbol);
 }
 

@@ -52,24 +52,32 @@ static bool read_sources(struct program *program, char **arguments, struct error
     return true;
 }
 
-/* From `program|library FILES`. */
+/* From `program|library SURE... -- OTHERS...`. A clone from an opaque parcel cannot be compared
+ * with what was linked, so its object must be sure to be. */
 static void read_parcels(struct program *program, char **arguments)
 {
     struct arena *arena = program->arena;
     parcels found = { 0 };
+    bool sure = true;
     program->whole = true;
     program->library = same(*arguments, "library");
     while (*++arguments) {
         int before = found.count;
+        sure &= !same(*arguments, "--");
         parcels_find(arena, *arguments, &found);
-        if (found.count == before)
+        bool known = found.count > before;
+        for (; before < found.count; before++) {
+            struct parcel *parcel = arena_duplicate(arena, &found.items[before], sizeof *parcel);
+            bool opaque = parcel_is_opaque(parcel);
+            vec_push(arena, &program->units,
+                     NEW(arena, struct unit, .arena = arena, .name = parcel->name,
+                         .tag = parcel->tag, .text = parcel->source, .flags = parcel->flags,
+                         .waits = parcel->waits, .symbols = &parcel->symbols, .opaque = opaque,
+                         .sure = opaque && sure));
+        }
+        if (!known)
             vec_push(arena, &program->others, *arguments);
     }
-    vec_each (parcel, found)
-        vec_push(arena, &program->units,
-                 NEW(arena, struct unit, .arena = arena, .name = parcel.name, .tag = parcel.tag,
-                     .text = parcel.source, .flags = parcel.flags, .waits = parcel.waits,
-                     .symbols = &found.items[parcel_at].symbols));
 }
 
 static int translate(struct program *program, const char *mode, const char *path, char **rest)

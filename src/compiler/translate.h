@@ -2,7 +2,7 @@
  * libclang:
  *
  *     translate MODE OUTPUT TAG [SOURCE PREPROCESSED]... -- [HOST-COMPILER-FLAGS]
- *     translate link OUTPUT program|library [OBJECT-OR-ARCHIVE]...
+ *     translate link OUTPUT program|library [SURE-OBJECT]... -- [OBJECT-OR-ARCHIVE]...
  *
  * PREPROCESSED comes from `gcc -E` with TRANSLATE_PREPROCESSOR_FLAGS; SOURCE is only its name. TAG
  * is that of the file's parcel, or empty. MODE is rewrite or host (C for gcc), text or json

@@ -106,7 +106,8 @@ struct definition program_find(const struct program *program, struct unit *unit,
         return own;
     const char *name = cursor_symbol(program->arena, declaration);
     vec_each (other, program->units) {
-        if (other == unit || !unit_has_alias(other, name))
+        if (other == unit ||
+            !(other->opaque ? strstr(other->text.data, name) != NULL : unit_has_alias(other, name)))
             continue;
         if (!unit_open(other)->parse && other->symbols)
             return (struct definition){ other, clang_getNullCursor() };
@@ -114,6 +115,7 @@ struct definition program_find(const struct program *program, struct unit *unit,
             CXCursor cursor = other->parse->top_level.items[i];
             if (cursor.kind == CXCursor_FunctionDecl && clang_isCursorDefinition(cursor) &&
                 clang_getCursorLinkage(cursor) == CXLinkage_External &&
+                !(other->opaque && clang_Cursor_isFunctionInlined(cursor)) &&
                 same(cursor_symbol(program->arena, cursor), name))
                 return (struct definition){ other, cursor };
         }

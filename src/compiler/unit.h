@@ -16,6 +16,7 @@ struct unit {
     strings flags;          /* the host compiler's */
     const strings *symbols; /* that have an alias; NULL stands for all */
     bool waits;             /* its parcel says that some of its loops do */
+    bool opaque, sure;      /* it has no aliases; it is opaque, yet sure to be linked as it is */
 
     /* These are set by unit_open. */
     struct source *source;

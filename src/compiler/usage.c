@@ -226,8 +226,9 @@ static bool may_be_used_unseen(const struct program *program, CXCursor variable)
 {
     if (clang_getCursorLinkage(variable) != CXLinkage_External)
         return false;
+    const char *symbol = cursor_symbol(program->arena, variable);
     vec_each (path, program->others)
-        if (file_mentions(path, cursor_symbol(program->arena, variable)))
+        if (file_mentions(path, symbol, strlen(symbol) + 1))
             return true;
     return program->library || program->calls->opaque;
 }

@@ -7,12 +7,9 @@
 
 enum { LINE_BYTES = 4096 };
 
-bool carry_is_wanted(strings flags)
+bool carry_is_wanted(void)
 {
     const char *setting = getenv("HETMAP_CARRY"), *options = getenv("COLLECT_GCC_OPTIONS");
-    vec_each (flag, flags)
-        if (starts_with(flag, "-flto"))
-            return false;
     return !(setting && same(setting, "0")) && !(options && strstr(options, "'-S'"));
 }
 
@@ -115,8 +112,8 @@ static void add_bytes(struct text *assembly, const char *bytes)
 void carry_append(struct parcel *parcel, struct text *assembly)
 {
     struct arena *arena = assembly->arena;
-    parcel->waits = strstr(text_string(assembly), LINKED_PREFIX) != NULL;
-    parcel->symbols = aliased_symbols(arena, text_string(assembly));
+    if (!parcel_is_opaque(parcel))
+        parcel->symbols = aliased_symbols(arena, text_string(assembly));
     vec_each (name, parcel->symbols) {
         const char *alias = parcel_alias(arena, parcel->tag, name);
         text_format(assembly, "\t.weak\t%s\n\t.hidden\t%s\n\t.set\t%s,%s\n", alias, alias, alias,

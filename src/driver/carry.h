@@ -2,8 +2,8 @@
 #pragma once
 #include "base/parcel.h"
 
-/* Not if the user has said so, or asks for the assembly itself, or for link-time optimisation. */
-bool carry_is_wanted(strings flags);
+/* Not if the user has said so, or asks for the assembly itself. */
+bool carry_is_wanted(void);
 /* All of a parcel but what the assembly tells. It does not depend on where the file is built. */
 struct parcel carry_prepare(struct arena *arena, const char *name, const struct text *preprocessed,
                             strings flags, bool openmp);

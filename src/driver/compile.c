@@ -83,7 +83,7 @@ static bool read_command(struct compilation *c, strings command)
                 vec_push(c->arena, list, value);
         }
     }
-    c->carries = carry_is_wanted(c->flags) && !strings_contain(&c->flags, "-lang-asm");
+    c->carries = carry_is_wanted() && !strings_contain(&c->flags, "-lang-asm");
     return (c->openmp || c->carries) && c->input && c->output;
 }
 
@@ -158,6 +158,7 @@ static int compile_translation(struct compilation *c, const char *assembly, stru
         status = run_tool(arena, joined(arena, request, c->flags), streams);
     if (status != 0)
         return status;
+    c->parcel.waits = file_mentions(translated, LINKED_PREFIX, strlen(LINKED_PREFIX));
     /* Stubs shift the code, and a short loop that comes to straddle a cache line can take 1.8 times
      * as long. Aligned, it does at least as well as in gcc's own layout. The user's flags override.
      */

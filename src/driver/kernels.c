@@ -72,7 +72,20 @@ static void add_archive(struct arena *arena, const char *path, strings *archives
     }
 }
 
-/* Objects first, since the linker prefers their definitions to an archive's. */
+/* Whether a function that an object defines may not be the one that is called by its name. */
+static bool may_replace_functions(struct arena *arena, strings command)
+{
+    vec_each (word, command) {
+        const char *option = word + strspn(word, "-");
+        if (among(arena_copy(arena, option, strcspn(option, "=")),
+                  "shared wrap defsym muldefs zmuldefs allow-multiple-definition start-lib"))
+            return true;
+    }
+    return false;
+}
+
+/* Objects first, since the linker prefers their definitions to an archive's. Those before the "--"
+ * are sure to be linked as they are. */
 static strings inputs_of(struct arena *arena, strings command)
 {
     strings objects = { 0 }, archives = { 0 }, folders = { 0 };
@@ -97,7 +110,9 @@ static strings inputs_of(struct arena *arena, strings command)
                 vec_push(arena, &objects, word);
         }
     }
-    return joined(arena, objects, archives);
+    strings marked = may_replace_functions(arena, command) ? joined(arena, WORDS("--"), objects)
+                                                           : joined(arena, objects, WORDS("--"));
+    return joined(arena, marked, archives);
 }
 
 static bool any_waits(struct arena *arena, strings inputs)

@@ -139,7 +139,7 @@ struct hm_rt_kernel {
     int flags;
     const struct hm_rt_kernel *linked; /* what the link has made of it, to take its place */
     int (*stands)(void);               /* whether that has cloned the very functions that run */
-    const char *hindrance;             /* why the link could make nothing of it */
+    const char *hindrance;             /* why it has no source */
     /* Turns the stub's captures into those of the linked kernel. */
     void (*complete)(union hm_rt_value *, struct hm_rt_pointer *, void **results);
 
