@@ -1,6 +1,8 @@
 /* Lowering a worksharing loop: its clauses, its counter, and then its body. */
 #include "compiler/lowering.h"
 
+#include <math.h>
+
 struct place place_of(const struct lowering *l, CXCursor cursor)
 {
     size_t offset = cursor_offset(cursor);
@@ -192,6 +194,21 @@ static void lower_counter(struct lowering *l)
                 make_assign(l, make_var(l, after, place), counter_at(l, first, next, step)));
 }
 
+/* gcc counts a collapsed loop's trips in its counter's type, and their product in the widest one.
+ */
+static bool trips_may_wrap(struct lowering *l, const struct header *header, long outer_bytes)
+{
+    long bytes = lower_var_type(l, header->counter, false)->size, first, bound, stride = 1;
+    if (bytes >= (long)sizeof(int))
+        return false;
+    bool constant =
+        cursor_integer(l->arena, header->first, &first) &&
+        cursor_integer(l->arena, header->bound, &bound) &&
+        (clang_Cursor_isNull(header->stride) || cursor_integer(l->arena, header->stride, &stride));
+    return !constant || outer_bytes < (long)sizeof(int) ||
+           fabs((double)first) + fabs((double)bound) + fabs((double)stride) >= 1 << (8 * bytes - 1);
+}
+
 /* Collapsed loops stay in the body as loops, marked as needing no proof of independence. */
 static void read_collapsed_loops(struct lowering *l)
 {
@@ -204,7 +221,7 @@ static void read_collapsed_loops(struct lowering *l)
         CXCursor loop = header_nested_loop(l->parse, header.parts.body);
         if (!header_read(l->parse, loop, &header))
             give_up(l, l->kernel->place, "its collapsed loops are not perfectly nested");
-        if (lower_var_type(l, header.counter, false)->size < (long)sizeof(int))
+        if (trips_may_wrap(l, &header, l->kernel->counter->type->size))
             refuse(l, header.counter,
                    "collapses a loop with a narrow counter, where gcc's count of trips can wrap");
         vec_push(l->arena, &l->collapsed_loops, loop);
