@@ -22,6 +22,7 @@ static void record(struct walk *w, const struct expr *lvalue, struct value at, b
 {
     if (w->quiet)
         return;
+    check_filling(w, lvalue, at, writes);
     struct objects objects = lvalue_objects(lvalue);
     vec_each (root, w->kernel->roots) {
         if (!objects_has(&objects, root->object) || (at.root && at.root != root))
@@ -67,6 +68,8 @@ static struct value address_of(struct walk *w, struct expr *lvalue)
                         known(poly_constant(w->arena, 1)));
     if (lvalue->kind != EXPR_VAR)
         evaluate(w, lvalue);
+    else if (lvalue->var->must_fill)
+        return (struct value){ .poly = poly_constant(w->arena, 0), .root = lvalue->var };
     return unknown;
 }
 
@@ -100,8 +103,9 @@ static bool ends_in_jump(const struct stmt *stmt)
 {
     while (stmt && stmt->kind == STMT_BLOCK && stmt->children.count)
         stmt = stmt->children.items[stmt->children.count - 1];
-    return stmt && (stmt->kind == STMT_BREAK || stmt->kind == STMT_CONTINUE ||
-                    stmt->kind == STMT_RETURN || stmt->kind == STMT_STOP);
+    return stmt &&
+           (stmt->kind == STMT_BREAK || stmt->kind == STMT_CONTINUE || stmt->kind == STMT_RETURN ||
+            stmt->kind == STMT_STOP || stmt->kind == STMT_DORMANT);
 }
 
 /* Runs both branches of a test that has been evaluated, leaving what they assign unknown. */
@@ -116,15 +120,19 @@ static void perhaps(struct walk *w, struct expr *test, struct stmt *yes, struct 
     const struct condition *around = w->condition, *if_yes = condition_given(w, test, true),
                            *if_no = condition_given(w, test, false);
     count_branch(w);
+    bool switched = w->switched;
     double likelihood = w->likelihood, chance = chance_of(test);
     w->likelihood = likelihood * chance;
     w->condition = if_yes;
+    w->switched = switched || condition_has_switch(if_yes, around);
     run(w, yes);
     vec_each (var, changed)
         w->vars[var->id] = before[var_at];
     w->likelihood = likelihood * (1 - chance);
     w->condition = if_no;
+    w->switched = switched || condition_has_switch(if_no, around);
     run(w, no);
+    w->switched = switched;
     w->likelihood = likelihood;
     w->condition = ends_in_jump(yes) ? if_no : ends_in_jump(no) ? if_yes : around;
     forget(w, changed);
@@ -254,6 +262,7 @@ static void run_loop(struct walk *w, struct stmt *stmt)
     if (stmt->kind == STMT_DO) /* its first trip comes before any test */
         forget(w, changed);
     const struct condition *around = w->condition;
+    bool had_jumped = w->jumped;
     w->loop = loop;
     if (loop->counter)
         w->vars[loop->var->id] = known(poly_symbol(w->arena, loop->counter));
@@ -263,6 +272,7 @@ static void run_loop(struct walk *w, struct stmt *stmt)
     evaluate(w, stmt->step);
     loop->operations += 1;
     w->loop = loop->parent;
+    w->jumped = had_jumped || stmt_leaves_by(stmt->body, STMT_RETURN);
     forget(w, changed);
 }
 
@@ -302,6 +312,12 @@ static void run(struct walk *w, struct stmt *stmt)
     case STMT_STOP:
         evaluate(w, stmt->expr);
         break;
+    case STMT_DORMANT:
+        if (!w->switched && !w->refusal->reason)
+            *w->refusal = *stmt->refusal;
+        vec_push(w->arena, &w->nest->must_miss,
+                 (struct dormant){ current_scope(w), stmt->refusal });
+        break;
     case STMT_IF:
         evaluate(w, stmt->expr);
         perhaps(w, stmt->expr, stmt->body, stmt->other);
@@ -334,7 +350,7 @@ static void enter_kernel(struct walk *w)
     nest->last = new_symbol(w, (struct symbol){ .kind = SYMBOL_RANGE, .name = "last" });
     vec_each (var, w->kernel->values) {
         struct symbol symbol = { .kind = SYMBOL_VALUE, .name = var->name, .var = var };
-        if (var->type->kind == TYPE_INT)
+        if (type_is_integer(var->type))
             w->vars[var->id] = known(poly_symbol(arena, new_symbol(w, symbol)));
     }
     vec_each (root, w->kernel->roots)
@@ -377,6 +393,8 @@ struct nest *nest_build(struct kernel *kernel, struct refusal *refusal)
                       .kernel = kernel,
                       .nest = nest,
                       .likelihood = 1,
+                      .refusal = refusal,
+                      .fillers = arena_allocate(arena, (size_t)kernel->all.count * sizeof(void *)),
                       .vars = arena_allocate(arena, (size_t)kernel->all.count * sizeof *w.vars) };
     enter_kernel(&w);
     const struct poly *counter = w.vars[kernel->counter->id].poly;

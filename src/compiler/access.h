@@ -62,6 +62,11 @@ struct access {
 
 typedef VEC(struct access) accesses;
 
+struct dormant {
+    const struct scope *scope;
+    const struct refusal *refusal;
+};
+
 struct nest {
     struct arena *arena;
     VEC(struct symbol *) symbols; /* each after those that it is made of */
@@ -72,6 +77,7 @@ struct nest {
     /* Unless these are all as they say, the launch stays on the host. */
     VEC(const struct poly *) must_vanish;
     loops must_run;
+    VEC(struct dormant) must_miss;
 };
 
 /* Needs pointers_analyse. Marks the roots with unknown subscripts as HM_RT_ANYWHERE. */

@@ -39,7 +39,7 @@ static const struct condition *with_sign(struct walk *w, const struct condition 
 static struct value compared(struct walk *w, struct expr *side)
 {
     const struct type *type = side->type;
-    if (type->kind != TYPE_INT)
+    if (!type_is_integer(type))
         return unknown;
     struct value value = evaluate_quietly(w, side);
     return type->size < 8 ? value
@@ -66,6 +66,15 @@ const struct condition *condition_given(struct walk *w, struct expr *test, bool 
 {
     return w->quiet || !expr_is_pure(test) ? w->condition
                                            : with_test(w, w->condition, test, outcome);
+}
+
+bool condition_has_switch(const struct condition *chain, const struct condition *earlier)
+{
+    for (long margin; chain != earlier; chain = chain->earlier)
+        if (poly_is_constant(chain->margin, &margin) ? margin < 0
+                                                     : !poly_has_counters(chain->margin))
+            return true;
+    return false;
 }
 
 struct scope *current_scope(struct walk *w)

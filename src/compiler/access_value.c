@@ -86,6 +86,8 @@ struct value converted(struct walk *w, struct value value, const struct type *fr
 {
     if (from->kind == TYPE_POINTER && to->kind == TYPE_POINTER)
         return value;
+    if (from->kind == TYPE_BOOL && to->kind == TYPE_INT)
+        return value;
     if (from->kind != TYPE_INT || to->kind != TYPE_INT)
         return unknown;
     bool widens = from == to || (to->size > from->size && (to->is_signed || !from->is_signed));

@@ -1,5 +1,4 @@
 /* The descriptor that tells the runtime about a loop: its kernels, roots and results. */
-#include "base/file.h"
 #include "compiler/print.h"
 #include "compiler/rewrite.h"
 
@@ -107,10 +106,8 @@ const char *descriptor_members(const struct verdict *loop, int number, struct te
                 (worksharing_is_in_team(&loop->loop) ? HM_RT_TEAM : 0) |
                     (loop->nest ? flags_of(loop) : 0));
     if (loop->refusal.reason)
-        text_format(
-            &members, "    .hindrance = %s,\n",
-            quote_c(arena, arena_format(arena, "%s:%d: %s", base_name(loop->refusal.place.file),
-                                        loop->refusal.place.line, loop->refusal.reason)));
+        text_format(&members, "    .hindrance = %s,\n",
+                    quote_c(arena, refusal_text(arena, &loop->refusal)));
     if (!loop->nest)
         return members.data;
 

@@ -5,7 +5,7 @@
 #include "compiler/print.h"
 
 struct facts {
-    strings reads, writes, values, results, threads;
+    strings reads, writes, values, results, threads, dormant;
     const char *adjacent; /* the counter that differs between neighbouring threads */
 };
 
@@ -30,6 +30,8 @@ static struct facts facts_of(struct arena *arena, const struct verdict *loop)
     vec_each (entry, loop->kernel->privates)
         if (entry->reduction || entry->last)
             add_name(arena, &facts.results, entry->host);
+    vec_each (dormant, loop->nest->must_miss)
+        add_name(arena, &facts.dormant, refusal_text(arena, dormant.refusal));
     for (int axis = 0; axis < loop->spread->count; axis++) {
         const char *name = loop->spread->axes[axis].items[0]->var->name;
         vec_push(arena, &facts.threads, name);
@@ -85,6 +87,8 @@ static void explain_loop(const struct verdict *loop, struct text *out)
     }
     struct facts facts = facts_of(out->arena, loop);
     text_add(out, ": can leave the host\n");
+    vec_each (dormant, facts.dormant)
+        text_format(out, "    unless   a launch may come to %s\n", dormant);
     add_row(out, "reads", facts.reads);
     add_row(out, "writes", facts.writes);
     add_row(out, "values", facts.values);
@@ -134,6 +138,7 @@ void explain_json(verdicts judged, struct text *out)
                     listed(arena, facts.reads, true), listed(arena, facts.writes, true),
                     listed(arena, facts.values, true), listed(arena, facts.results, true),
                     listed(arena, facts.threads, true), quote_json(arena, facts.adjacent));
+        text_format(out, "\"unless\": [%s], ", listed(arena, facts.dormant, true));
         explain_cost_json(loop, out);
         text_add(out, "}");
     }

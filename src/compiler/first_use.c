@@ -255,6 +255,8 @@ enum use first_use(struct query *q, CXCursor code)
     bool governed = false, hidden = false, jumped = q->jumped;
     vec_each (directive, q->unit->directives) {
         const struct site *site = &q->unit->sites[directive_at];
+        if (site == q->apart && site_governs(site, code))
+            return q->aliases.count ? USE_READ : USE_NONE;
         if (site == q->around || !site_governs(site, code))
             continue;
         if (clause_reads(q, directive))
@@ -267,5 +269,5 @@ enum use first_use(struct query *q, CXCursor code)
     q->jumped = false;
     enum use use = use_without_directives(q, code);
     q->jumped = jumped;
-    return governed ? perhaps(use) : use;
+    return governed || q->apart ? perhaps(use) : use;
 }

@@ -279,6 +279,7 @@ static void follow_stmt(struct walk *w, struct stmt *stmt)
         follow_expr(w, stmt->expr);
         break;
     case STMT_STOP:
+    case STMT_DORMANT:
         follow_expr(w, stmt->expr);
         w->now = unreachable(w);
         break;

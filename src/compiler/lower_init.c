@@ -136,32 +136,48 @@ static struct type *small_type_of(struct lowering *l, CXCursor where)
     return type;
 }
 
-struct var *lend(struct lowering *l, CXCursor declaration, struct type *type, CXCursor initialiser)
+static struct var *lend_object(struct lowering *l, CXCursor declaration, struct var *object)
 {
     struct kernel *kernel = l->kernel;
-    struct place place = kernel->place;
-    const char *name = cursor_name(l->arena, declaration);
-    struct var *object = var_new(kernel, VAR_LOCAL, name, type, place);
-    struct var *pointer = var_new(kernel, VAR_LOCAL, name, type_pointer(l->arena, type), place);
-    pointer->lent = object->lasting = true;
-    exprs steps = { 0 };
-    if (!clang_Cursor_isNull(initialiser))
-        initialise(l, make_var(l, object, place), initialiser, &steps);
-    append_declaration(l, kernel->prologue, object, true);
+    struct place place = object->place;
+    struct var *pointer =
+        var_new(kernel, VAR_LOCAL, object->name, type_pointer(l->arena, object->type), place);
+    pointer->lent = true;
+    append_declaration(l, kernel->prologue, object, object->lasting);
     append_declaration(l, kernel->prologue, pointer, false);
     append_expr(
         l, kernel->prologue,
         make_assign(l, make_var(l, pointer, place), make_address(l, make_var(l, object, place))));
-    vec_each (step, steps)
-        append_expr(l, kernel->prologue, step);
     return remember(l, &l->captures, declaration, pointer);
+}
+
+static struct var *copy_of(struct lowering *l, CXCursor declaration, struct type *type)
+{
+    return var_new(l->kernel, VAR_LOCAL, cursor_name(l->arena, declaration), type,
+                   l->kernel->place);
+}
+
+struct var *lend_scratch(struct lowering *l, CXCursor declaration, bool must_fill)
+{
+    struct var *object = copy_of(l, declaration, own_type(l, declaration));
+    object->must_fill = must_fill;
+    object->lasting = !must_fill;
+    return lend_object(l, declaration, object);
 }
 
 struct var *lend_constant(struct lowering *l, CXCursor where, CXCursor declaration)
 {
-    CXCursor definition = clang_getCursorDefinition(declaration);
-    return lend(l, declaration, small_type_of(l, where),
-                clang_Cursor_getVarDeclInitializer(definition));
+    CXCursor initialiser =
+        clang_Cursor_getVarDeclInitializer(clang_getCursorDefinition(declaration));
+    struct var *object = copy_of(l, declaration, small_type_of(l, where));
+    object->lasting = true;
+    struct var *pointer = lend_object(l, declaration, object);
+    exprs steps = { 0 };
+    if (!clang_Cursor_isNull(initialiser))
+        initialise(l, make_var(l, object, object->place), initialiser, &steps);
+    vec_each (step, steps)
+        append_expr(l, l->kernel->prologue, step);
+    return pointer;
 }
 
 struct expr *lower_compound_literal(struct lowering *l, CXCursor literal)

@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+enum { MOST_DORMANT_BRANCHES = 24 }; /* each costs another attempt */
+
 struct place place_of(const struct lowering *l, CXCursor cursor)
 {
     size_t offset = cursor_offset(cursor);
@@ -279,18 +281,35 @@ static void lower_whole(struct lowering *l)
     require_named_results(l);
 }
 
+static bool attempt(struct lowering *l)
+{
+    if (setjmp(l->escape))
+        return false;
+    lower_whole(l);
+    return true;
+}
+
+/* A branch that fails is left out of the next attempt, as it may hang on a flag that is off. */
 struct kernel *lower_loop(struct program *program, struct unit *unit, struct worksharing *loop,
                           struct refusal *refusal)
 {
     struct arena *arena = program->arena;
     const struct directive *directive = loop->site->directive;
-    struct lowering *l =
-        NEW(arena, struct lowering, .arena = arena, .program = program, .home = unit, .unit = unit,
-            .parse = unit->parse, .loop = loop, .directive = directive, .refusal = refusal,
-            .kernel = NEW(arena, struct kernel, .arena = arena, .place = directive->place,
-                          .divisible = true, .fuses = unit->host.fuses));
-    if (setjmp(l->escape))
-        return NULL;
-    lower_whole(l);
-    return l->kernel;
+    branches dormant = { 0 };
+    for (;;) {
+        *loop = (struct worksharing){ .site = loop->site };
+        struct lowering *l =
+            NEW(arena, struct lowering, .arena = arena, .program = program, .home = unit,
+                .unit = unit, .parse = unit->parse, .loop = loop, .directive = directive,
+                .refusal = refusal, .dormant = dormant,
+                .kernel = NEW(arena, struct kernel, .arena = arena, .place = directive->place,
+                              .divisible = true, .fuses = unit->host.fuses));
+        if (attempt(l))
+            return l->kernel;
+        if (!l->branch.unit || dormant.count == MOST_DORMANT_BRANCHES)
+            return NULL;
+        l->branch.refusal = *refusal;
+        vec_push(arena, &dormant, l->branch);
+        *refusal = (struct refusal){ 0 };
+    }
 }

@@ -115,12 +115,6 @@ static bool is_threadprivate(const struct lowering *l, CXCursor declaration)
     return clang_getCursorTLSKind(declaration) != CXTLS_None;
 }
 
-/* Each device thread has the object, as one more host thread would. */
-static struct var *lend_scratch(struct lowering *l, CXCursor declaration)
-{
-    return lend(l, declaration, own_type(l, declaration), clang_getNullCursor());
-}
-
 /* Whether the loop's body has a copy of its own, which a callee would not see. */
 static bool is_carried(const struct lowering *l, CXCursor declaration)
 {
@@ -144,7 +138,10 @@ struct var *lower_threadprivate(struct lowering *l, CXCursor where, CXCursor dec
     if (!l->program->whole)
         wait_for_link(l, where, arena_format(l->arena, "uses the threadprivate '%s'", name));
     if (l->program->whole && usage_is_scratch(l->program, l->unit, declaration))
-        return lend_scratch(l, declaration);
+        return lend_scratch(l, declaration, false);
+    if (l->program->whole && cursor_is_array(declaration) &&
+        usage_is_left_to(l->program, l->home, l->loop->site, declaration))
+        return lend_scratch(l, declaration, true);
     if (l->program->whole && is_carried(l, declaration))
         refuse(l, where, "passes the threadprivate '%s' to a callee, and other code may read it",
                name);
@@ -156,7 +153,7 @@ struct var *lower_threadprivate(struct lowering *l, CXCursor where, CXCursor dec
     if (in_team && assigned && (l->program->whole || capturable))
         return capture_carried(l, where, declaration);
     if (!l->program->whole)
-        return lend_scratch(l, declaration);
+        return lend_scratch(l, declaration, false);
     if (assigned)
         refuse(l, where, "changes the threadprivate '%s', which other code may read", name);
     if (!in_team && !directive_lists(l->directive, "copyin", name))

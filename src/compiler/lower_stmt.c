@@ -163,6 +163,19 @@ static struct stmt *lower_for(struct lowering *l, CXCursor cursor)
     return scope;
 }
 
+static struct stmt *lower_branch(struct lowering *l, CXCursor cursor)
+{
+    struct branch around = l->branch, own = { .unit = l->unit, .offset = cursor_offset(cursor) };
+    vec_each (known, l->dormant)
+        if (known.unit == own.unit && known.offset == own.offset)
+            return NEW(l->arena, struct stmt, .kind = STMT_DORMANT, .place = place_of(l, cursor),
+                       .refusal = &l->dormant.items[known_at].refusal);
+    l->branch = own;
+    struct stmt *stmt = lower_stmt(l, cursor);
+    l->branch = around;
+    return stmt;
+}
+
 static struct stmt *lower_control(struct lowering *l, enum stmt_kind kind, CXCursor cursor)
 {
     cursors parts = cursor_children(l->arena, cursor);
@@ -173,8 +186,10 @@ static struct stmt *lower_control(struct lowering *l, enum stmt_kind kind, CXCur
     stmt->expr = lower_condition(l, test);
     if (kind == STMT_SWITCH && body.kind != CXCursor_CompoundStmt)
         refuse(l, cursor, "has a switch without braces");
-    stmt->body = kind == STMT_SWITCH ? lower_block(l, body, true) : lower_stmt(l, body);
-    stmt->other = parts.count > 2 ? lower_stmt(l, parts.items[2]) : NULL;
+    stmt->body = kind == STMT_SWITCH ? lower_block(l, body, true)
+                 : kind == STMT_IF   ? lower_branch(l, body)
+                                     : lower_stmt(l, body);
+    stmt->other = parts.count > 2 ? lower_branch(l, parts.items[2]) : NULL;
     l->open_loops -= open;
     return stmt;
 }

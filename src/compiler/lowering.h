@@ -32,6 +32,14 @@ struct known_function {
     struct function *function;
 };
 
+/* An arm of an `if`. */
+struct branch {
+    const struct unit *unit; /* NULL for none */
+    size_t offset;
+    struct refusal refusal;
+};
+typedef VEC(struct branch) branches;
+
 struct lowering {
     struct arena *arena;
     struct program *program;
@@ -45,6 +53,8 @@ struct lowering {
     cursors collapsed_loops;
     VEC(struct known_record) records;
     VEC(struct known_function) functions;
+    struct branch branch; /* the innermost around the code at hand */
+    branches dormant;     /* those that earlier attempts have failed in */
     int depth, node_count;
     int open_loops; /* around the code at hand, of those that count nothing */
     struct refusal *refusal;
@@ -124,9 +134,9 @@ struct expr *convert_complex(struct lowering *l, struct expr *expr, struct type 
 
 /* Initialisers: the assignments that give `target` the parts that `initialiser` names. */
 exprs lower_initialiser(struct lowering *l, struct expr *target, CXCursor initialiser);
-/* The pointer by which every function reaches a device thread's copy of a static variable. The copy
- * starts as zeroes; an initialiser, which may be null, is applied in each iteration. */
-struct var *lend(struct lowering *l, CXCursor declaration, struct type *type, CXCursor initialiser);
+/* The pointer by which every function reaches a device thread's copy of a static variable. Unless
+ * each iteration must fill it, the copy starts as zeroes, as one more host thread's would. */
+struct var *lend_scratch(struct lowering *l, CXCursor declaration, bool must_fill);
 /* The same for a static variable that gcc has found never to change, and has left out. */
 struct var *lend_constant(struct lowering *l, CXCursor where, CXCursor declaration);
 struct expr *lower_compound_literal(struct lowering *l, CXCursor literal);

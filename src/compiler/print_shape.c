@@ -221,15 +221,33 @@ static void print_scope(struct shape_printer *p, const struct scope *scope)
     text_add(&p->out, "    } while (0);\n");
 }
 
-static void print_verdicts(struct shape_printer *p, const struct spread *spread)
+static void print_dormant(struct shape_printer *p, struct dormant dormant)
 {
-    text_add(&p->out, "    shape->allowed = 1");
+    text_add(&p->out, "    do {\n");
+    print_ranges(p, dormant.scope, dormant.scope->loop);
+    text_format(&p->out, "        shape->hindrance = %s;\n    } while (0);\n",
+                quote_c(p->arena, refusal_text(p->arena, dormant.refusal)));
+}
+
+static void print_hindrances(struct shape_printer *p)
+{
+    text_add(&p->out, "    shape->hindrance = 1");
     vec_each (poly, p->nest->must_vanish)
         text_format(&p->out, " && shape->exact && %s == 0", poly_text(p->arena, poly, false));
     vec_each (loop, p->nest->must_run)
         text_format(&p->out, " && shape->exact && %s >= 0",
                     extreme(p, loop_length(p->arena, loop), false));
-    text_add(&p->out, ";\n");
+    text_add(&p->out, " ? 0 : \"with these bounds, a firstprivate or lastprivate variable depends "
+                      "on the schedule\";\n");
+    if (p->nest->must_miss.count)
+        text_add(&p->out,
+                 "    if (!shape->exact) shape->hindrance = \"its counters may wrap around\";\n");
+    vec_each (dormant, p->nest->must_miss)
+        print_dormant(p, dormant);
+}
+
+static void print_guard(struct shape_printer *p, const struct spread *spread)
+{
     vec_each (definition, spread->guard.definitions)
         text_format(&p->out, "    %s\n", definition);
     text_add(&p->out, "    shape->independent = shape->exact");
@@ -272,7 +290,8 @@ const char *print_shape(const struct kernel *kernel, const struct nest *nest,
     print_features(&p);
     vec_each (scope, nest->scopes)
         print_scope(&p, scope);
-    print_verdicts(&p, spread);
+    print_hindrances(&p);
+    print_guard(&p, spread);
     print_axes(&p, spread);
     text_add(&p.out, "}\n");
     return p.out.data;

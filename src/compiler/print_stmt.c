@@ -265,6 +265,9 @@ static void print_stmt(struct printer *p, struct stmt *stmt)
     case STMT_RETURN:
         print_line(p, "return%s%s;", stmt->expr ? " " : "", print_expr(p, stmt->expr));
         return;
+    case STMT_DORMANT:
+        print_line(p, "/* A launch that may come here stays on the host. */");
+        return;
     case STMT_STOP:
         print_stop(p, stmt);
         return;

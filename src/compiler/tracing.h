@@ -2,7 +2,7 @@
 #pragma once
 #include "compiler/access.h"
 
-/* An integer, or a byte offset from a root. */
+/* An integer, or a byte offset from a root or from a variable that must be filled. */
 struct value {
     const struct poly *poly;
     struct var *root;
@@ -18,6 +18,10 @@ struct walk {
     const struct condition *condition; /* known to hold in the current code */
     double likelihood;                 /* that the current code runs, in an iteration of its loop */
     bool jumped, in_callee;
+    bool switched; /* a test around the current code can be false for a whole launch */
+    const struct loop *
+        *fillers; /* by id: the loop that overwrites a variable that must be filled */
+    struct refusal *refusal;
     bool atomic; /* the access at hand */
     bool quiet;  /* evaluating an expression a second time */
     struct value returned;
@@ -59,3 +63,8 @@ bool read_test(struct walk *w, struct loop *loop, struct expr *test, const struc
 /* The current conditions, and what follows from `test` having just had this outcome. */
 const struct condition *condition_given(struct walk *w, struct expr *test, bool outcome);
 struct scope *current_scope(struct walk *w);
+/* Whether the launch's values alone may falsify one of the conditions that follow `earlier`. */
+bool condition_has_switch(const struct condition *chain, const struct condition *earlier);
+
+/* Refuses a read of a variable that must be filled, unless the iteration has done so by now. */
+void check_filling(struct walk *w, const struct expr *lvalue, struct value at, bool writes);

@@ -1,5 +1,6 @@
 /* Making, walking and comparing tree nodes. */
 #include "compiler/tree.h"
+#include "base/file.h"
 
 bool deny(struct arena *arena, struct refusal *refusal, struct place place, const char *format, ...)
 {
@@ -277,4 +278,10 @@ int objects_common(const struct objects *a, const struct objects *b)
         if (a->bits[word] & b->bits[word])
             return (int)word * 64 + __builtin_ctzll(a->bits[word] & b->bits[word]);
     return -1;
+}
+
+const char *refusal_text(struct arena *arena, const struct refusal *refusal)
+{
+    return arena_format(arena, "%s:%d: %s", base_name(refusal->place.file), refusal->place.line,
+                        refusal->reason);
 }

@@ -21,6 +21,8 @@ struct refusal {
 /* Records a reason unless there is one already, and returns false. */
 bool deny(struct arena *arena, struct refusal *refusal, struct place place, const char *format, ...)
     PRINTF_LIKE(4);
+/* FILE:LINE: REASON */
+const char *refusal_text(struct arena *arena, const struct refusal *refusal);
 
 enum type_kind {
     TYPE_VOID,
@@ -85,6 +87,7 @@ struct var {
     /* Of locals. */
     bool lent;       /* the entry point declares it, and callees take it as a parameter */
     bool lasting;    /* it is cleared once for each thread, rather than where it is declared */
+    bool must_fill;  /* each iteration must overwrite all of it before reading any */
     bool in_scratch; /* too large for a thread's own memory, so it lies at this offset in... */
     long offset;     /* ...its part of a buffer */
 
@@ -184,7 +187,9 @@ enum stmt_kind {
     STMT_BREAK,
     STMT_CONTINUE,
     STMT_RETURN,
-    STMT_STOP, /* the program prints expr, a list, and exits */
+    STMT_STOP,    /* the program prints expr, a list, and exits */
+    STMT_DORMANT, /* a branch that devices cannot run, and that a launch must be shown not to take
+                   */
 };
 
 typedef VEC(struct stmt *) stmts;
@@ -196,7 +201,8 @@ struct stmt {
     struct stmt *body, *other;
     stmts children;
     struct var *var;
-    int site; /* of a stop, from 1 */
+    int site;                      /* of a stop, from 1 */
+    const struct refusal *refusal; /* of a dormant branch */
     bool zeroed;
     bool collapsed; /* a loop that the directive declares parallel */
 };

@@ -247,3 +247,23 @@ bool usage_is_scratch(struct program *program, struct unit *unit, CXCursor varia
              (struct known_variable){ variable, scratch });
     return scratch;
 }
+
+bool usage_is_left_to(struct program *program, struct unit *home, const struct site *loop,
+                      CXCursor variable)
+{
+    if (!program->calls)
+        find_entries(program);
+    struct query query = query_begin(program, home, variable);
+    query.global = query.hopeful = true;
+    struct query own = query;
+    own.around = loop;
+    bool left =
+        !may_be_used_unseen(program, variable) && first_use(&own, loop->statement) == USE_SET;
+    query.apart = loop;
+    vec_each (entry, program->calls->entries) {
+        query.unit = entry.unit;
+        query.aliases = (cursors){ 0 };
+        left = left && first_use(&query, entry.cursor) != USE_READ;
+    }
+    return left;
+}

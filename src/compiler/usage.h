@@ -17,5 +17,9 @@ enum role usage_in_region(struct program *program, struct unit *unit, const stru
                           CXCursor variable);
 /* For a threadprivate one, in a whole program. */
 bool usage_is_scratch(struct program *program, struct unit *unit, CXCursor variable);
+/* The same, where other code sets it: whether the loop begins by writing to it, and nothing else
+ * reads it. */
+bool usage_is_left_to(struct program *program, struct unit *home, const struct site *loop,
+                      CXCursor variable);
 /* Whether code assigns the variable or a part of it, by name. */
 bool usage_assigns(struct unit *unit, CXCursor code, CXCursor variable);

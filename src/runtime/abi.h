@@ -112,7 +112,7 @@ enum {
 struct hm_rt_shape {
     double work;                        /* in simple operations */
     struct hm_rt_span axes[HM_RT_AXES]; /* of the spread kernel; threads are adjacent along 0 */
-    int allowed;                        /* these values let the loop leave the host */
+    const char *hindrance;              /* why these values keep it on the host, or null */
     int exact;                          /* no subscript wraps around, so `touched` holds */
     int independent;                    /* the spread kernel is safe, unless roots overlap */
     struct hm_rt_span *touched;         /* byte offsets from each root; null skips all but work */

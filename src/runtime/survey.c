@@ -160,10 +160,8 @@ bool survey_take(const struct hm_rt_launch *launch, double allowed_s, struct sur
     find_shape(launch, touched, &shape);
     survey->demand = demand_of(launch, &shape);
     survey->following_s = 0;
-    if (!shape.allowed)
-        return fail(
-            error,
-            "with these bounds, a firstprivate or lastprivate variable depends on the schedule");
+    if (shape.hindrance)
+        return fail(error, "%s", shape.hindrance);
     if (kernel->stop && launch->count > MOST_STOPPING_ITERATIONS)
         return fail(error, "it is so long that it may be meant to end by its exit");
     if (fegetround() != FE_TONEAREST)
