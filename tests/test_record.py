@@ -135,10 +135,11 @@ def test_data_passes_between_two_devices(program, tmp_path, monkeypatch):
 
 
 def test_a_plan_for_another_machine_or_program_changes_no_result(program, tmp_path):
-    plan = write_plan(
-        tmp_path, {"name": FILL, "device": "cuda77"}, {"name": "other.c:1", "device": "opencl0"}
-    )
+    plan = write_plan(tmp_path, {"name": FILL, "device": "cuda77"})
     assert run(program, tmp_path, *plan)[FILL] == {"cpu": 6}
+    # The online policy may then choose the device that the plan names.
+    plan = write_plan(tmp_path, {"name": "other.c:1", "device": "opencl0"})
+    assert sum(run(program, tmp_path, *plan)[FILL].values()) == 6
 
 
 @pytest.mark.parametrize(

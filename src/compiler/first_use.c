@@ -11,7 +11,9 @@ static enum use perhaps(enum use use)
 /* Of parts that all run, in any order. */
 static enum use together(enum use a, enum use b)
 {
-    return a == USE_READ || b == USE_NONE ? a : b;
+    if (a == USE_READ || b == USE_NONE)
+        return a;
+    return b;
 }
 
 static enum use use_in_function(struct query *q, struct definition function)

@@ -75,22 +75,17 @@ static bool find_updates(struct stmt *stmt, void *context)
     return false;
 }
 
-static const struct stmt *first_misfit(const struct fold *f, int operation)
+static const struct update *first_misfit(const struct fold *f, int operation)
 {
     vec_each (update, f->updates)
         if (!reduction_fits(f->kernel, update.stmt, update.part, operation))
-            return update.stmt;
+            return &f->updates.items[update_at];
     return NULL;
 }
 
 /* `{ part = IDENTITY; STATEMENT; if (part != IDENTITY) atomic element op= part; }` */
 static void rewrite(const struct fold *f, struct update update, int operation)
 {
-    static const enum op ops[] = {
-        [HM_RT_SUM] = OP_ADD,         [HM_RT_PRODUCT] = OP_MUL,     [HM_RT_MIN] = OP_MIN,
-        [HM_RT_MAX] = OP_MAX,         [HM_RT_BIT_AND] = OP_BIT_AND, [HM_RT_BIT_OR] = OP_BIT_OR,
-        [HM_RT_BIT_XOR] = OP_BIT_XOR,
-    };
     struct arena *arena = f->kernel->arena;
     struct place place = update.stmt->place;
     struct type *type = update.part->type;
@@ -101,8 +96,8 @@ static void rewrite(const struct fold *f, struct update update, int operation)
     struct expr *start = EXPR(.kind = EXPR_ASSIGN, .type = type, .a = part, .b = identity);
     struct expr *changed =
         EXPR(.kind = EXPR_BINARY, .op = OP_NE, .type = TYPE_OF_INT, .a = part, .b = identity);
-    struct expr *folding = EXPR(.kind = EXPR_ASSIGN, .op = ops[operation], .atomic = true,
-                                .type = type, .a = update.element, .b = part);
+    struct expr *folding = EXPR(.kind = EXPR_ASSIGN, .op = reduction_operator(operation),
+                                .atomic = true, .type = type, .a = update.element, .b = part);
     struct stmt *const steps[] = {
         STMT(.kind = STMT_DECLARE, .var = update.part),
         STMT(.kind = STMT_EXPR, .expr = start),
@@ -123,9 +118,9 @@ static bool fold_array(struct kernel *kernel, struct var *root, struct refusal *
     int operation = root->reduction ? root->reduction : HM_RT_SUM;
     while (!root->reduction && operation < HM_RT_BIT_XOR && first_misfit(&f, operation))
         operation++;
-    const struct stmt *misuse = f.misuse ? f.misuse : first_misfit(&f, operation);
-    if (misuse)
-        return deny(kernel->arena, refusal, misuse->place,
+    const struct update *misfit = first_misfit(&f, operation);
+    if (f.misuse || misfit)
+        return deny(kernel->arena, refusal, (f.misuse ? f.misuse : misfit->stmt)->place,
                     root->reduction ? "uses the reduction array '%s' other than by its operator"
                                     : "the private array '%s' is used outside the loop too, and is "
                                       "no sum or extreme",

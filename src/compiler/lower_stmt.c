@@ -1,5 +1,6 @@
 /* Lowering statements. */
 #include "compiler/lowering.h"
+#include "compiler/query.h"
 
 static struct stmt *make_stmt(struct lowering *l, enum stmt_kind kind, struct place place)
 {
@@ -170,7 +171,9 @@ static struct stmt *lower_branch(struct lowering *l, CXCursor cursor)
         if (known.unit == own.unit && known.offset == own.offset)
             return NEW(l->arena, struct stmt, .kind = STMT_DORMANT, .place = place_of(l, cursor),
                        .refusal = &l->dormant.items[known_at].refusal);
-    l->branch = own;
+    /* A switch can jump past the test. */
+    if (!code_has_word(l->unit, cursor, "case") && !code_has_word(l->unit, cursor, "default"))
+        l->branch = own;
     struct stmt *stmt = lower_stmt(l, cursor);
     l->branch = around;
     return stmt;

@@ -64,17 +64,12 @@ void print_accumulators(struct printer *p)
 static const char *combined(struct printer *p, const struct private_var *entry, const char *a,
                             const char *b)
 {
-    static const char *const operators[] = {
-        [HM_RT_SUM] = "+",     [HM_RT_PRODUCT] = "*", [HM_RT_MIN] = "<",
-        [HM_RT_MAX] = ">",     [HM_RT_BIT_AND] = "&", [HM_RT_BIT_OR] = "|",
-        [HM_RT_BIT_XOR] = "^", [HM_RT_AND] = "&&",    [HM_RT_OR] = "||",
-    };
-    int operation = entry->reduction;
-    if (operation == HM_RT_MIN || operation == HM_RT_MAX)
-        return arena_format(p->arena, "%s %s %s ? %s : %s", b, operators[operation], a, b, a);
-    if (operation == HM_RT_AND || operation == HM_RT_OR)
-        return arena_format(p->arena, "%s != 0 %s %s != 0", a, operators[operation], b);
-    return arena_format(p->arena, "%s %s %s", a, operators[operation], b);
+    enum op op = reduction_operator(entry->reduction);
+    if (op == OP_MIN || op == OP_MAX)
+        return arena_format(p->arena, "%s %c %s ? %s : %s", b, op == OP_MIN ? '<' : '>', a, b, a);
+    if (op == OP_AND || op == OP_OR)
+        return arena_format(p->arena, "%s != 0 %s %s != 0", a, operator_text(op), b);
+    return arena_format(p->arena, "%s %s %s", a, operator_text(op), b);
 }
 
 static const char *result_slot(struct printer *p, const struct type *type, const char *offset)

@@ -253,3 +253,13 @@ struct expr *reduction_identity(struct arena *arena, struct type *type, int oper
         identity->integer = operation == HM_RT_MAX && type->is_signed ? -greatest - 1 : one;
     return identity;
 }
+
+enum op reduction_operator(int operation)
+{
+    static const enum op ops[] = {
+        [HM_RT_SUM] = OP_ADD,         [HM_RT_PRODUCT] = OP_MUL,     [HM_RT_MIN] = OP_MIN,
+        [HM_RT_MAX] = OP_MAX,         [HM_RT_BIT_AND] = OP_BIT_AND, [HM_RT_BIT_OR] = OP_BIT_OR,
+        [HM_RT_BIT_XOR] = OP_BIT_XOR, [HM_RT_AND] = OP_AND,         [HM_RT_OR] = OP_OR,
+    };
+    return ops[operation];
+}

@@ -19,3 +19,5 @@ bool arrays_fold(struct kernel *kernel, struct refusal *refusal);
 bool reduction_fits(const struct kernel *kernel, struct stmt *code, const struct var *var,
                     int operation);
 struct expr *reduction_identity(struct arena *arena, struct type *type, int operation);
+/* Of HM_RT_SUM to HM_RT_OR. */
+enum op reduction_operator(int operation);
