@@ -36,10 +36,12 @@ def test_verdicts_are_as_annotated(case):
     source = cases.main_of(case)
     assert loops
     for number, line in enumerate(source.read_text(errors="replace").splitlines(), 1):
-        for kind, text in re.findall(r"/\* (stays|threads): (.*?) \*/", line):
+        for kind, text in re.findall(r"/\* (stays|threads|gang): (.*?) \*/", line):
             loop = loops[f"{source.name}:{number}"]
             if kind == "stays":
                 assert text in loop.get("reason", ""), loop
+            elif kind == "gang":
+                assert loop["offloadable"] and loop.get("gang", "none") == text, loop
             else:
                 assert loop.get("threads") == text.split(), loop
     host = explain(case, "--code", "host")

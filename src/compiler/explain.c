@@ -96,6 +96,9 @@ static void explain_loop(const struct verdict *loop, struct text *out)
     text_format(out, "    threads  one for each %s", listed(out->arena, facts.threads, false));
     if (facts.threads.count > 1)
         text_format(out, "; neighbours differ in %s", facts.adjacent);
+    if (loop->spread->gang)
+        text_format(out, "; under CUDA, %d share its loop over %s", HM_RT_GANG,
+                    loop->spread->gang->counter->name);
     text_add(out, "\n");
     explain_cost_text(loop, out);
 }
@@ -139,6 +142,9 @@ void explain_json(verdicts judged, struct text *out)
                     listed(arena, facts.values, true), listed(arena, facts.results, true),
                     listed(arena, facts.threads, true), quote_json(arena, facts.adjacent));
         text_format(out, "\"unless\": [%s], ", listed(arena, facts.dormant, true));
+        if (loop->spread->gang)
+            text_format(out, "\"gang\": %s, ",
+                        quote_json(arena, loop->spread->gang->counter->name));
         explain_cost_json(loop, out);
         text_add(out, "}");
     }

@@ -118,7 +118,9 @@ static void print_entry(struct printer *p)
         if (var->lasting)
             print_declaration(p, var, true);
     print_accumulators(p);
-    for (int place = axes - 1; place >= 0; place--)
+    if (p->gang)
+        print_gang_axis(p);
+    for (int place = axes - 1; !p->gang && place >= 0; place--)
         print_axis(p, place);
     if (kernel->stops.count)
         print_line(p, "if (*(volatile %sunsigned *)hm_results) goto hm_done;", dialect->shared);
@@ -127,7 +129,10 @@ static void print_entry(struct printer *p)
         if (!entry->reduction)
             print_declaration(p, entry->var, false);
     print_body(p, kernel->prologue);
-    print_iteration(p, kernel->body);
+    if (p->gang)
+        print_gang_iteration(p);
+    else
+        print_iteration(p, kernel->body);
     print_last_values(p, &results, own);
     for (int place = 0; place < axes; place++)
         print_close(p);
@@ -144,6 +149,7 @@ const char *print_kernel(const struct kernel *kernel, const struct spread *sprea
     struct printer p = { .arena = arena,
                          .kernel = kernel,
                          .spread = spread,
+                         .gang = spread && dialect == HM_RT_CUDA ? spread->gang : NULL,
                          .dialect = &dialects[dialect],
                          .dialect_index = dialect,
                          .types = { .arena = arena },

@@ -66,7 +66,7 @@ static const char *combined(struct printer *p, const struct private_var *entry, 
 {
     enum op op = reduction_operator(entry->reduction);
     if (op == OP_MIN || op == OP_MAX)
-        return arena_format(p->arena, "%s %c %s ? %s : %s", b, op == OP_MIN ? '<' : '>', a, b, a);
+        return arena_format(p->arena, "%s %s %s ? %s : %s", b, operator_text(op), a, b, a);
     if (op == OP_AND || op == OP_OR)
         return arena_format(p->arena, "%s != 0 %s %s != 0", a, operator_text(op), b);
     return arena_format(p->arena, "%s %s %s", a, operator_text(op), b);

@@ -237,7 +237,8 @@ static void print_stmt(struct printer *p, struct stmt *stmt)
             print_declaration(p, stmt->var, stmt->zeroed);
         break;
     case STMT_EXPR:
-        print_line(p, "%s;", print_expr(p, stmt->expr));
+        if (!print_relayed(p, stmt))
+            print_line(p, "%s;", print_expr(p, stmt->expr));
         break;
     case STMT_IF:
         print_if(p, stmt);

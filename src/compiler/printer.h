@@ -21,6 +21,7 @@ struct printer {
     struct arena *arena;
     const struct kernel *kernel;
     const struct spread *spread;
+    const struct gang *gang; /* NULL if there is none, or the dialect has no shuffles */
     const struct dialect *dialect;
     int dialect_index;
     struct text types, code;
@@ -65,6 +66,12 @@ const char *print_atomic_helper(struct printer *p, const struct expr *assignment
 void print_accumulators(struct printer *p);
 void print_last_values(struct printer *p, const struct results *results, int place);
 void print_reductions(struct printer *p, const struct results *results);
+
+/* Of an entry point with a gang: opening its one axis, and the body. */
+void print_gang_axis(struct printer *p);
+void print_gang_iteration(struct printer *p);
+/* If a statement is one of the gang's relays, prints its first part and returns true. */
+bool print_relayed(struct printer *p, const struct stmt *stmt);
 
 /* A statement, without the braces if it is a block. */
 void print_body(struct printer *p, struct stmt *stmt);

@@ -200,12 +200,13 @@ static double coalescing(const struct nest *nest, loops axis)
     return score;
 }
 
-struct spread *spread_choose(const struct kernel *kernel, const struct nest *nest)
+struct spread *spread_choose(struct kernel *kernel, const struct nest *nest)
 {
     struct spread *spread = NEW(nest->arena, struct spread, .count = 1);
     vec_push(nest->arena, &spread->axes[0], nest->loops.items[0]);
     while (!kernel->by_thread && spread->count < HM_RT_AXES && add_axis(kernel, nest, spread))
         continue;
+    spread->gang = spread->count == 1 ? gang_choose(kernel, nest) : NULL;
 
     double scores[HM_RT_AXES];
     for (int axis = 0; axis < spread->count; axis++)

@@ -3,7 +3,7 @@
  * An axis is a set of sibling loops with one counter name. Thread t runs the t-th iteration of
  * each, and all the code around them; so that code may not write anything shared. */
 #pragma once
-#include "compiler/access.h"
+#include "compiler/gang.h"
 
 /* A C condition on the nest's symbols, with the variables that it needs. */
 struct guard {
@@ -17,9 +17,10 @@ struct spread {
     int place[HM_RT_AXES];    /* of each axis in the launch: threads are adjacent along place 0 */
     bool uniform[HM_RT_AXES]; /* its loops always have just as many trips as it has threads */
     struct guard guard;
+    const struct gang *gang; /* if there is one axis; or NULL */
 };
 
-struct spread *spread_choose(const struct kernel *kernel, const struct nest *nest);
+struct spread *spread_choose(struct kernel *kernel, const struct nest *nest);
 /* The axis that `stmt` is a loop of, and that loop; or 0. */
 int spread_axis_of(const struct spread *spread, const struct stmt *stmt, const struct loop **loop);
 

@@ -42,6 +42,7 @@ struct argument {
 };
 enum { MOST_ARGUMENTS = 2 * HM_RT_AXES + HM_RT_MAX_VALUES + 2 * HM_RT_MAX_ROOTS + 2 };
 
+enum { WARP = 32 };
 struct grid {
     size_t groups[HM_RT_AXES], members[HM_RT_AXES];
 };

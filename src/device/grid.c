@@ -2,7 +2,6 @@
 #include "device/device.h"
 
 enum {
-    WARP = 32,
     /* Leaves a group several rows, which then share what they read through the cache. */
     WIDEST_ROW = 64,
     MOST_DEPTH = 64,           /* CUDA's limit on members along the third axis */

@@ -130,8 +130,10 @@ enum {
     HM_RT_COLLAPSED = 8,    /* the host, too, has threads for inner loops */
     HM_RT_TEAM = 16,        /* an `omp for`, whose stub every thread of a team runs */
     HM_RT_EVEN = 32,        /* what it writes moves by one step with each iteration */
-    HM_RT_BY_THREAD = 64    /* its second axis is the team's threads, with a static schedule */
+    HM_RT_BY_THREAD = 64,   /* its second axis is the team's threads, with a static schedule */
+    HM_RT_GANGED = 128      /* its spread CUDA kernel has HM_RT_GANG threads for each iteration */
 };
+enum { HM_RT_GANG = 8 };
 
 struct hm_rt_kernel {
     void *state; /* the runtime's */

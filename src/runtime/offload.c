@@ -110,6 +110,9 @@ static struct grid choose_grid(const struct hm_rt_kernel *kernel, const struct s
     long lengths[HM_RT_AXES];
     memcpy(lengths, survey->lengths, sizeof lengths);
     lengths[0] = (lengths[0] + seats - 1) / seats;
+    if ((kernel->flags & HM_RT_GANGED) && survey->variant == HM_RT_SPREAD &&
+        device->backend->dialect == HM_RT_CUDA)
+        lengths[0] = MAX(lengths[0] * HM_RT_GANG, WARP);
     struct grid grid = grid_choose(device, lengths, build->most_members, kernel->row_bytes > 0);
     if (kernel->scratch_bytes)
         grid_limit(&grid, most_scratch_bytes(device) / (size_t)(seats * kernel->scratch_bytes));
