@@ -46,6 +46,7 @@ static long step(long x) { return x % 3; }
 long grain(long x) { return x * weights[step(x)]; }
 """,
     "other.c": "long weights[3];\nlong grain(long x) { return -x; }\n",
+    "weak.c": "long grain(long x) { return 1; }\nlong grain(long) __attribute__((weak));\n",
     "wrap.c": "long __real_grain(long);\nlong __wrap_grain(long x) { return __real_grain(x) + 1; }\n",
 }
 
@@ -74,7 +75,7 @@ def built_by(recipe):
     """Runs a shell recipe with each compiler as $CC, and returns the summary of hetmap's loop."""
     outputs = []
     for compiler in "gcc", cases.BUILD / "bin" / "hetmap-gcc":
-        cases.succeed(["sh", "-ec", f"rm -rf *.o *.a *.so d; {recipe}"], env={"CC": compiler})
+        cases.succeed(["sh", "-ec", f"rm -rf *.o *.a *.lib *.so d; {recipe}"], env={"CC": compiler})
         done, loop = forced("./a.out")
         outputs.append((done.returncode, done.stdout, done.stderr))
     assert outputs[1] == outputs[0] and outputs[0][0] == 0
@@ -110,7 +111,12 @@ def test_callees_are_cloned_from(recipe):
             "-flto",
         ),
         (
-            "$CC -flto -c grain.c; gcc-ar rcs libs.a grain.o; $CC -fopenmp main.c shape.c libs.a",
+            "$CC -flto -c grain.c; gcc-ar rcs s.lib grain.o; $CC -fopenmp main.c shape.c s.lib",
+            "-flto",
+        ),
+        ("gcc -c other.c; $CC -flto -c weak.c; $CC -fopenmp main.c shape.c weak.o other.o", "weak"),
+        (
+            "$CC -c shape.c; $CC -flto -fno-use-linker-plugin -fopenmp main.c shape.o grain.c",
             "-flto",
         ),
         ("HETMAP_CARRY=0 $CC -c grain.c; $CC -fopenmp main.c shape.c grain.o", "grain()"),
@@ -125,7 +131,7 @@ def test_callees_are_cloned_from(recipe):
             "link",
         ),
     ],
-    ids="gccs-object lto-static lto-wrapped lto-archive no-source shared-library wrapped overridden".split(),
+    ids="gccs-object lto-static lto-wrapped lto-archive lto-weak lto-no-plugin no-source shared-library wrapped overridden".split(),
 )
 def test_a_callee_that_cannot_be_cloned_keeps_its_loop_on_the_host(recipe, reason):
     loop = built_by(recipe)

@@ -315,6 +315,7 @@ static void run(struct walk *w, struct stmt *stmt)
     case STMT_DORMANT:
         if (!w->switched && !w->refusal->reason)
             *w->refusal = *stmt->refusal;
+        check_filling_at_dormant(w, stmt->place);
         vec_push(w->arena, &w->nest->must_miss,
                  (struct dormant){ current_scope(w), stmt->refusal });
         break;
@@ -394,7 +395,8 @@ struct nest *nest_build(struct kernel *kernel, struct refusal *refusal)
                       .nest = nest,
                       .likelihood = 1,
                       .refusal = refusal,
-                      .fillers = arena_allocate(arena, (size_t)kernel->all.count * sizeof(void *)),
+                      .fillings =
+                          arena_allocate(arena, (size_t)kernel->all.count * sizeof *w.fillings),
                       .vars = arena_allocate(arena, (size_t)kernel->all.count * sizeof *w.vars) };
     enter_kernel(&w);
     const struct poly *counter = w.vars[kernel->counter->id].poly;

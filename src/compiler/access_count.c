@@ -69,6 +69,10 @@ static bool read_count(struct walk *w, struct loop *loop, struct expr *side, enu
                         -1, LONG_MAX);
     else if (down && (!side->type->is_signed || !var->type->is_signed))
         past = assuming(w, known(poly_add(w->arena, end.poly, -1, stride.poly)), 0, LONG_MAX);
+    else if (!down && !var->type->is_signed &&
+             var->type->size < 8) /* ... or stepping past the top */
+        past =
+            assuming(w, known(poly_add(w->arena, end.poly, 1, stride.poly)), -LONG_MAX, UINT_MAX);
     if (!stride.poly || !start.poly || !end.poly || !past.poly || poly_has_counters(stride.poly))
         return false;
 

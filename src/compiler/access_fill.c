@@ -29,19 +29,35 @@ static const struct loop *filler_of(const struct walk *w, struct value at, long 
     return start == 0 && bytes == at.root->type->size ? filler : NULL;
 }
 
+static void require_filled(struct walk *w, const struct var *var, struct place place)
+{
+    const struct loop *filler = w->fillings[var->id].loop;
+    if (!filler || loop_within(w->loop, filler))
+        deny(w->arena, w->refusal, place,
+             "may read the threadprivate '%s', which other code sets, without first overwriting "
+             "all of it",
+             var->name);
+}
+
 void check_filling(struct walk *w, const struct expr *lvalue, struct value at, bool writes)
 {
     struct objects objects = lvalue_objects(lvalue);
     vec_each (var, w->kernel->objects) {
-        const struct loop **filler = &w->fillers[var->id];
+        struct filling *filling = &w->fillings[var->id];
         if (!var->must_fill || !objects_has(&objects, var->object))
             continue;
-        if (writes && !*filler && at.root == var)
-            *filler = filler_of(w, at, lvalue->type->size);
-        else if (!writes && (!*filler || loop_within(w->loop, *filler)))
-            deny(w->arena, w->refusal, lvalue->place,
-                 "reads the threadprivate '%s', which other code sets, without first overwriting "
-                 "all of it",
-                 var->name);
+        filling->begun |= writes;
+        if (!writes)
+            require_filled(w, var, lvalue->place);
+        else if (!filling->loop && at.root == var)
+            filling->loop = filler_of(w, at, lvalue->type->size);
     }
+}
+
+/* Before the first write, lowering has looked through the branch itself. */
+void check_filling_at_dormant(struct walk *w, struct place place)
+{
+    vec_each (var, w->kernel->objects)
+        if (w->fillings[var->id].begun)
+            require_filled(w, var, place);
 }

@@ -33,7 +33,7 @@ static enum use use_by_name(struct query *q, struct definition callee)
         return USE_NONE;
     vec_each (known, q->callees)
         if (clang_equalCursors(known.function, callee.cursor))
-            return known.use;
+            return q->every_read && known.use == USE_SET ? USE_READ : known.use;
     int index = q->callees.count;
     vec_push(q->unit->arena, &q->callees, (struct known_use){ callee.cursor, USE_NONE });
     enum use use = use_in_function(q, callee);
@@ -119,11 +119,14 @@ static enum use use_in_branches(struct query *q, CXCursor code, cursors parts)
         return first;
     enum use all = USE_NONE;
     int setting = 0;
+    bool every_read = q->every_read;
+    q->every_read |= q->doubts_arms;
     for (int i = 1; i < parts.count; i++) {
         enum use use = first_use(q, parts.items[i]);
         all = together(all, use);
         setting += use == USE_SET;
     }
+    q->every_read = every_read;
     bool surely = parts.count == 3 ? setting == 2 : q->hopeful && code.kind == CXCursor_WhileStmt;
     return surely ? all : perhaps(all);
 }
@@ -180,6 +183,10 @@ static enum use use_in_operator(struct query *q, CXCursor code, cursors parts)
         assigns && query_names_part(q, target)
             ? together(use_in_place(q, target), whole || q->hopeful ? USE_SET : USE_NONE)
             : first_use(q, parts.items[0]);
+    /* In a loop, code that has been passed may read through the pointer next time round. */
+    if (assigns && q->every_read && query_points_into(q, parts.items[1]) &&
+        !query_points_into(q, target))
+        return USE_READ;
     if (assigns)
         left = together(left, use_in_keeping(q, whole ? clang_getCursorReferenced(target) : target,
                                              parts.items[1]));
@@ -192,7 +199,8 @@ static bool hides_pointers(CXCursor code)
 {
     return code.kind == CXCursor_InitListExpr || code.kind == CXCursor_ReturnStmt ||
            code.kind == CXCursor_GCCAsmStmt ||
-           (code.kind == CXCursor_CStyleCastExpr && cursor_type(code).kind != CXType_Pointer);
+           (code.kind == CXCursor_CStyleCastExpr && cursor_type(code).kind != CXType_Pointer &&
+            cursor_type(code).kind != CXType_Void);
 }
 
 static enum use use_without_directives(struct query *q, CXCursor code)
@@ -271,5 +279,5 @@ enum use first_use(struct query *q, CXCursor code)
     q->jumped = false;
     enum use use = use_without_directives(q, code);
     q->jumped = jumped;
-    return governed || q->apart ? perhaps(use) : use;
+    return governed || q->every_read ? perhaps(use) : use;
 }

@@ -166,14 +166,15 @@ static bool add_relay(struct kernel *kernel, struct gang *gang, struct var *var)
 static bool relay_what_is_carried(struct kernel *kernel, struct gang *gang)
 {
     struct flow flow = flow_follow(kernel, (stmts){ &gang->loop, 1 });
-    vars changed = { 0 };
+    vars changed = { 0 }, started = { 0 };
     stmt_assigned(kernel->arena, gang->loop->body, &changed);
+    expr_assigned(kernel->arena, gang->loop->start, &started); /* which `flow` takes for set */
     vec_each (var, changed) {
         const struct private_var *entry = private_find(kernel, var);
         if (var->object >= 0)
             return false;
-        if (flow.unset_read[var->id] && !(entry && entry->reduction) &&
-            !add_relay(kernel, gang, var))
+        bool carried = flow.unset_read[var->id] || vars_contain(&started, var);
+        if (carried && !(entry && entry->reduction) && !add_relay(kernel, gang, var))
             return false;
     }
     return true;

@@ -58,6 +58,10 @@ static CXCursor find_helper(struct lowering *l, const char *name)
 static bool is_replaceable(const struct unit *unit, CXCursor definition)
 {
     const struct source *source = unit->source;
+    /* Other spellings are found out at start-up, unless the file has no aliases. */
+    for (const char *at = source->text; unit->opaque && (at = strstr(at, "weak")); at++)
+        if (!source_in_system_header(source, (size_t)(at - source->text)))
+            return true;
     cursors parts = cursor_children(unit->arena, definition);
     vec_each (part, parts)
         if (clang_isAttribute(part.kind) &&

@@ -95,7 +95,7 @@ bool query_points_into(const struct query *q, CXCursor expression)
         return false;
     }
     enum CXUnaryOperatorKind unary = clang_getCursorUnaryOperatorKind(expression);
-    if (expression.kind == CXCursor_CallExpr || expression.kind == CXCursor_ArraySubscriptExpr ||
+    if (expression.kind == CXCursor_ArraySubscriptExpr ||
         expression.kind == CXCursor_MemberRefExpr || unary == CXUnaryOperator_Deref)
         return false;
     cursors operands = cursor_operands(arena, expression);

@@ -22,7 +22,9 @@ struct query {
     bool global;               /* callees can name it */
     const struct site *around; /* the region whose copy is meant, or NULL */
     bool hopeful;              /* writing a part of it sets it, and pointers to it are followed */
-    const struct site *apart;  /* if set, any read counts, except in this loop */
+    bool every_read;           /* counts, even after a write */
+    bool doubts_arms;          /* ... but only in code under a test */
+    const struct site *apart;  /* a loop to pass over, or NULL */
 
     cursors aliases; /* pointer variables that may point into it */
     int depth;       /* of the calls that pointers have been followed into */

@@ -9,6 +9,12 @@ struct value {
     assumptions assumed;
 };
 
+/* Of a variable that must be filled. */
+struct filling {
+    bool begun;
+    const struct loop *loop; /* that overwrites all of it, or NULL */
+};
+
 struct walk {
     struct arena *arena;
     struct kernel *kernel;
@@ -18,9 +24,8 @@ struct walk {
     const struct condition *condition; /* known to hold in the current code */
     double likelihood;                 /* that the current code runs, in an iteration of its loop */
     bool jumped, in_callee;
-    bool switched; /* a test around the current code can be false for a whole launch */
-    const struct loop *
-        *fillers; /* by id: the loop that overwrites a variable that must be filled */
+    bool switched;            /* a test around the current code can be false for a whole launch */
+    struct filling *fillings; /* by id */
     struct refusal *refusal;
     bool atomic; /* the access at hand */
     bool quiet;  /* evaluating an expression a second time */
@@ -68,3 +73,4 @@ bool condition_has_switch(const struct condition *chain, const struct condition 
 
 /* Refuses a read of a variable that must be filled, unless the iteration has done so by now. */
 void check_filling(struct walk *w, const struct expr *lvalue, struct value at, bool writes);
+void check_filling_at_dormant(struct walk *w, struct place place);

@@ -257,9 +257,11 @@ bool usage_is_left_to(struct program *program, struct unit *home, const struct s
     query.global = query.hopeful = true;
     struct query own = query;
     own.around = loop;
+    own.doubts_arms = true; /* as they may be dormant, and so hidden from the proof */
     bool left =
         !may_be_used_unseen(program, variable) && first_use(&own, loop->statement) == USE_SET;
     query.apart = loop;
+    query.every_read = true;
     vec_each (entry, program->calls->entries) {
         query.unit = entry.unit;
         query.aliases = (cursors){ 0 };

@@ -9,6 +9,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+enum { MAGIC_BYTES = 8 }; /* of an archive */
+
 /* gcc's response files have a word to a line, with backslashes before spaces and quotes. */
 strings with_responses(struct arena *arena, strings command)
 {
@@ -40,23 +42,27 @@ static const char *find_archive(struct arena *arena, strings folders, const char
     return NULL;
 }
 
+static bool has_magic(const char *path, const char *magic)
+{
+    char start[MAGIC_BYTES + 1] = "";
+    FILE *file = fopen(path, "rb");
+    bool found = file && fread(start, 1, MAGIC_BYTES, file) > 0 && starts_with(start, magic);
+    if (file)
+        fclose(file);
+    return found;
+}
+
 /* A thin archive only names its members, in a table of lines that end with a slash. */
 static void add_archive(struct arena *arena, const char *path, strings *archives)
 {
-    static const char magic[] = "!<thin>\n";
     enum { HEADER_BYTES = 60, SIZE_AT = 48 };
-    char start[sizeof magic] = "";
-    FILE *file = fopen(path, "rb");
-    bool thin = file && fread(start, 1, strlen(magic), file) > 0 && same(start, magic);
-    if (file)
-        fclose(file);
     struct text text = { .arena = arena };
     struct error ignored;
-    if (!thin || !file_read(path, &text, &ignored)) {
+    if (!has_magic(path, "!<thin>") || !file_read(path, &text, &ignored)) {
         vec_push(arena, archives, path);
         return;
     }
-    size_t at = strlen(magic), bytes = 0;
+    size_t at = MAGIC_BYTES, bytes = 0;
     for (; at + HEADER_BYTES <= text.length; at += HEADER_BYTES + round_up(bytes, 2)) {
         bytes = MIN(strtoul(text.data + at + SIZE_AT, NULL, 10), text.length - at - HEADER_BYTES);
         if (starts_with(text.data + at, "// "))
@@ -81,7 +87,7 @@ static bool may_replace_functions(struct arena *arena, strings command)
                   "shared wrap defsym muldefs zmuldefs allow-multiple-definition start-lib"))
             return true;
     }
-    return false;
+    return !strings_contain(&command, "-plugin"); /* without which -flto may hide its symbols */
 }
 
 /* Objects first, since the linker prefers their definitions to an archive's. Those before the "--"
@@ -104,7 +110,7 @@ static strings inputs_of(struct arena *arena, strings command)
             if (path)
                 add_archive(arena, path, &archives);
         } else if (word[0] != '-' && file_is_regular(word)) {
-            if (ends_with(word, ".a"))
+            if (has_magic(word, "!<"))
                 add_archive(arena, word, &archives);
             else
                 vec_push(arena, &objects, word);

@@ -79,6 +79,38 @@ static void not_overwritten(void)
     printf("%ld\n", sum(looked_at, SIDE));
 }
 
+static long kept[SIDE], returned[SIDE], begun[SIDE], peeked[SIDE];
+#pragma omp threadprivate(kept, returned, begun, peeked)
+
+static void read_between_launches(void)
+{
+    const long *late = NULL, *early = memset(returned, 1, sizeof returned);
+    kept[0] = begun[0] = peeked[0] = 1;
+    for (int round = 0; round < 4; round++) {
+        int verbose = round % 2;
+        printf("%ld %ld\n", late ? late[3] : 0, early[3]);
+        #pragma omp parallel for schedule(static)
+        for (int i = 0; i < N; i++) fill_from_one(kept - 1, SIDE, i + round);
+        #pragma omp parallel for schedule(static)
+        for (int i = 0; i < N; i++) fill_from_one(returned - 1, SIDE, i + round);
+        #pragma omp parallel for schedule(static)
+        for (int i = 0; i < N; i++) {
+            begun[0] = round;
+            if (verbose && i == 0) printf("%ld\n", begun[3]);
+            fill_from_one(begun - 1, SIDE, i + round);
+        }
+        #pragma omp parallel for schedule(static)
+        for (int i = 0; i < N; i++) {
+            if (verbose && i == 0) {
+                peeked[0] = round;
+                printf("%ld\n", peeked[3]);
+            }
+            fill_from_one(peeked - 1, SIDE, i + round);
+        }
+        late = kept;
+    }
+}
+
 int main(void)
 {
     #pragma omp parallel
@@ -87,6 +119,7 @@ int main(void)
     fill_from_one(whole, 3, 1);
     overwritten();
     not_overwritten();
+    read_between_launches();
     printf("%ld\n", sum(out, N));
     return 0;
 }

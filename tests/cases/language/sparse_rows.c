@@ -1,5 +1,5 @@
 // Threads that share a sparse row give what one thread does, bit for bit.
-// offload: 11
+// offload: 12
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -118,6 +118,13 @@ static void kept_whole(void)
         y[i] = sum;
     }
     show("nested");
+    #pragma omp parallel for /* gang: none */
+    for (int i = 0; i < ROWS; i++) {
+        double sum = 0;
+        for (int e = start[i], k = 0; e < start[i + 1]; e++) sum += value[e] * x[k++];
+        y[i] = sum;
+    }
+    show("counted");
     long visits = 0;
     #pragma omp parallel for reduction(+ : visits) /* gang: none */
     for (int i = 0; i < ROWS; i++) {

@@ -75,12 +75,23 @@ static void flags_that_can_change(int debug, double level)
         if (level > 0.5 && i == 5) puts("real");
 }
 
+static void counter_that_wraps(int verbose)
+{
+    #pragma omp parallel for
+    for (int i = 0; i < N; i++)
+        for (unsigned j = 4294967290u; j < 4294967295u; j += 4) {
+            if (verbose && i == 3 && j == 2) puts("wrapped");
+            if (j == 6) break;
+        }
+}
+
 int main(void)
 {
     for (int flags = 0; flags < 32; flags++) {
         timing = flags & 16;
         run(-(flags & 1) + 2 * (flags == 2), flags / 2 % 4, flags & 8 ? 2 : 1);
     }
+    counter_that_wraps(1);
     v[7] = -1;
     flags_that_can_change(0, 1);
     return 0;
