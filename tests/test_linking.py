@@ -47,7 +47,7 @@ long grain(long x) { return x * weights[step(x)]; }
 """,
     "other.c": "long weights[3];\nlong grain(long x) { return -x; }\n",
     "weak.c": "long grain(long x) { return 1; }\nlong grain(long) __attribute__((weak));\n",
-    "wrap.c": "long __real_grain(long);\nlong __wrap_grain(long x) { return __real_grain(x) + 1; }\n",
+    "wrap.c": "long __real_grain(long);\nlong __wrap_grain(long x) { return -__real_grain(x); }\n",
 }
 
 
@@ -88,14 +88,24 @@ def built_by(recipe):
         "$CC -O2 -fopenmp main.c shape.c grain.c",
         "$CC -c shape.c grain.c; $CC -fopenmp -c main.c; $CC -fopenmp *.o -s",
         "$CC -c shape.c grain.c; ar rcs libs.a shape.o grain.o; $CC -fopenmp main.c -L. -ls",
-        "$CC -c shape.c grain.c; mkdir -p d; ar rcT d/t.a shape.o grain.o; $CC -fopenmp main.c d/t.a",
+        "$CC -c shape.c grain.c; mkdir d; ar rcT d/t.a shape.o grain.o; $CC -fopenmp main.c d/t.a",
         "$CC -c shape.c grain.c; $CC -r shape.o grain.o -o both.o; $CC -fopenmp main.c both.o",
         "$CC -c other.c; ar rcs libs.a other.o; $CC -fopenmp main.c shape.c grain.c libs.a",
         "$CC -c shape.c grain.c; echo shape.o grain.o >list; $CC -fopenmp main.c @list",
         "$CC -O2 -fopenmp -ffunction-sections -Wl,--gc-sections main.c shape.c grain.c",
         "$CC -c shape.c; $CC -O2 -flto -fopenmp main.c shape.o grain.c",
     ],
-    ids="files objects archive thin partial-link unused-member response-file collected lto".split(),
+    ids=[
+        "files",
+        "objects",
+        "archive",
+        "thin",
+        "partial-link",
+        "unused-member",
+        "response-file",
+        "collected",
+        "lto",
+    ],
 )
 def test_callees_are_cloned_from(recipe):
     assert built_by(recipe)["launches"] == {"opencl0": 2}
@@ -131,7 +141,18 @@ def test_callees_are_cloned_from(recipe):
             "link",
         ),
     ],
-    ids="gccs-object lto-static lto-wrapped lto-archive lto-weak lto-no-plugin no-source shared-library wrapped overridden".split(),
+    ids=[
+        "gccs-object",
+        "lto-static",
+        "lto-wrapped",
+        "lto-archive",
+        "lto-weak",
+        "lto-no-plugin",
+        "no-source",
+        "shared-library",
+        "wrapped",
+        "overridden",
+    ],
 )
 def test_a_callee_that_cannot_be_cloned_keeps_its_loop_on_the_host(recipe, reason):
     loop = built_by(recipe)
