@@ -63,6 +63,18 @@ def test_cuda_text_compiles(case, tmp_path):
     assert (done.returncode, done.stderr) == (0, "")
 
 
+@pytest.mark.parametrize("name", ["core/reductions", "language/combining"])
+def test_members_of_a_group_combine_their_results(name, tmp_path):
+    """On a CPU device such groups have one member, so PoCL is presented as a GPU."""
+    source, layer = cases.ROOT / "tests" / "programs" / "as_gpu.c", tmp_path / "as_gpu.so"
+    cases.succeed(["gcc", "-shared", "-fPIC", source, "-o", layer])
+    listing = cases.succeed([cases.HETMAP, "devices", "--json"], env={"OPENCL_LAYERS": layer})
+    devices = {device["name"]: device for device in json.loads(listing)["devices"]}
+    assert devices["opencl0"]["automatic"]
+    cases.build(cases.CASES / f"{name}.c", tmp_path)
+    cases.check(tmp_path, "opencl", OPENCL_LAYERS=layer)
+
+
 def test_verify_agrees_in_regions(tmp_path):
     cases.build(cases.CASES / "language" / "regions.c", tmp_path)
     env = {"HETMAP_DEVICE": "opencl", "HETMAP_HOME": tmp_path, "HETMAP_VERIFY": 1}

@@ -94,9 +94,10 @@ int host_cores(void);
 struct device host_device(void);
 
 /* A grid for axes of the given lengths. Its groups have a power of two of members. Threads stride
- * over what it does not cover. If `few_groups`, each group costs the host something. */
+ * over what it does not cover. A kernel that `reduces` has barriers, and each of its groups costs
+ * the host something. */
 struct grid grid_choose(const struct device *device, const long lengths[HM_RT_AXES],
-                        int most_members, bool few_groups);
+                        int most_members, bool reduces);
 /* Shrinks it to at most so many threads, or to one. */
 void grid_limit(struct grid *grid, size_t most_threads);
 size_t grid_group_count(const struct grid *grid);

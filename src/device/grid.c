@@ -39,14 +39,17 @@ static void choose_members(const struct device *device, const long *lengths, siz
 }
 
 struct grid grid_choose(const struct device *device, const long lengths[HM_RT_AXES],
-                        int most_members, bool few_groups)
+                        int most_members, bool reduces)
 {
     struct grid grid;
+    /* In a kernel with barriers, PoCL 3.1 can send a member down another's branch. */
+    if (device->is_cpu && reduces)
+        most_members = 1;
     choose_members(device, lengths, power_of_two_for(HM_RT_MAX_GROUP, (size_t)most_members),
                    grid.members);
-    size_t room = (size_t)device->units * (few_groups ? FEW_GROUPS_PER_UNIT : GROUPS_PER_UNIT);
+    size_t room = (size_t)device->units * (reduces ? FEW_GROUPS_PER_UNIT : GROUPS_PER_UNIT);
     if (device->is_cpu &&
-        !few_groups) /* a core runs one thread to its end, so strides miss its cache */
+        !reduces) /* a core runs one thread to its end, so strides miss its cache */
         room = MOST_CPU_GROUPS;
     for (int axis = 0; axis < HM_RT_AXES; axis++) {
         size_t wanted = (size_t)MAX(lengths[axis] - 1, 0) / grid.members[axis] + 1;
