@@ -96,6 +96,7 @@ static void count_leaving(struct tuning *t)
     launch_seconds(profile, profile->launch_count - 1)[HOST] += host_s;
 }
 
+/* Time outside loops is the same on any device, so each whole run is another sample of it. */
 static bool gather_profile(struct tuning *t)
 {
     struct text candidates = { .arena = t->arena };
@@ -104,7 +105,8 @@ static bool gather_profile(struct tuning *t)
     struct trial automatic = { .device = candidates.data, .record = t->record };
     if (!run_trial(t, "recording an automatic run", &automatic) || !(t->profile = read_record(t)))
         return false;
-    double best_s = automatic.seconds;
+    double best_s = automatic.seconds, serial_s = profile_serial_s(t->profile);
+    int whole_runs = 1;
     vec_each (name, t->devices) {
         struct row row = { .label = name,
                            .predicted_s = NAN,
@@ -118,12 +120,17 @@ static bool gather_profile(struct tuning *t)
             return false;
         struct profile *other = read_record(t);
         bool merged = other ? profile_merge(t->profile, other, &t->error) : row.recorded.cut_off;
+        if (other && !row.recorded.cut_off) {
+            serial_s += profile_serial_s(other);
+            whole_runs++;
+        }
         profile_free(other);
         if (!merged)
             return false;
         best_s = row.recorded.cut_off ? best_s : MIN(best_s, row.recorded.seconds);
         vec_push(t->arena, &t->rows, row);
     }
+    profile_set_serial_s(t->profile, serial_s / whole_runs);
     count_leaving(t);
     return !t->profile_path || profile_save(t->profile, t->profile_path, &t->error);
 }

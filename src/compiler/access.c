@@ -18,13 +18,18 @@ static void add_access(struct walk *w, struct access access)
     vec_push(w->arena, &w->nest->accesses, access);
 }
 
+static bool is_conditional(const struct walk *w)
+{
+    return w->jumped || w->likelihood < 1;
+}
+
 static void record(struct walk *w, const struct expr *lvalue, struct value at, bool writes)
 {
     if (w->quiet)
         return;
     check_filling(w, lvalue, at, writes);
     struct objects objects = lvalue_objects(lvalue);
-    vec_each (root, w->kernel->roots) {
+    vec_each (root, w->kernel->objects) {
         if (!objects_has(&objects, root->object) || (at.root && at.root != root))
             continue;
         struct access access = { .root = root,
@@ -33,10 +38,15 @@ static void record(struct walk *w, const struct expr *lvalue, struct value at, b
                                  .writes = writes,
                                  .atomic = w->atomic,
                                  .loop = w->loop,
-                                 .scope = current_scope(w),
-                                 .conditional = w->jumped || w->likelihood < 1,
+                                 .conditional = is_conditional(w),
                                  .frequency = w->likelihood,
                                  .place = lvalue->place };
+        if (root->kind == VAR_LOCAL) {
+            access.offset = at.assumed.count ? NULL : access.offset;
+            vec_push(w->arena, &w->nest->private_accesses, access);
+            continue;
+        }
+        access.scope = current_scope(w);
         if (access.offset)
             rely_on(w, at);
         else
@@ -59,6 +69,11 @@ static void set_var(struct walk *w, const struct var *var, struct value value)
 static struct value evaluate(struct walk *w, struct expr *expr);
 static void run(struct walk *w, struct stmt *stmt);
 
+static bool names_object(const struct expr *expr)
+{
+    return expr->kind == EXPR_VAR && expr->var->kind == VAR_LOCAL && expr->var->object >= 0;
+}
+
 static struct value address_of(struct walk *w, struct expr *lvalue)
 {
     if (lvalue->kind == EXPR_DEREF)
@@ -68,7 +83,7 @@ static struct value address_of(struct walk *w, struct expr *lvalue)
                         known(poly_constant(w->arena, 1)));
     if (lvalue->kind != EXPR_VAR)
         evaluate(w, lvalue);
-    else if (lvalue->var->must_fill)
+    else if (names_object(lvalue))
         return (struct value){ .poly = poly_constant(w->arena, 0), .root = lvalue->var };
     return unknown;
 }
@@ -76,7 +91,7 @@ static struct value address_of(struct walk *w, struct expr *lvalue)
 static struct value evaluate_assignment(struct walk *w, struct expr *expr)
 {
     struct value value = evaluate(w, expr->b);
-    if (expr->a->kind != EXPR_VAR) {
+    if (expr->a->kind != EXPR_VAR || names_object(expr->a)) {
         struct value at = address_of(w, expr->a);
         w->atomic = expr->atomic;
         if (expr->op != OP_NONE)
@@ -184,6 +199,13 @@ static struct value evaluate_binary(struct walk *w, struct expr *expr)
     return expr->op == OP_COMMA ? b : arithmetic(w, expr->op, expr->type, a, b);
 }
 
+static struct value evaluate_read(struct walk *w, struct expr *lvalue)
+{
+    struct value at = address_of(w, lvalue);
+    record(w, lvalue, at, false);
+    return loaded(w, at, lvalue->type);
+}
+
 static struct value value_of(struct walk *w, struct expr *expr)
 {
     switch (expr->kind) {
@@ -191,11 +213,10 @@ static struct value value_of(struct walk *w, struct expr *expr)
         return expr->type->kind == TYPE_INT ? known(poly_constant(w->arena, expr->integer))
                                             : unknown;
     case EXPR_VAR:
-        return w->vars[expr->var->id];
+        return names_object(expr) ? evaluate_read(w, expr) : w->vars[expr->var->id];
     case EXPR_DEREF:
     case EXPR_MEMBER:
-        record(w, expr, address_of(w, expr), false);
-        return unknown;
+        return evaluate_read(w, expr);
     case EXPR_ADDRESS:
         return address_of(w, expr->a);
     case EXPR_UNARY: {
@@ -250,8 +271,9 @@ static void run_loop(struct walk *w, struct stmt *stmt)
     expr_assigned(w->arena, stmt->step, &changed);
     forget(w, changed);
 
-    struct loop *loop = NEW(w->arena, struct loop, .stmt = stmt, .parent = w->loop,
-                            .depth = w->loop->depth + 1, .in_callee = w->in_callee);
+    struct loop *loop =
+        NEW(w->arena, struct loop, .stmt = stmt, .parent = w->loop, .depth = w->loop->depth + 1,
+            .in_callee = w->in_callee, .conditional = is_conditional(w));
     vec_push(w->arena, &w->nest->loops, loop);
     if (stmt->kind == STMT_LOOP && stmt->expr)
         read_test(w, loop, stmt->expr, entry);

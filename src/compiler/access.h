@@ -8,6 +8,7 @@ struct loop {
     struct loop *parent; /* NULL for the worksharing loop */
     int depth;
     bool in_callee;
+    bool conditional; /* some iterations of the loops around it may skip it */
 
     /* Of one iteration, without inner loops. */
     double operations, features[HM_RT_FEATURES];
@@ -49,7 +50,7 @@ struct scope {
 };
 
 struct access {
-    struct var *root;
+    struct var *root;          /* or a private object */
     const struct poly *offset; /* in bytes */
     long bytes;
     bool writes, atomic;
@@ -73,6 +74,7 @@ struct nest {
     const struct symbol *first, *last;
     loops loops; /* parents first */
     accesses accesses;
+    accesses private_accesses; /* in the program's order, and without scopes */
     VEC(struct scope *) scopes;
     /* Unless these are all as they say, the launch stays on the host. */
     VEC(const struct poly *) must_vanish;
@@ -91,9 +93,14 @@ bool nest_moves_evenly(const struct nest *nest);
 
 /* Whether they are the same but for the conditions around them. */
 bool accesses_alike(struct arena *arena, const struct access *a, const struct access *b);
+/* Accesses to the same bytes as `fine`, which are all to one object. Those that adjoin become one,
+ * and so do those of a loop with constant bounds, unless it is among `kept`. */
+accesses accesses_coarsen(struct arena *arena, accesses fine, loops kept);
 /* The bytes by which it moves in each trip of a counted loop. False unless that is a constant. */
 bool access_step(struct arena *arena, const struct access *access, const struct loop *loop,
                  long *bytes);
 bool loop_within(const struct loop *inner, const struct loop *outer);
+/* Whether it has just the trips that its bounds give. Not for the worksharing loop. */
+bool loop_runs_to_its_end(const struct loop *loop);
 /* One less than the trip count, times the stride. */
 const struct poly *loop_length(struct arena *arena, const struct loop *loop);

@@ -2,12 +2,6 @@
 #include "compiler/pointers.h"
 #include "compiler/tracing.h"
 
-static bool runs_to_its_end(const struct loop *loop)
-{
-    return loop->counter && loop->bound && !stmt_leaves_by(loop->stmt->body, STMT_BREAK) &&
-           !stmt_leaves_by(loop->stmt->body, STMT_RETURN);
-}
-
 /* The outermost of the inner loops around a write, if they take it over every byte of its array. */
 static const struct loop *filler_of(const struct walk *w, struct value at, long bytes)
 {
@@ -18,7 +12,7 @@ static const struct loop *filler_of(const struct walk *w, struct value at, long 
         !poly_is_constant(poly_coefficient(w->arena, at.poly, NULL), &start))
         return NULL;
     for (const struct loop *loop = w->loop; loop->parent; loop = (filler = loop)->parent) {
-        if (!runs_to_its_end(loop) || !poly_is_constant(loop->low, &low) ||
+        if (!loop_runs_to_its_end(loop) || !poly_is_constant(loop->low, &low) ||
             !poly_is_constant(loop->high, &high) || !poly_is_constant(loop->stride, &stride) ||
             !poly_is_constant(poly_coefficient(w->arena, at.poly, loop->counter), &step) ||
             stride != 1 || step != bytes || high < low || high - low >= at.root->type->size)

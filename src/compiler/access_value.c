@@ -131,3 +131,26 @@ struct value advanced(struct walk *w, struct value pointer, long bytes, struct v
 {
     return joined(w, poly_add(w->arena, pointer.poly, bytes, index.poly), pointer, index);
 }
+
+/* A small, named object is always there to be read, and its pages are never protected. */
+struct value loaded(struct walk *w, struct value at, const struct type *type)
+{
+    enum { MOST_BYTES = 4096 };
+    struct var *root = at.root;
+    long offset;
+    if (!root || root->kind != VAR_ROOT || !root->by_address || root->bytes > MOST_BYTES ||
+        (root->flags & HM_RT_WRITES) || type->kind != TYPE_INT || at.assumed.count ||
+        !poly_is_constant(at.poly, &offset) || offset < 0 || offset > root->bytes - type->size)
+        return unknown;
+    vec_each (old, w->nest->symbols)
+        if (old->kind == SYMBOL_LOADED && old->var == root && old->offset == offset &&
+            old->type == type)
+            return known(poly_symbol(w->arena, old));
+    root->flags |= HM_RT_STEERS;
+    struct symbol symbol = { .kind = SYMBOL_LOADED,
+                             .name = arena_format(w->arena, "%s@%ld", root->name, offset),
+                             .var = root,
+                             .type = type,
+                             .offset = offset };
+    return known(poly_symbol(w->arena, new_symbol(w, symbol)));
+}

@@ -1,150 +1,18 @@
-/* Dependence testing with isl.
- *
- * For each pair of accesses, isl finds the launch values for which two different threads could
- * touch the same bytes. The guard is the complement of all those sets.
+/* Dependence testing: for which launch values two different threads could touch the same bytes.
  *
  * isl cannot multiply a counter by a symbolic row length. So the distance between two accesses is
  * written as d0 + L1*d1 + L2*d2 + ..., one level for each row length, and it is zero only if every
  * d is, provided that no level reaches into the next. The guard covers that proviso too. */
-#include "compiler/spread.h"
+#include "compiler/question.h"
 
-#include <isl/ast.h>
-#include <isl/ast_build.h>
-#include <isl/ctx.h>
-#include <isl/options.h>
-#include <isl/printer.h>
-#include <isl/set.h>
 #include <stdlib.h>
 
 enum {
-    MOST_OPERATIONS = 20000000, /* of isl's, for one axis: about a second */
-    MOST_QUESTIONS = 400,
     MOST_LEVELS = 6,
-    ORDINARY_TRIPS = 4, /* a guard that fails for all loops this long is no use */
+    /* Each pair is a question. With more, a coarser test that asks one for each access comes first.
+     */
+    FEW_PAIRS = 64,
 };
-
-struct problem {
-    struct arena *arena;
-    const struct spread *spread;
-    loops lanes;
-    strings parameters; /* the C expression of isl's q<first_parameter + i> */
-    int first_parameter;
-};
-
-/* One of the two accesses of a pair; `tag` keeps its counters apart from the other's. */
-struct side {
-    const struct access *access;
-    char tag;
-};
-
-struct pair {
-    struct problem *problem;
-    struct side sides[2];
-    strings unknowns;
-};
-
-static const char *parameter(struct problem *p, const char *definition)
-{
-    int index = 0;
-    while (index < p->parameters.count && !same(p->parameters.items[index], definition))
-        index++;
-    if (index == p->parameters.count)
-        vec_push(p->arena, &p->parameters, definition);
-    return arena_format(p->arena, "q%d", p->first_parameter + index);
-}
-
-static const char *factors_text(struct arena *arena, struct term term)
-{
-    term.coefficient = 1;
-    term.counter = NULL;
-    return poly_text(arena, poly_of_term(arena, term), false);
-}
-
-static const char *unknown(struct pair *pair, const char *name)
-{
-    if (!strings_contain(&pair->unknowns, name))
-        vec_push(pair->problem->arena, &pair->unknowns, name);
-    return name;
-}
-
-/* Whether both accesses are in this loop, and one thread has just one iteration of it. */
-static bool is_common(const struct pair *pair, const struct loop *loop)
-{
-    const struct loop *found;
-    bool chosen = !loop->parent || spread_axis_of(pair->problem->spread, loop->stmt, &found);
-    return chosen && loop_within(pair->sides[0].access->loop, loop) &&
-           loop_within(pair->sides[1].access->loop, loop);
-}
-
-static const char *counter_name(struct pair *pair, char tag, const struct symbol *counter)
-{
-    return unknown(pair, arena_format(pair->problem->arena, "%c%d",
-                                      is_common(pair, counter->loop) ? 'c' : tag, counter->id));
-}
-
-/* A term without a product of counter and symbols, in isl's notation. */
-static void add_affine_term(struct pair *pair, struct text *out, char tag, struct term term)
-{
-    text_format(out, " + %ld", term.coefficient);
-    if (term.counter)
-        text_format(out, "*%s", counter_name(pair, tag, term.counter));
-    else if (term.degree > 0)
-        text_format(out, "*%s", parameter(pair->problem, factors_text(out->arena, term)));
-}
-
-/* NULL if the polynomial is not affine. */
-static const char *affine(struct pair *pair, char tag, const struct poly *poly)
-{
-    struct text out = { .arena = pair->problem->arena };
-    text_add(&out, "(0");
-    vec_each (term, poly->terms) {
-        if (term.counter && term.degree > 0)
-            return NULL;
-        add_affine_term(pair, &out, tag, term);
-    }
-    text_add(&out, ")");
-    return out.data;
-}
-
-static bool is_lane(const struct problem *p, const struct loop *loop)
-{
-    vec_each (lane, p->lanes)
-        if (lane == loop)
-            return true;
-    return false;
-}
-
-/* The iterations that make an access. Bounds that isl cannot express are left out, which only
- * adds iterations. With `trips`, only those at least that far into each loop that is so long. */
-static void add_domain(struct pair *pair, struct text *out, struct side side, int trips)
-{
-    struct arena *arena = out->arena;
-    for (const struct loop *loop = side.access->loop; loop; loop = loop->parent) {
-        if (!loop->counter)
-            continue;
-        const char *counter = counter_name(pair, side.tag, loop->counter);
-        const char *low = affine(pair, side.tag, loop->low),
-                   *high = affine(pair, side.tag, loop->high);
-        long length, stride;
-        bool fixed = poly_is_constant(loop_length(arena, loop), &length);
-        if (low)
-            text_format(out, " and %s >= %s + %d", counter, low, fixed ? 0 : trips);
-        if (high)
-            text_format(out, " and %s <= %s", counter, high);
-        const char *start = loop->downward ? high : low;
-        if (!loop->parent || !start || !poly_is_constant(loop->stride, &stride))
-            continue;
-        const struct loop *found;
-        int axis = spread_axis_of(pair->problem->spread, loop->stmt, &found);
-        const char *trip = axis ? arena_format(arena, "axis%d", axis)
-                           : is_lane(pair->problem, loop)
-                               ? arena_format(arena, "lane%c", side.tag)
-                               : arena_format(arena, "trip%c%d", side.tag, loop->counter->id);
-        if (stride > 1 || !starts_with(trip, "trip"))
-            text_format(out, " and %s = %s + %ld*%s", counter, start,
-                        loop->downward ? -stride : stride, unknown(pair, trip));
-    }
-}
 
 struct level {
     struct term length; /* its factors; none for level 0 */
@@ -268,130 +136,108 @@ static const char *overlap(struct pair *pair)
     return out.data;
 }
 
-static const char *existence(const struct pair *pair, const char *constraints)
-{
-    struct text names = { .arena = pair->problem->arena };
-    vec_each (name, pair->unknowns)
-        text_join(&names, ", ", name);
-    return arena_format(names.arena, "{ : exists (%s : true%s) }", names.data, constraints);
-}
-
-static bool add_conflict(struct problem *p, const struct access *write, const struct access *other,
-                         strings *conflicts)
+static bool add_conflict(struct problem *p, const struct access *write, const struct access *other)
 {
     struct pair pair = { .problem = p, .sides = { { write, 'a' }, { other, 'b' } } };
     const char *touch = write->offset && other->offset ? overlap(&pair) : NULL;
     if (!touch)
         return false;
     struct text constraints = { .arena = p->arena };
-    add_domain(&pair, &constraints, pair.sides[0], 0);
-    add_domain(&pair, &constraints, pair.sides[1], 0);
-    text_format(&constraints, " and %s != %s and (%s)", unknown(&pair, "lanea"),
-                unknown(&pair, "laneb"), touch);
-    const char *conflict = existence(&pair, constraints.data);
-    if (!strings_contain(conflicts, conflict))
-        vec_push(p->arena, conflicts, conflict);
-    return conflicts->count <= MOST_QUESTIONS;
+    add_domain(&pair, &constraints, pair.sides[0]);
+    add_domain(&pair, &constraints, pair.sides[1]);
+    text_format(&constraints, " and %s != %s and (%s)", unknown_named(&pair, "lanea"),
+                unknown_named(&pair, "laneb"), touch);
+    return add_fault(&pair, constraints.data);
 }
 
-/* The launch values for which every loop around the access is of ordinary length. */
-static const char *ordinary(struct problem *p, const struct access *access)
+static bool add_conflicts(struct problem *p, accesses all)
+{
+    vec_each (write, all)
+        vec_each (other, all)
+            if (write.writes && !(other.writes && other_at < write_at) &&
+                !add_conflict(p, &write, &other))
+                return false;
+    return true;
+}
+
+static bool count_alike(struct arena *arena, const struct loop *a, const struct loop *b)
+{
+    return a->downward == b->downward && poly_equal(arena, a->stride, b->stride) &&
+           poly_equal(arena, a->downward ? a->high : a->low, b->downward ? b->high : b->low);
+}
+
+/* An array of fixed shape, in which the lanes' counter picks a row of each plane. */
+struct rows {
+    long row_bytes, plane_bytes; /* the latter is 0 if there is one plane */
+};
+
+static bool find_rows(const struct problem *p, accesses all, struct rows *rows)
+{
+    vec_each (access, all) {
+        const struct loop *lane = lane_around(p, &access);
+        long step;
+        if (!lane || !poly_is_affine(access.offset) ||
+            !count_alike(p->arena, lane, p->lanes.items[0]) ||
+            !poly_is_constant(poly_coefficient(p->arena, access.offset, lane->counter), &step) ||
+            step <= 0 || (access_at > 0 && step != rows->row_bytes))
+            return false;
+        rows->row_bytes = step;
+        vec_each (term, access.offset->terms)
+            if ((term.counter || term.degree > 0) && labs(term.coefficient) > step)
+                rows->plane_bytes = common_divisor(rows->plane_bytes, term.coefficient);
+    }
+    return true;
+}
+
+/* The launches in which an access leaves its lane's row, or that row its plane. */
+static bool add_straying(struct problem *p, const struct access *access, struct rows rows)
 {
     struct pair pair = { .problem = p, .sides = { { access, 'a' }, { access, 'a' } } };
-    struct text constraints = { .arena = p->arena };
-    add_domain(&pair, &constraints, pair.sides[0], ORDINARY_TRIPS);
-    return existence(&pair, constraints.data);
-}
-
-static isl_set *read_set(isl_ctx *ctx, const struct problem *p, const char *body)
-{
-    struct text names = { .arena = p->arena };
-    for (int i = 0; i < p->parameters.count; i++)
-        text_join(&names, ", ", arena_format(p->arena, "q%d", p->first_parameter + i));
-    return isl_set_read_from_str(ctx,
-                                 arena_format(p->arena, "[%s] -> %s", text_string(&names), body));
-}
-
-/* Takes `set`. NULL if isl gave up. */
-static const char *condition_text(struct arena *arena, isl_ctx *ctx, isl_set *set)
-{
-    isl_ast_build *build = isl_ast_build_from_context(isl_set_universe(isl_set_get_space(set)));
-    isl_ast_expr *expr = isl_ast_build_expr_from_set(build, isl_set_coalesce(set));
-    isl_printer *printer = isl_printer_set_output_format(isl_printer_to_str(ctx), ISL_FORMAT_C);
-    printer = isl_ast_expr_op_type_set_print_name(printer, isl_ast_expr_op_min, "hm_rt_min");
-    printer = isl_ast_expr_op_type_set_print_name(printer, isl_ast_expr_op_max, "hm_rt_max");
-    printer = isl_ast_expr_op_type_set_print_name(printer, isl_ast_expr_op_fdiv_q, "hm_rt_floor");
-    printer = isl_printer_print_ast_expr(printer, expr);
-    char *printed = expr ? isl_printer_get_str(printer) : NULL;
-    const char *text = printed ? arena_format(arena, "!(%s)", printed) : NULL;
-    free(printed);
-    isl_printer_free(printer);
-    isl_ast_expr_free(expr);
-    isl_ast_build_free(build);
-    return text;
-}
-
-/* The guard against `conflicts`; NULL if no launch that is `usual` would pass it. */
-static const char *solve(const struct problem *p, strings conflicts, strings usual)
-{
-    isl_ctx *ctx = isl_ctx_alloc();
-    isl_options_set_on_error(ctx, ISL_ON_ERROR_CONTINUE);
-    isl_ctx_set_max_operations(ctx, MOST_OPERATIONS);
-    isl_set *bad = read_set(ctx, p, "{ : false }"), *wanted = read_set(ctx, p, "{ : }");
-    vec_each (conflict, conflicts)
-        bad = isl_set_coalesce(isl_set_union(bad, isl_set_remove_divs(read_set(ctx, p, conflict))));
-    vec_each (set, usual)
-        wanted = isl_set_intersect(wanted, isl_set_remove_divs(read_set(ctx, p, set)));
-    const char *guard = NULL;
-    if (isl_set_is_empty(bad) == isl_bool_true)
-        guard = "1";
-    else if (isl_set_is_subset(wanted, bad) == isl_bool_false)
-        guard = condition_text(p->arena, ctx, isl_set_copy(bad));
-    isl_set_free(bad);
-    isl_set_free(wanted);
-    isl_ctx_free(ctx);
-    return guard;
-}
-
-/* Conditions play no part here, so accesses that differ only in those count once. */
-static accesses distinct_accesses(const struct nest *nest)
-{
-    accesses distinct = { 0 };
-    vec_each (access, nest->accesses) {
-        bool repeated = false;
-        vec_each (old, distinct)
-            repeated = repeated || accesses_alike(nest->arena, &old, &access);
-        if (!repeated)
-            vec_push(nest->arena, &distinct, access);
+    struct text constraints = { .arena = p->arena }, along = { .arena = p->arena };
+    const struct symbol *counter = lane_around(p, access)->counter;
+    long plane = rows.plane_bytes;
+    text_add(&along, "0");
+    vec_each (term, access->offset->terms) {
+        bool constant = !term.counter && term.degree == 0;
+        if (constant && plane)
+            term.coefficient = ((term.coefficient % plane) + plane * 3 / 2) % plane - plane / 2;
+        if (constant || (term.counter != counter && labs(term.coefficient) <= rows.row_bytes))
+            add_affine_term(&pair, &along, 'a', term);
     }
-    return distinct;
+    add_domain(&pair, &constraints, pair.sides[0]);
+    text_format(&constraints, " and (%s < 0 or %s > %ld", along.data, along.data,
+                rows.row_bytes - access->bytes);
+    const char *row = counter_name(&pair, 'a', counter);
+    if (plane)
+        text_format(&constraints, " or %s < 0 or %s >= %ld", row, row, plane / rows.row_bytes);
+    text_add(&constraints, ")");
+    return add_fault(&pair, constraints.data);
 }
 
-bool lanes_independent(const struct nest *nest, struct spread *spread, loops lanes)
+static bool keep_to_their_rows(struct problem p, accesses all)
 {
-    struct problem p = { .arena = nest->arena,
-                         .spread = spread,
-                         .lanes = lanes,
-                         .first_parameter = spread->guard.definitions.count };
-    strings conflicts = { 0 }, usual = { 0 };
-    accesses distinct = distinct_accesses(nest);
-    vec_each (write, distinct)
-        vec_each (other, distinct) {
-            if (!write.writes || other.root != write.root || (other.writes && other_at < write_at))
-                continue;
-            if (!add_conflict(&p, &write, &other, &conflicts))
-                return false;
-            const char *set = ordinary(&p, &other);
-            if (!strings_contain(&usual, set))
-                vec_push(p.arena, &usual, set);
-        }
-    const char *guard = solve(&p, conflicts, usual);
-    if (!guard || same(guard, "1"))
-        return guard != NULL;
-    vec_each (definition, p.parameters)
-        vec_push(
-            p.arena, &spread->guard.definitions,
-            arena_format(p.arena, "long q%d = %s;", p.first_parameter + definition_at, definition));
-    vec_push(p.arena, &spread->guard.conditions, guard);
-    return true;
+    struct rows rows = { 0 };
+    if (!find_rows(&p, all, &rows))
+        return false;
+    vec_each (access, all)
+        if (!add_straying(&p, &access, rows))
+            return false;
+    return problem_solve(&p);
+}
+
+bool lanes_independent(const struct nest *nest, struct spread *spread, loops lanes, accesses all)
+{
+    struct problem p = problem_begin(nest, spread, lanes);
+    loops kept = { 0 };
+    int writes = 0;
+    vec_each (lane, lanes)
+        vec_push(p.arena, &kept, lane);
+    for (int axis = 0; axis < spread->count; axis++)
+        vec_each (lane, spread->axes[axis])
+            vec_push(p.arena, &kept, lane);
+    all = accesses_coarsen(p.arena, all, kept);
+    vec_each (access, all)
+        writes += access.writes;
+    return (writes * all.count > FEW_PAIRS && keep_to_their_rows(p, all)) ||
+           (add_conflicts(&p, all) && problem_solve(&p));
 }

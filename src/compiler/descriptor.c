@@ -91,6 +91,8 @@ static int flags_of(const struct verdict *loop)
     const struct kernel *kernel = loop->kernel;
     int flags = (kernel->divisible ? HM_RT_DIVISIBLE : 0) | (kernel->fuses ? HM_RT_FUSES : 0) |
                 (kernel->by_thread ? HM_RT_BY_THREAD : 0) | (loop->spread->gang ? HM_RT_GANGED : 0);
+    vec_each (object, kernel->objects)
+        flags |= object->lasting && object->in_scratch ? HM_RT_CLEARS : 0;
     vec_each (inner, loop->nest->loops)
         flags |= (inner->counter ? 0 : HM_RT_WORK_GUESSED) |
                  (inner->stmt && inner->stmt->collapsed ? HM_RT_COLLAPSED : 0);
@@ -133,10 +135,13 @@ const char *descriptor_members(const struct verdict *loop, int number, struct te
                 "    .roots = hm_rt_roots_%d, .root_count = %d,\n"
                 "    .results = hm_rt_results_%d, .result_count = %d,\n"
                 "    .leads = hm_rt_leads_%d, .lead_count = %d,\n"
-                "    .last_bytes = %ld, .row_bytes = %ld, .scratch_bytes = %ld,\n"
+                "    .last_bytes = %ld, .row_bytes = %ld,\n"
+                "    .scratch_bytes = { %ld, %ld }, .pool_bytes = %ld,\n"
                 "    .identity = %luUL,\n",
                 quote_c(arena, text_string(&layout)), number, kernel->roots.count, number,
                 results.all.count, number, kernel->leads.count, results.last_bytes,
-                results.row_bytes, kernel->scratch_bytes, identity_of(loop->unit, plain));
+                results.row_bytes, scratch_bytes(kernel, NULL, false, NULL),
+                scratch_bytes(kernel, loop->spread, false, NULL),
+                scratch_bytes(kernel, loop->spread, true, NULL), identity_of(loop->unit, plain));
     return members.data;
 }

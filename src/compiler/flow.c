@@ -11,7 +11,6 @@ struct walk {
     struct flow flow;
     struct fact *now, *at_break, *at_continue, *at_switch;
     stmts lanes;
-    vars lane_vars;
     int loops, guards; /* around the code at hand; the tests are those within the outermost loop */
 };
 
@@ -174,9 +173,9 @@ static bool surely_runs(const struct stmt *loop)
                            : test->op == OP_LE || test->op == OP_GE;
 }
 
-static void forget_lane_vars(struct walk *w)
+static void forget(struct walk *w, vars forgotten)
 {
-    vec_each (var, w->lane_vars)
+    vec_each (var, forgotten)
         w->now[var->id] = (struct fact){ 0 };
 }
 
@@ -184,11 +183,11 @@ static void follow_stmt(struct walk *w, struct stmt *stmt);
 
 static void follow_loop(struct walk *w, struct stmt *loop)
 {
-    bool holds_lane = false;
+    vars lane_vars = { 0 };
     vec_each (lane, w->lanes)
-        holds_lane |= stmt_contains(loop, lane);
-    if (holds_lane)
-        forget_lane_vars(w);
+        if (stmt_contains(loop, lane))
+            stmt_assigned(w->kernel->arena, lane, &lane_vars);
+    forget(w, lane_vars);
     follow_expr(w, loop->start);
     if (loop->kind == STMT_LOOP)
         follow_expr(w, loop->expr);
@@ -213,8 +212,7 @@ static void follow_loop(struct walk *w, struct stmt *loop)
         w->now[id].set &= skipped[id].set;
     w->at_break = outer_break;
     w->at_continue = outer_continue;
-    if (holds_lane)
-        forget_lane_vars(w);
+    forget(w, lane_vars);
 }
 
 static void follow_switch(struct walk *w, struct stmt *stmt)
@@ -299,8 +297,6 @@ struct flow flow_follow(const struct kernel *kernel, stmts lanes)
                   .always_set = arena_allocate(arena, count * sizeof(bool)) },
         .now = arena_allocate(arena, count * sizeof(struct fact)),
     };
-    vec_each (lane, lanes)
-        stmt_assigned(arena, lane, &w.lane_vars);
     vec_each (entry, kernel->privates)
         if (entry->preset)
             w.now[entry->var->id] = (struct fact){ UINT64_MAX, true };

@@ -1,7 +1,14 @@
 /* Arrays that a loop reduces into. A statement that updates an element is made to update a number
- * that starts as the identity, which is then folded into the element atomically. */
+ * that starts as the identity, which is then folded into the element atomically. Threads would
+ * queue for the few elements of a small array, so an iteration with many updates collects them in a
+ * copy. */
 #include "compiler/pointers.h"
 #include "compiler/sharing.h"
+
+enum { MOST_COPIED_ELEMENTS = 32 };
+
+#define EXPR(...) NEW(arena, struct expr, .place = place, __VA_ARGS__)
+#define STMT(...) NEW(arena, struct stmt, .place = place, __VA_ARGS__)
 
 struct update {
     struct stmt *stmt;
@@ -83,30 +90,111 @@ static const struct update *first_misfit(const struct fold *f, int operation)
     return NULL;
 }
 
-/* `{ part = IDENTITY; STATEMENT; if (part != IDENTITY) atomic element op= part; }` */
+/* `part = IDENTITY;` */
+static struct stmt *starting(struct arena *arena, struct expr *part, int operation)
+{
+    struct place place = part->place;
+    return STMT(.kind = STMT_EXPR,
+                .expr = EXPR(.kind = EXPR_ASSIGN, .type = part->type, .a = part,
+                             .b = reduction_identity(arena, part->type, operation)));
+}
+
+/* `if (part != IDENTITY) atomic element op= part;` */
+static struct stmt *folding(struct arena *arena, struct expr *element, struct expr *part,
+                            int operation)
+{
+    struct place place = part->place;
+    struct expr *changed = EXPR(.kind = EXPR_BINARY, .op = OP_NE, .type = TYPE_OF_INT, .a = part,
+                                .b = reduction_identity(arena, part->type, operation));
+    struct expr *update = EXPR(.kind = EXPR_ASSIGN, .op = reduction_operator(operation),
+                               .atomic = true, .type = part->type, .a = element, .b = part);
+    return STMT(.kind = STMT_IF, .expr = changed, .body = STMT(.kind = STMT_EXPR, .expr = update));
+}
+
 static void rewrite(const struct fold *f, struct update update, int operation)
 {
     struct arena *arena = f->kernel->arena;
     struct place place = update.stmt->place;
-    struct type *type = update.part->type;
-#define EXPR(...) NEW(arena, struct expr, .place = place, __VA_ARGS__)
-#define STMT(...) NEW(arena, struct stmt, .place = place, __VA_ARGS__)
-    struct expr *part = EXPR(.kind = EXPR_VAR, .type = type, .var = update.part);
-    struct expr *identity = reduction_identity(arena, type, operation);
-    struct expr *start = EXPR(.kind = EXPR_ASSIGN, .type = type, .a = part, .b = identity);
-    struct expr *changed =
-        EXPR(.kind = EXPR_BINARY, .op = OP_NE, .type = TYPE_OF_INT, .a = part, .b = identity);
-    struct expr *folding = EXPR(.kind = EXPR_ASSIGN, .op = reduction_operator(operation),
-                                .atomic = true, .type = type, .a = update.element, .b = part);
+    struct expr *part = EXPR(.kind = EXPR_VAR, .type = update.part->type, .var = update.part);
     struct stmt *const steps[] = {
         STMT(.kind = STMT_DECLARE, .var = update.part),
-        STMT(.kind = STMT_EXPR, .expr = start),
+        starting(arena, part, operation),
         arena_duplicate(arena, update.stmt, sizeof *update.stmt),
-        STMT(.kind = STMT_IF, .expr = changed, .body = STMT(.kind = STMT_EXPR, .expr = folding)),
+        folding(arena, update.element, part, operation),
     };
     *update.stmt = (struct stmt){ .kind = STMT_BLOCK, .place = place };
     for (size_t i = 0; i < COUNT_OF(steps); i++)
         vec_push(arena, &update.stmt->children, steps[i]);
+}
+
+struct repetition {
+    const struct stmt *stmt;
+    bool found;
+};
+
+static bool find_repetition(struct stmt *stmt, void *context)
+{
+    struct repetition *wanted = context;
+    wanted->found |= stmt->kind == STMT_LOOP && stmt_contains(stmt, wanted->stmt);
+    return stmt->kind != STMT_LOOP;
+}
+
+/* Each update must be `root[i]`, in a loop of the kernel's own body. */
+static bool is_worth_copying(const struct fold *f)
+{
+    const struct var *root = f->root;
+    const struct type *type = root->type->target;
+    vec_each (update, f->updates) {
+        const struct expr *element = update.element;
+        struct repetition repetition = { .stmt = update.stmt };
+        walk_stmts(f->kernel->body, find_repetition, &repetition);
+        if (!repetition.found || element->kind != EXPR_DEREF || element->a->kind != EXPR_OFFSET ||
+            !expr_is_var(element->a->a, root))
+            return false;
+    }
+    return f->updates.count > 0 && root->by_address && root->bytes > 0 &&
+           root->bytes <= MOST_COPIED_ELEMENTS * type->size &&
+           f->kernel->objects.count < MAX_OBJECTS &&
+           !stmt_leaves_by(f->kernel->body, STMT_CONTINUE);
+}
+
+static struct expr *element_of(struct arena *arena, struct expr *array, struct expr *index)
+{
+    struct place place = index->place;
+    return EXPR(.kind = EXPR_DEREF, .type = array->type->target,
+                .a = EXPR(.kind = EXPR_OFFSET, .type = array->type, .a = array, .b = index));
+}
+
+/* Has the updates go to a copy, which the iteration ends by folding into the array. */
+static void collect_in_copy(struct fold *f, int operation)
+{
+    struct kernel *kernel = f->kernel;
+    struct arena *arena = kernel->arena;
+    struct place place = kernel->place;
+    struct type *pointer = f->root->type;
+    long count = f->root->bytes / pointer->target->size;
+    struct var *copy =
+        var_new(kernel, VAR_LOCAL, f->root->name, type_array(arena, pointer->target, count), place);
+    copy->object = kernel->objects.count;
+    vec_push(arena, &kernel->objects, copy);
+    struct expr *shared = EXPR(.kind = EXPR_VAR, .type = pointer, .var = f->root);
+    struct expr *own = EXPR(.kind = EXPR_ADDRESS, .type = pointer,
+                            .a = EXPR(.kind = EXPR_VAR, .type = copy->type, .var = copy));
+    vec_each (update, f->updates)
+        f->updates.items[update_at].element = element_of(arena, own, update.element->a->b);
+
+    struct stmt *before = STMT(.kind = STMT_BLOCK), *after = STMT(.kind = STMT_BLOCK);
+    vec_push(arena, &before->children, STMT(.kind = STMT_DECLARE, .var = copy));
+    for (long i = 0; i < count; i++) {
+        struct expr *index = EXPR(.kind = EXPR_INT, .type = TYPE_OF_INT, .integer = i);
+        struct expr *part = element_of(arena, own, index);
+        vec_push(arena, &before->children, starting(arena, part, operation));
+        vec_push(arena, &after->children,
+                 folding(arena, element_of(arena, shared, index), part, operation));
+    }
+    vec_push(arena, &before->children, kernel->body);
+    vec_push(arena, &before->children, after);
+    kernel->body = before;
 }
 
 static bool fold_array(struct kernel *kernel, struct var *root, struct refusal *refusal)
@@ -125,6 +213,8 @@ static bool fold_array(struct kernel *kernel, struct var *root, struct refusal *
                                     : "the private array '%s' is used outside the loop too, and is "
                                       "no sum or extreme",
                     root->name);
+    if (is_worth_copying(&f))
+        collect_in_copy(&f, operation);
     vec_each (update, f.updates)
         rewrite(&f, update, operation);
     return true;

@@ -183,7 +183,7 @@ static bool relay_what_is_carried(struct kernel *kernel, struct gang *gang)
 struct gang *gang_choose(struct kernel *kernel, const struct nest *nest)
 {
     struct gang *gang = NEW(kernel->arena, struct gang);
-    if (kernel->by_thread || kernel->stops.count || kernel->scratch_bytes ||
+    if (kernel->by_thread || kernel->stops.count || kernel->has_scratch ||
         kernel->only_if_last.count || !split_body(kernel, gang))
         return NULL;
     gang->counter = counter_of(kernel->arena, gang->loop);

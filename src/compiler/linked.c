@@ -47,14 +47,6 @@ static const char *declare(struct linking *k, const char *symbol, bool per_threa
     return name;
 }
 
-static const char *host_type(const struct type *type)
-{
-    static const char *const integers[] = {
-        [1] = "char", [2] = "short", [4] = "int", [8] = "long"
-    };
-    return type->kind == TYPE_FLOAT ? (type->size == 4 ? "float" : "double") : integers[type->size];
-}
-
 static const char *fetch(struct linking *k, const struct var *var)
 {
     struct arena *arena = k->arena;
@@ -74,11 +66,8 @@ static const char *fetch(struct linking *k, const struct var *var)
         return var->by_address
                    ? arena_format(arena, "{ %s, %ld }", name, var->sized ? var->bytes : 0)
                    : arena_format(arena, "{ *(void **)%s, 0 }", name);
-    const char *sign = var->type->kind == TYPE_FLOAT ? ""
-                       : var->type->is_signed        ? "signed "
-                                                     : "unsigned ";
     return value_initialiser(arena, var,
-                             arena_format(arena, "*(%s%s *)%s", sign, host_type(var->type), name));
+                             arena_format(arena, "*(%s *)%s", host_type(arena, var->type), name));
 }
 
 static int stub_result(struct linking *k, const struct private_var *entry)

@@ -25,6 +25,12 @@ bool loop_within(const struct loop *inner, const struct loop *outer)
     return inner != NULL;
 }
 
+bool loop_runs_to_its_end(const struct loop *loop)
+{
+    return loop->counter && loop->bound && !stmt_leaves_by(loop->stmt->body, STMT_BREAK) &&
+           !stmt_leaves_by(loop->stmt->body, STMT_RETURN);
+}
+
 const struct poly *loop_length(struct arena *arena, const struct loop *loop)
 {
     return poly_add(arena, loop->high, -1, loop->low);

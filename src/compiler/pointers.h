@@ -13,6 +13,9 @@ bool pointers_analyse(struct kernel *kernel, struct refusal *refusal);
 bool scratch_assign(struct kernel *kernel, struct refusal *refusal);
 
 /* These need pointers_analyse first. */
+/* Replaces each statement that is the only call of a function with loops by that function's body.
+ */
+void calls_inline(struct kernel *kernel);
 struct objects pointer_targets(const struct expr *pointer);
 struct objects lvalue_objects(const struct expr *lvalue);
 /* The roots from which the pointers stored in an aggregate, or in a part of one, may have come. */

@@ -122,6 +122,22 @@ bool poly_is_constant(const struct poly *poly, long *value)
     return !term->counter && term->degree == 0;
 }
 
+long poly_constant_term(const struct poly *poly)
+{
+    vec_each (term, poly->terms)
+        if (!term.counter && term.degree == 0)
+            return term.coefficient;
+    return 0;
+}
+
+bool poly_is_affine(const struct poly *poly)
+{
+    for (int i = 0; poly && i < poly->terms.count; i++)
+        if (poly->terms.items[i].counter && poly->terms.items[i].degree > 0)
+            return false;
+    return poly != NULL;
+}
+
 bool poly_has_counters(const struct poly *poly)
 {
     vec_each (term, poly->terms)

@@ -5,6 +5,7 @@
 
 enum symbol_kind {
     SYMBOL_VALUE,   /* var */
+    SYMBOL_LOADED,  /* the integer of `type` at `offset` in the root var */
     SYMBOL_RANGE,   /* the first or last iteration of the launch */
     SYMBOL_DERIVED, /* a op b, or just a; free of counters */
     SYMBOL_COUNTER, /* of loop */
@@ -15,6 +16,8 @@ struct symbol {
     int id;
     const char *name; /* in the source's terms, for people */
     const struct var *var;
+    const struct type *type;
+    long offset;
     enum op op;
     const struct poly *a, *b;
     const struct loop *loop;
@@ -46,6 +49,9 @@ const struct poly *poly_coefficient(struct arena *arena, const struct poly *poly
                                     const struct symbol *counter);
 
 bool poly_is_constant(const struct poly *poly, long *value);
+long poly_constant_term(const struct poly *poly);
+/* Whether it is known, and multiplies counters only by constants. */
+bool poly_is_affine(const struct poly *poly);
 bool poly_has_counters(const struct poly *poly);
 bool poly_uses(const struct poly *poly, const struct symbol *counter);
 bool poly_equal(struct arena *arena, const struct poly *a, const struct poly *b);

@@ -2,6 +2,10 @@
  * all. */
 #include "compiler/printer.h"
 
+/* A long row would wait for memory in every trip, so members fetch several trips' terms together.
+ * Each takes registers until its turn. */
+enum { MOST_WAITING_TERMS = 8 };
+
 void print_gang_axis(struct printer *p)
 {
     print_line(p, "unsigned hm_warp = ~0u, hm_lane = threadIdx.x %% %d;", HM_RT_GANG);
@@ -23,53 +27,86 @@ bool print_relayed(struct printer *p, const struct stmt *stmt)
         if (p->gang->relays.items[i].stmt != stmt)
             continue;
         vec_each (preparation, p->gang->relays.items[i].preparations)
-            print_line(p, "%s;", print_expr(p, preparation));
-        print_line(p, "hm_due%d = true;", i);
+            print_line(p, "hm_%s[hm_round] = (%s);", print_name(p, preparation->a->var),
+                       print_expr(p, preparation->b));
+        print_line(p, "hm_due%d[hm_round] = true;", i);
         return true;
     }
     return false;
 }
 
-static void print_turns(struct printer *p)
+static void open_unrolled(struct printer *p, const char *counter, int count)
 {
     print_line(p, "#pragma unroll");
-    print_open(p, "for (int hm_turn = 0; hm_turn < %d; hm_turn++)", HM_RT_GANG);
+    print_open(p, "for (int %s = 0; %s < %d; %s++)", counter, counter, count, counter);
+}
+
+static void print_turns(struct printer *p, int rounds)
+{
+    open_unrolled(p, "hm_round", rounds);
+    vec_each (relay, p->gang->relays)
+        vec_each (preparation, relay.preparations)
+            print_line(p, "%s = hm_%s[hm_round];", print_declarator(p, preparation->a->var),
+                       print_name(p, preparation->a->var));
+    open_unrolled(p, "hm_turn", HM_RT_GANG);
     vec_each (relay, p->gang->relays) {
         const char *name = print_name(p, relay.var);
-        print_line(p, "if (hm_due%d) %s;", relay_at, print_expr(p, relay.update));
+        print_line(p, "if (hm_due%d[hm_round]) %s;", relay_at, print_expr(p, relay.update));
         print_line(p, "%s = %s;", name, from_member(p, name, "hm_turn"));
     }
     print_close(p);
+    print_close(p);
 }
 
-/* A warp goes round until its longest row has ended. */
+/* While any of a warp's gangs `is_due`, each member of those takes so many trips at once. */
+static void print_rounds(struct printer *p, int rounds, const char *is_due)
+{
+    const struct gang *gang = p->gang;
+    print_open(p, "while (__any_sync(hm_warp, %s))", is_due);
+    vec_each (relay, gang->relays) {
+        print_line(p, "bool hm_due%d[%d] = { false };", relay_at, rounds);
+        vec_each (preparation, relay.preparations)
+            print_line(p, "%s hm_%s[%d];", print_type(p, preparation->type, NULL),
+                       print_name(p, preparation->a->var), rounds);
+    }
+    print_open(p, "if (%s)", is_due);
+    open_unrolled(p, "hm_round", rounds);
+    print_line(p, "%s = hm_row_start + hm_trip;", print_name(p, gang->counter));
+    print_line(p, "hm_trip += %d;", HM_RT_GANG);
+    print_body(p, gang->loop->body);
+    print_close(p);
+    print_close(p);
+    if (gang->relays.count)
+        print_turns(p, rounds);
+    print_close(p);
+}
+
+static int rounds_at_once(const struct gang *gang)
+{
+    int terms = 0;
+    vec_each (relay, gang->relays)
+        terms += relay.preparations.count;
+    return MOST_WAITING_TERMS / MAX(terms, 1);
+}
+
 static void print_row(struct printer *p)
 {
     const struct gang *gang = p->gang;
     const struct expr *test = gang->loop->expr;
     const char *counter = print_name(p, gang->counter);
+    int rounds = rounds_at_once(gang);
     if (gang->loop->start)
         print_line(p, "%s;", print_expr(p, gang->loop->start));
     print_line(p, "%s hm_row_start = %s;", print_type(p, gang->counter->type, NULL), counter);
     print_line(p, "unsigned long hm_trips = %s ? (unsigned long)(%s) - (unsigned long)(%s)%s : 0;",
                print_expr(p, test), print_expr(p, test->b), print_expr(p, test->a),
                test->op == OP_LE ? " + 1" : "");
-    print_open(p,
-               "for (unsigned long hm_trip = hm_lane; __any_sync(hm_warp, hm_trip < hm_trips); "
-               "hm_trip += %d)",
-               HM_RT_GANG);
-    vec_each (relay, gang->relays) {
-        print_line(p, "bool hm_due%d = false;", relay_at);
-        vec_each (preparation, relay.preparations)
-            print_declaration(p, preparation->a->var, false);
-    }
-    print_open(p, "if (hm_trip < hm_trips)");
-    print_line(p, "%s = hm_row_start + hm_trip;", counter);
-    print_iteration(p, gang->loop->body);
-    print_close(p);
-    if (gang->relays.count)
-        print_turns(p);
-    print_close(p);
+    print_line(p, "unsigned long hm_trip = hm_lane;");
+    if (rounds > 1)
+        print_rounds(
+            p, rounds,
+            arena_format(p->arena, "hm_trip - hm_lane + %d <= hm_trips", rounds * HM_RT_GANG));
+    print_rounds(p, 1, "hm_trip < hm_trips");
     print_line(p, "%s = hm_row_start + hm_trips;", counter);
 }
 

@@ -62,7 +62,7 @@ static void print_signature(struct printer *p)
         if (root->flags & HM_RT_MAPPED)
             print_line(p, "unsigned long %s_origin,", print_name(p, root));
     }
-    if (p->kernel->scratch_bytes)
+    if (p->kernel->has_scratch)
         print_line(p, "%schar *hm_scratch,", p->dialect->shared);
     print_line(p, "%schar *hm_results)", p->dialect->shared);
     p->indent--;
@@ -99,6 +99,21 @@ static void print_axis(struct printer *p, int place)
                p->dialect->threads[place]);
 }
 
+/* The buffer holds each iteration's pool, and then each thread's own part. */
+static void print_scratch(struct printer *p)
+{
+    const struct dialect *dialect = p->dialect;
+    long pool_bytes = scratch_bytes(p->kernel, p->spread, true, NULL);
+    long own_bytes = scratch_bytes(p->kernel, p->spread, false, NULL);
+    if (p->spread && pool_bytes) {
+        print_line(p, "%schar *hm_pools = hm_scratch;", dialect->shared);
+        print_line(p, "hm_scratch += %ldL * hm_count%d;", pool_bytes, p->spread->place[0]);
+    }
+    if (own_bytes)
+        print_line(p, "hm_scratch += %ldL * ((long)(%s) * (%s) + (%s));", own_bytes, dialect->group,
+                   dialect->members, dialect->member);
+}
+
 static void print_entry(struct printer *p)
 {
     const struct kernel *kernel = p->kernel;
@@ -107,9 +122,7 @@ static void print_entry(struct printer *p)
     int axes = p->spread ? p->spread->count : 1, own = p->spread ? p->spread->place[0] : 0;
     p->function = NULL;
     print_signature(p);
-    if (kernel->scratch_bytes)
-        print_line(p, "hm_scratch += %ldL * ((long)(%s) * (%s) + (%s));", kernel->scratch_bytes,
-                   dialect->group, dialect->members, dialect->member);
+    print_scratch(p);
     if (kernel->stops.count)
         print_line(p, "int hm_stopped[1] = { 0 };");
     if (kernel->by_thread)
@@ -125,6 +138,8 @@ static void print_entry(struct printer *p)
     if (kernel->stops.count)
         print_line(p, "if (*(volatile %sunsigned *)hm_results) goto hm_done;", dialect->shared);
     print_line(p, "%s = hm_first%d + hm_index%d;", print_declarator(p, kernel->index), own, own);
+    if (p->spread)
+        print_pool(p);
     vec_each (entry, kernel->privates)
         if (!entry->reduction)
             print_declaration(p, entry->var, false);

@@ -72,6 +72,10 @@ static void print_symbol(struct shape_printer *p, const struct symbol *symbol)
     }
     if (symbol->kind == SYMBOL_VALUE)
         value = arena_format(arena, "values[%d].i", symbol->var->slot);
+    else if (symbol->kind == SYMBOL_LOADED)
+        value = arena_format(
+            arena, "pointers[%d].address ? *(%s *)((char *)pointers[%d].address + %ld) : 0",
+            symbol->var->slot, host_type(arena, symbol->type), symbol->var->slot, symbol->offset);
     else if (symbol->kind == SYMBOL_RANGE)
         value = symbol == p->nest->first ? "from" : "to - 1";
     else if (symbol->op == OP_NONE)
@@ -91,11 +95,17 @@ static int index_of(const struct nest *nest, const struct loop *wanted)
     return -1;
 }
 
+static bool is_certain(const struct loop *loop)
+{
+    return !loop->parent ||
+           (!loop->conditional && loop_runs_to_its_end(loop) && is_certain(loop->parent));
+}
+
 /* `runs<n>` is how often a loop's body runs, on average. */
 static void print_work(struct shape_printer *p)
 {
     struct arena *arena = p->arena;
-    struct text work = { .arena = arena };
+    struct text work = { .arena = arena }, certain = { .arena = arena };
     vec_each (loop, p->nest->loops) {
         const struct poly *length = loop->counter ? loop_length(arena, loop) : NULL;
         const char *trips = arena_format(arena, "%d", GUESSED_TRIPS);
@@ -106,10 +116,13 @@ static void print_work(struct shape_printer *p)
         if (loop->parent)
             trips = arena_format(arena, "runs%d * %s", index_of(p->nest, loop->parent), trips);
         text_format(&p->out, "    double runs%d = %s;\n", loop_at, trips);
-        text_join(&work, " + ",
-                  arena_format(arena, "%ld * runs%d", (long)loop->operations + 1, loop_at));
+        const char *part = arena_format(arena, "%ld * runs%d", (long)loop->operations + 1, loop_at);
+        text_join(&work, " + ", part);
+        if (is_certain(loop))
+            text_join(&certain, " + ", part);
     }
-    text_format(&p->out, "    shape->work = %s;\n", work.data);
+    text_format(&p->out, "    shape->work = %s;\n    shape->certain_work = %s;\n", work.data,
+                certain.data);
 }
 
 /* Code behind a test counts for a fraction. */
@@ -281,7 +294,7 @@ const char *print_shape(const struct kernel *kernel, const struct nest *nest,
     text_format(
         &p.out,
         "__attribute__((no_sanitize_undefined)) static void %s(const union hm_rt_value *values, "
-        "long from, long to, struct hm_rt_shape *shape)\n{\n",
+        "const struct hm_rt_pointer *pointers, long from, long to, struct hm_rt_shape *shape)\n{\n",
         name);
     vec_each (symbol, nest->symbols)
         print_symbol(&p, symbol);

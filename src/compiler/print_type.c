@@ -107,9 +107,29 @@ const char *print_declarator(struct printer *p, const struct var *var)
                         print_type(p, var->type, &var->points_to), print_name(p, var));
 }
 
-void print_declaration(struct printer *p, const struct var *var, bool zeroed)
+static void print_in_scratch(struct printer *p, const struct var *var, const char *part,
+                             long offset)
 {
     const char *type = print_type(p, var->type, NULL), *shared = p->dialect->shared;
+    print_line(p, "%s%s %s;", shared, type, print_name(p, var));
+    print_line(p, "%s = (%s%s *)(%s + %ld);", renamed(p->arena, var->name, "", var->id), shared,
+               type, part, offset);
+}
+
+void print_pool(struct printer *p)
+{
+    const char *part =
+        arena_format(p->arena, "hm_pools + %ldL * hm_index%d",
+                     scratch_bytes(p->kernel, p->spread, true, NULL), p->spread->place[0]);
+    vec_each (var, p->spread->pooled)
+        print_in_scratch(p, var, part, scratch_bytes(p->kernel, p->spread, true, var));
+}
+
+/* The runtime clears what lasts in scratch memory. */
+void print_declaration(struct printer *p, const struct var *var, bool zeroed)
+{
+    if (p->spread && vars_contain(&p->spread->pooled, var))
+        return;
     if (!var->in_scratch) {
         print_line(p, "%s%s;", print_declarator(p, var),
                    !zeroed                        ? ""
@@ -117,13 +137,12 @@ void print_declaration(struct printer *p, const struct var *var, bool zeroed)
                                                   : " = 0");
         return;
     }
-    print_line(p, "%s%s %s;", shared, type, print_name(p, var));
-    print_line(p, "%s = (%s%s *)(hm_scratch + %ld);", renamed(p->arena, var->name, "", var->id),
-               shared, type, var->offset);
-    if (zeroed)
+    long offset = scratch_bytes(p->kernel, p->spread, false, var);
+    print_in_scratch(p, var, "hm_scratch", offset);
+    if (zeroed && !var->lasting)
         print_line(
             p, "for (long hm_byte = 0; hm_byte < %ld; hm_byte++) hm_scratch[%ld + hm_byte] = 0;",
-            var->type->size, var->offset);
+            var->type->size, offset);
 }
 
 const char *print_helper(struct printer *p, const char *returns, const char *stem, const char *rest)
@@ -178,7 +197,7 @@ void print_context(struct printer *p, const struct function *function, bool decl
             text_format(list, ", %s%s_origin", declarations ? "unsigned long " : "",
                         print_name(p, var));
     }
-    if (p->kernel->scratch_bytes)
+    if (p->kernel->has_scratch)
         text_join(list, ", ", arena_format(p->arena, "%shm_scratch", bytes));
     if (function->stops)
         text_join(list, ", ",

@@ -48,6 +48,8 @@ const char *print_declarator(struct printer *p, const struct var *var);
 /* The same with its semicolon, and with what a variable in scratch memory or a cleared one needs.
  */
 void print_declaration(struct printer *p, const struct var *var, bool zeroed);
+/* Declares an iteration's pooled arrays, which print_declaration leaves out. */
+void print_pool(struct printer *p);
 const char *print_real(struct printer *p, const struct type *type, double value);
 const char *print_expr(struct printer *p, const struct expr *expr);
 /* For CUDA, before any expression. */

@@ -1,5 +1,6 @@
 /* Choosing the private objects that lie in a buffer rather than in a thread's own memory. */
 #include "compiler/pointers.h"
+#include "compiler/spread.h"
 
 enum {
     /* A GPU reserves a thread's own memory for every thread it can hold: 4 GB at this size. */
@@ -23,6 +24,19 @@ static bool can_move(const struct kernel *kernel, const struct var *var)
     return type_is_aggregate(var->type) && !is_parameter(kernel, var) && !(entry && entry->last);
 }
 
+long scratch_bytes(const struct kernel *kernel, const struct spread *spread, bool pooled,
+                   const struct var *end)
+{
+    long bytes = 0;
+    vec_each (var, kernel->objects) {
+        if (var == end)
+            break;
+        if (var->in_scratch && pooled == (spread && vars_contain(&spread->pooled, var)))
+            bytes += (long)round_up((size_t)var->type->size, SCRATCH_ALIGNMENT);
+    }
+    return bytes;
+}
+
 bool scratch_assign(struct kernel *kernel, struct refusal *refusal)
 {
     for (;;) {
@@ -42,9 +56,8 @@ bool scratch_assign(struct kernel *kernel, struct refusal *refusal)
                         "has more than %d KiB of lastprivate variables and structure arguments",
                         MOST_PRIVATE_BYTES >> 10);
         largest->in_scratch = true;
-        largest->offset = kernel->scratch_bytes;
-        kernel->scratch_bytes += (long)round_up((size_t)largest->type->size, SCRATCH_ALIGNMENT);
-        if (kernel->scratch_bytes > MOST_SCRATCH_BYTES)
+        kernel->has_scratch = true;
+        if (scratch_bytes(kernel, NULL, false, NULL) > MOST_SCRATCH_BYTES)
             return deny(kernel->arena, refusal, largest->place,
                         "needs more than %d MiB of private arrays for each thread, with '%s'",
                         MOST_SCRATCH_BYTES >> 20, largest->name);

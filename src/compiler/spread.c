@@ -94,22 +94,30 @@ static bool find_assigned_outside(struct stmt *stmt, void *context)
     return true;
 }
 
+struct declaration {
+    const struct var *var;
+    const struct stmt *stmt;
+};
+
 static bool find_declaration(struct stmt *stmt, void *context)
 {
-    const struct var **wanted = context;
-    if (stmt->kind == STMT_DECLARE && stmt->var == *wanted)
-        *wanted = NULL;
+    struct declaration *wanted = context;
+    if (stmt->kind == STMT_DECLARE && stmt->var == wanted->var)
+        wanted->stmt = stmt;
     return true;
 }
 
-static bool declares(struct stmt *stmt, const struct var *var)
+/* Or NULL. */
+static const struct stmt *declaration_in(struct stmt *stmt, const struct var *var)
 {
-    walk_stmts(stmt, find_declaration, (void *)&var);
-    return !var;
+    struct declaration wanted = { .var = var };
+    walk_stmts(stmt, find_declaration, &wanted);
+    return wanted.stmt;
 }
 
-/* Whether no private value passes between the lanes' iterations, or out of them. */
-static bool privates_stay_inside(const struct kernel *kernel, stmts lanes)
+/* Whether no private number passes between the lanes' iterations, or out of them. Leaves the same
+ * question about `objects` open. */
+static bool numbers_stay_inside(const struct kernel *kernel, stmts lanes, vars *objects)
 {
     struct flow flow = flow_follow(kernel, lanes);
     struct outside outside = { .kernel = kernel, .lanes = lanes };
@@ -126,10 +134,60 @@ static bool privates_stay_inside(const struct kernel *kernel, stmts lanes)
                 vars_add(kernel->arena, &changed, object);
         vec_each (var, changed) {
             const struct private_var *entry = private_find(kernel, var);
-            bool own = declares(lane, var) || (entry && (entry->reduction || lane->collapsed));
-            if (!own && (var->object >= 0 || flow.unset_read[var->id]))
+            bool own =
+                declaration_in(lane, var) || (entry && (entry->reduction || lane->collapsed));
+            if (!own && var->object >= 0)
+                vars_add(kernel->arena, objects, var);
+            else if (!own && flow.unset_read[var->id])
                 return false;
         }
+    }
+    return true;
+}
+
+static accesses accesses_to(const struct nest *nest, const struct var *object)
+{
+    accesses found = { 0 };
+    vec_each (access, *(object->kind == VAR_ROOT ? &nest->accesses : &nest->private_accesses))
+        if (access.root == object)
+            vec_push(nest->arena, &found, access);
+    return found;
+}
+
+static bool is_written_outside(const struct nest *nest, const struct var *object, loops lanes)
+{
+    accesses all = accesses_to(nest, object);
+    vec_each (access, all)
+        if (access.writes && !inside_any(access.loop, lanes))
+            return true;
+    return false;
+}
+
+static bool can_pool(const struct kernel *kernel, const struct spread *spread,
+                     const struct var *object)
+{
+    const struct stmt *declaration = declaration_in(kernel->body, object);
+    return spread->count == 1 && object->in_scratch && !(declaration && declaration->zeroed);
+}
+
+static bool objects_stay_apart(const struct kernel *kernel, const struct nest *nest,
+                               struct spread *spread, loops lanes, vars changed)
+{
+    vec_each (object, changed) {
+        if (vars_contain(&spread->pooled, object) ||
+            lanes_write_first(nest, spread, lanes, accesses_to(nest, object)))
+            continue;
+        if (!can_pool(kernel, spread, object))
+            return false;
+        vec_push(nest->arena, &spread->pooled, object);
+    }
+    vec_each (object, kernel->objects) {
+        bool pooled = vars_contain(&spread->pooled, object);
+        bool unproven =
+            pooled || ((object->flags & HM_RT_WRITES) && !lanes.items[0]->stmt->collapsed);
+        if ((pooled && is_written_outside(nest, object, lanes)) ||
+            (unproven && !lanes_independent(nest, spread, lanes, accesses_to(nest, object))))
+            return false;
     }
     return true;
 }
@@ -147,11 +205,16 @@ static bool try_axis(const struct kernel *kernel, const struct nest *nest, struc
     vec_each (loop, nest->loops)
         if (!inside_any(loop, lanes) && !holds_any(loop, lanes))
             return false;
-    vec_each (access, nest->accesses)
-        if (access.writes && !inside_any(access.loop, lanes))
+    vec_each (root, kernel->roots)
+        if (is_written_outside(nest, root, lanes))
             return false;
-    return privates_stay_inside(kernel, bodies) &&
-           (lanes.items[0]->stmt->collapsed || lanes_independent(nest, spread, lanes));
+    struct spread tried = *spread;
+    vars changed = { 0 };
+    if (!numbers_stay_inside(kernel, bodies, &changed) ||
+        !objects_stay_apart(kernel, nest, &tried, lanes, changed))
+        return false;
+    *spread = tried;
+    return true;
 }
 
 static bool is_uniform(struct arena *arena, loops lanes)

@@ -2,7 +2,7 @@
 #pragma once
 #include "compiler/access.h"
 
-/* An integer, or a byte offset from a root or from a variable that must be filled. */
+/* An integer, or a byte offset from a root or a private object. */
 struct value {
     const struct poly *poly;
     struct var *root;
@@ -50,6 +50,8 @@ struct value converted(struct walk *w, struct value value, const struct type *fr
 struct value arithmetic(struct walk *w, enum op op, const struct type *type, struct value a,
                         struct value b);
 struct value advanced(struct walk *w, struct value pointer, long bytes, struct value index);
+/* What is read at `at`, if it is an integer that the launch can look up beforehand. */
+struct value loaded(struct walk *w, struct value at, const struct type *type);
 /* Has the launch check the value's assumptions, for the iterations that reach the current code. */
 void rely_on(struct walk *w, struct value value);
 /* Records nothing. Unknown unless the expression is pure. */

@@ -88,8 +88,7 @@ struct var {
     bool lent;       /* the entry point declares it, and callees take it as a parameter */
     bool lasting;    /* it is cleared once for each thread, rather than where it is declared */
     bool must_fill;  /* each iteration must overwrite all of it before reading any */
-    bool in_scratch; /* too large for a thread's own memory, so it lies at this offset in... */
-    long offset;     /* ...its part of a buffer */
+    bool in_scratch; /* too large for a thread's own memory, so it lies in a buffer */
 
     /* Of values and roots. */
     const char *host; /* the expression that the stub evaluates */
@@ -260,7 +259,7 @@ struct kernel {
     VEC(struct hm_rt_lead) leads;
     VEC(host_calls) stops;
     VEC(struct import) imports;
-    long scratch_bytes;
+    bool has_scratch;
     bool fuses;         /* all the files that it comes from fuse multiply and add */
     bool has_chunks;    /* its schedule says where a thread's runs of iterations start */
     bool by_thread;     /* a thread of the team gets results from its own iterations */
@@ -284,6 +283,8 @@ bool type_holds_pointers(const struct type *type);
 struct type *type_innermost(struct type *type);
 /* In the notation of the runtime's ABI. */
 const char *type_layout(struct arena *arena, const struct type *type);
+/* In the host's C. */
+const char *host_type(struct arena *arena, const struct type *number);
 
 const char *operator_text(enum op op);
 bool operator_compares(enum op op);

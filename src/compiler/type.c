@@ -131,3 +131,14 @@ const char *type_layout(struct arena *arena, const struct type *type)
     add_layout(&out, type, 1);
     return out.length ? out.data : "B";
 }
+
+const char *host_type(struct arena *arena, const struct type *number)
+{
+    static const char *const integers[] = {
+        [1] = "char", [2] = "short", [4] = "int", [8] = "long"
+    };
+    if (number->kind == TYPE_FLOAT)
+        return number->size == 4 ? "float" : "double";
+    return arena_format(arena, "%ssigned %s", number->is_signed ? "" : "un",
+                        integers[number->size]);
+}

@@ -36,8 +36,10 @@ void verdict_reach(struct program *program, struct verdict *verdict)
         return;
     verdict->kernel = NULL;
     if (!pointers_analyse(kernel, refusal) || !sharing_check(kernel, refusal) ||
-        !reductions_check(kernel, refusal) || !partials_settle(kernel, refusal) ||
-        !arrays_fold(kernel, refusal))
+        !reductions_check(kernel, refusal) || !partials_settle(kernel, refusal))
+        return;
+    calls_inline(kernel);
+    if (!arrays_fold(kernel, refusal))
         return;
     struct nest *nest = nest_build(kernel, refusal);
     if (!nest || !nest_check_races(nest, refusal))

@@ -39,6 +39,7 @@ static struct {
     int (*release)(address);
     int (*upload)(address, const void *, size_t, void *);
     int (*download)(void *, address, size_t, void *);
+    int (*fill)(address, unsigned char, size_t, void *);
     int (*pin)(void *, size_t, unsigned);
     int (*unpin)(void *);
     int (*load_module)(void **, const void *);
@@ -88,6 +89,7 @@ static void load(void)
         { "cuMemFree_v2", (void *)&cu.release },
         { "cuMemcpyHtoDAsync_v2", (void *)&cu.upload },
         { "cuMemcpyDtoHAsync_v2", (void *)&cu.download },
+        { "cuMemsetD8Async", (void *)&cu.fill },
         { "cuMemHostRegister_v2", (void *)&cu.pin },
         { "cuMemHostUnregister", (void *)&cu.unpin },
         { "cuModuleLoadData", (void *)&cu.load_module },
@@ -190,6 +192,13 @@ static bool cuda_download(struct device *device, void *to, struct buffer *from, 
     return leave(status ? status : cu.synchronise(stream), "copy from the card", error);
 }
 
+static bool cuda_clear(struct device *device, struct buffer *buffer, size_t offset, size_t bytes,
+                       struct error *error)
+{
+    void *stream = enter(device)->stream;
+    return leave(cu.fill((address)buffer + offset, 0, bytes, stream), "clear memory", error);
+}
+
 static bool cuda_pin(struct device *device, void *start, size_t bytes)
 {
     enter(device);
@@ -266,6 +275,7 @@ const struct backend cuda_backend = {
     .release = cuda_release,
     .upload = cuda_upload,
     .download = cuda_download,
+    .clear = cuda_clear,
     .pin = cuda_pin,
     .unpin = cuda_unpin,
     .build = cuda_build,

@@ -63,6 +63,9 @@ struct backend {
                    size_t bytes, bool pinned, struct error *error);
     bool (*download)(struct device *device, void *to, struct buffer *from, size_t offset,
                      size_t bytes, struct error *error);
+    /* Queues the writing of zeros. The offset and size are multiples of BUFFER_ALIGNMENT. */
+    bool (*clear)(struct device *device, struct buffer *buffer, size_t offset, size_t bytes,
+                  struct error *error);
     /* Optional. Copies of pinned pages are faster, and work while the pages are protected. */
     bool (*pin)(struct device *device, void *start, size_t bytes);
     void (*unpin)(struct device *device, void *start);

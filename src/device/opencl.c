@@ -21,7 +21,7 @@ enum {
     X(CreateBuffer) X(ReleaseMemObject) X(EnqueueWriteBuffer) X(EnqueueReadBuffer)                 \
     X(CreateProgramWithSource) X(BuildProgram) X(GetProgramBuildInfo) X(ReleaseProgram)            \
     X(CreateKernel) X(GetKernelWorkGroupInfo) X(SetKernelArg) X(EnqueueNDRangeKernel) X(Flush)     \
-    X(Finish)
+    X(Finish) X(EnqueueFillBuffer)
 /* clang-format on */
 #define MEMBER(name) __typeof__(cl##name) *name;
 #define IMPORT(name) { "cl" #name, (void *)&cl.name },
@@ -153,6 +153,16 @@ static bool opencl_download(struct device *device, void *to, struct buffer *from
         "copy from the device", error);
 }
 
+static bool opencl_clear(struct device *device, struct buffer *buffer, size_t offset, size_t bytes,
+                         struct error *error)
+{
+    static const cl_long zero;
+    const struct unit *unit = device->own;
+    return check(cl.EnqueueFillBuffer(unit->queue, (cl_mem)buffer, &zero, sizeof zero, offset,
+                                      bytes, 0, NULL, NULL),
+                 "clear memory", error);
+}
+
 static void report_build(const struct unit *unit, cl_program program, struct error *error)
 {
     size_t bytes = 0;
@@ -245,6 +255,7 @@ const struct backend opencl_backend = {
     .release = opencl_release,
     .upload = opencl_upload,
     .download = opencl_download,
+    .clear = opencl_clear,
     .build = opencl_build,
     .launch = opencl_launch,
     .finish = opencl_finish,

@@ -174,3 +174,20 @@ bool profile_merge(struct profile *profile, const struct profile *other, struct 
     merge_times(profile, other, place);
     return true;
 }
+
+double profile_serial_s(const struct profile *profile)
+{
+    double seconds = 0;
+    for (size_t i = 0; i < profile->launch_count; i++)
+        if (same(kernel_name(profile, i), HOST_KERNEL))
+            seconds += launch_seconds(profile, i)[HOST];
+    return seconds;
+}
+
+void profile_set_serial_s(struct profile *profile, double seconds)
+{
+    double before_s = profile_serial_s(profile);
+    for (size_t i = 0; before_s > 0 && i < profile->launch_count; i++)
+        if (same(kernel_name(profile, i), HOST_KERNEL))
+            launch_seconds(profile, i)[HOST] *= seconds / before_s;
+}

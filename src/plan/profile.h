@@ -72,6 +72,10 @@ void profile_add_use(struct profile *profile, struct use use);
  * off, its times are extended in proportion to work. */
 bool profile_merge(struct profile *profile, const struct profile *other, struct error *error);
 
+/* The time outside loops; and scaling it to another total. */
+double profile_serial_s(const struct profile *profile);
+void profile_set_serial_s(struct profile *profile, double seconds);
+
 /* Replaces each time by the median of those of its kernel's nearest launches of the same work, so
  * that a solver does not plan around one run's noise. A kernel's first launch keeps its own. */
 void profile_smooth(struct profile *profile);

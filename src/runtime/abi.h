@@ -25,7 +25,8 @@ enum {
     HM_RT_REACHED =
         256,            /* it is all that some stored pointers lead to; the stub does not give it */
     HM_RT_MAPPED = 512, /* the kernel also takes its address on the host */
-    HM_RT_JOINED = 1024 /* all such roots must lie in one buffer */
+    HM_RT_JOINED = 1024, /* all such roots must lie in one buffer */
+    HM_RT_STEERS = 2048  /* the shape rests on numbers in it, so no root may write to it */
 };
 struct hm_rt_root {
     const char *name, *layout;
@@ -110,7 +111,8 @@ enum {
 
 /* What a range of iterations will do, worked out from the launch's values. */
 struct hm_rt_shape {
-    double work;                        /* in simple operations */
+    double work;         /* in simple operations */
+    double certain_work; /* of it, in loops that neither a test nor a jump cuts short */
     struct hm_rt_span axes[HM_RT_AXES]; /* of the spread kernel; threads are adjacent along 0 */
     const char *hindrance;              /* why these values keep it on the host, or null */
     int exact;                          /* no subscript wraps around, so `touched` holds */
@@ -131,7 +133,8 @@ enum {
     HM_RT_TEAM = 16,        /* an `omp for`, whose stub every thread of a team runs */
     HM_RT_EVEN = 32,        /* what it writes moves by one step with each iteration */
     HM_RT_BY_THREAD = 64,   /* its second axis is the team's threads, with a static schedule */
-    HM_RT_GANGED = 128      /* its spread CUDA kernel has HM_RT_GANG threads for each iteration */
+    HM_RT_GANGED = 128,     /* its spread CUDA kernel has HM_RT_GANG threads for each iteration */
+    HM_RT_CLEARS = 256      /* its scratch memory must start as zeros */
 };
 enum { HM_RT_GANG = 8 };
 
@@ -146,14 +149,16 @@ struct hm_rt_kernel {
     void (*complete)(union hm_rt_value *, struct hm_rt_pointer *, void **results);
 
     /* The rest is zero for a loop that stays on the host. */
-    void (*shape)(const union hm_rt_value *, long from, long to, struct hm_rt_shape *);
+    void (*shape)(const union hm_rt_value *, const struct hm_rt_pointer *, long from, long to,
+                  struct hm_rt_shape *);
     const char *source[HM_RT_DIALECTS][HM_RT_VARIANTS];
     const char *value_layout; /* a letter for each value */
     const struct hm_rt_root *roots;
     const struct hm_rt_result *results;
     const struct hm_rt_lead *leads;
     int root_count, result_count, lead_count, last_bytes, row_bytes;
-    long scratch_bytes;                      /* of device memory, for each thread */
+    long scratch_bytes[HM_RT_VARIANTS]; /* of device memory, for each thread... */
+    long pool_bytes; /* ...and before that, for each iteration of the spread kernel */
     void (*stop)(const struct hm_rt_stop *); /* prints and exits as the iteration would have */
     unsigned long identity; /* a hash of its code and of how the host's was compiled */
 };

@@ -17,6 +17,8 @@ static const double BUILD_WORTH_S = 0.02;
  * after a little, if the history has samples too. */
 static const double LITTLE_EVIDENCE_S = 5e-3, SOME_EVIDENCE_S = 0.04, MUCH_EVIDENCE_S = 0.2;
 enum { SEVERAL_SAMPLES = 3 };
+/* The model alone can, at three times a GPU's start-up: it is seldom that far out. */
+static const double SURELY_LONG_S = 1;
 /* A launch is cut into slices only if this much is at stake... */
 static const double SLICE_WORTH_S = 0.01;
 /* ...and they last about this long, which hides their barriers. */
@@ -77,6 +79,12 @@ static bool is_measured(const struct loop *loop, bool sliceable)
     if (has_run_before(loop, HOST) && count > 0)
         return loop->host_s >= LITTLE_EVIDENCE_S;
     return loop->host_s >= (count >= SEVERAL_SAMPLES ? SOME_EVIDENCE_S : MUCH_EVIDENCE_S);
+}
+
+/* Nothing can measure a launch that cannot be sliced, until it is too late. */
+static bool is_surely_long(const struct loop *loop, const struct survey *survey, int threads)
+{
+    return survey->certain_share * timing_on_host(loop, &survey->demand, threads) >= SURELY_LONG_S;
 }
 
 /* Until something tells what the host does to the data between launches, it may spoil all gain. */
@@ -181,7 +189,10 @@ struct decision decide(struct loop *loop, const struct hm_rt_launch *launch,
     struct tallied past = timing_take_tally(loop);
     loop->repeats |= launch->from == 0 && past.launches > 0;
     loop->variant = survey->variant;
-    put_question(loop, survey, threads, past, is_measured(loop, can_slice(launch, threads)));
+    bool sliceable = can_slice(launch, threads);
+    put_question(loop, survey, threads, past,
+                 is_measured(loop, sliceable) ||
+                     (!sliceable && is_surely_long(loop, survey, threads)));
 
     struct policy_choice choice = policy_choose(&run, &question);
     if (choice.start)

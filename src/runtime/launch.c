@@ -80,7 +80,8 @@ double launch_work(const struct hm_rt_launch *launch, long iterations)
 {
     struct hm_rt_shape shape;
     shape.touched = NULL;
-    launch->kernel->shape(launch->values, launch->from, launch->from + iterations, &shape);
+    launch->kernel->shape(launch->values, launch->pointers, launch->from, launch->from + iterations,
+                          &shape);
     return shape.work;
 }
 

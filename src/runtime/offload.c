@@ -114,10 +114,20 @@ static struct grid choose_grid(const struct hm_rt_kernel *kernel, const struct s
         device->backend->dialect == HM_RT_CUDA)
         lengths[0] = MAX(lengths[0] * HM_RT_GANG, WARP);
     struct grid grid = grid_choose(device, lengths, build->most_members, kernel->row_bytes > 0);
-    if (kernel->scratch_bytes)
-        grid_limit(&grid, most_scratch_bytes(device) / (size_t)(seats * kernel->scratch_bytes));
+    long own_bytes = kernel->scratch_bytes[survey->variant];
+    if (own_bytes)
+        grid_limit(&grid, most_scratch_bytes(device) / (size_t)(seats * own_bytes));
     grid.groups[1] *= (size_t)seats;
     return grid;
+}
+
+static size_t scratch_needed(const struct hm_rt_launch *launch, int variant,
+                             const struct grid *grid)
+{
+    const struct hm_rt_kernel *kernel = launch->kernel;
+    long pools = variant == HM_RT_SPREAD ? launch->count - launch->from : 0;
+    return (size_t)(pools * kernel->pool_bytes) +
+           grid_thread_count(grid) * (size_t)kernel->scratch_bytes[variant];
 }
 
 /* Returns their number. */
@@ -136,7 +146,7 @@ static int list_arguments(const struct hm_rt_launch *launch, const struct survey
         if (kernel->roots[i].flags & HM_RT_MAPPED)
             arguments[count++] = number((const void *)&survey->regions[i].origin, sizeof(long));
     }
-    if (kernel->scratch_bytes)
+    if (kernel->scratch_bytes[HM_RT_PLAIN])
         arguments[count++] =
             (struct argument){ .kind = ARGUMENT_BUFFER, .buffer = scratch_spaces[place].buffer };
     arguments[count++] =
@@ -153,7 +163,7 @@ bool offload(struct hm_rt_launch *launch, const struct survey *survey, const str
     struct grid grid = choose_grid(kernel, survey, build, seats);
     *outcome = (struct outcome){ .groups = grid_group_count(&grid), .seats = seats };
     size_t result_bytes = (size_t)kernel->last_bytes + outcome->groups * (size_t)kernel->row_bytes;
-    size_t scratch_bytes = grid_thread_count(&grid) * (size_t)kernel->scratch_bytes;
+    size_t scratch_bytes = scratch_needed(launch, survey->variant, &grid);
 
     double mirrored_s, first_touch_s = places[place].first_touch_s;
     residences_begin_launch();
@@ -167,7 +177,9 @@ bool offload(struct hm_rt_launch *launch, const struct survey *survey, const str
     if (timed)
         place_finish(place);
     double began_s = timed ? clock_seconds() : 0;
-    if (!place_launch(build, &grid, arguments, list_arguments(launch, survey, place), error))
+    if (((kernel->flags & HM_RT_CLEARS) &&
+         !place_clear(place, scratch_spaces[place].buffer, 0, scratch_bytes, error)) ||
+        !place_launch(build, &grid, arguments, list_arguments(launch, survey, place), error))
         return false;
     if (timed || !runtime.protects) {
         place_finish(place);

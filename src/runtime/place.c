@@ -88,6 +88,12 @@ void place_download(int place, void *to, struct buffer *from, size_t offset, siz
     stats_count_transfer(bytes);
 }
 
+bool place_clear(int place, struct buffer *buffer, size_t offset, size_t bytes, struct error *error)
+{
+    struct device *device = &places[place].device;
+    return device->backend->clear(device, buffer, offset, bytes, error);
+}
+
 bool place_pin(int place, void *start, size_t bytes)
 {
     struct device *device = &places[place].device;

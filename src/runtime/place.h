@@ -59,6 +59,8 @@ bool place_upload(int place, struct buffer *to, size_t offset, const void *from,
                   bool pinned, struct error *error);
 void place_download(int place, void *to, struct buffer *from, size_t offset, size_t bytes,
                     bool pinned);
+bool place_clear(int place, struct buffer *buffer, size_t offset, size_t bytes,
+                 struct error *error);
 bool place_pin(int place, void *start, size_t bytes);
 void place_unpin(int place, void *start);
 bool place_launch(const struct build *build, const struct grid *grid,

@@ -8,6 +8,8 @@
 
 /* A device takes iterations in no useful order, so it might never come to the one that exits. */
 static const long MOST_STOPPING_ITERATIONS = 1L << 36;
+/* Any GPU has this much to spare. A launch that needs more has many iterations to go round. */
+static const double MOST_POOLS_BYTES = 1 << 30;
 
 static bool survey_root(const struct hm_rt_root *root, const struct hm_rt_pointer *given,
                         const struct hm_rt_span *touched, struct region *region,
@@ -58,7 +60,7 @@ static void find_shape(const struct hm_rt_launch *launch,
     for (int i = 0; i < launch->kernel->root_count; i++)
         touched[i] = (struct hm_rt_span){ LONG_MAX, LONG_MIN };
     *shape = (struct hm_rt_shape){ .touched = touched };
-    launch->kernel->shape(launch->values, launch->from, launch->count, shape);
+    launch->kernel->shape(launch->values, launch->pointers, launch->from, launch->count, shape);
 }
 
 /* Whether what an iteration touches of each written root lies to one side of what the next does. */
@@ -128,7 +130,10 @@ struct demand survey_demand(const struct hm_rt_launch *launch)
 static void choose_variant(const struct hm_rt_launch *launch, const struct hm_rt_shape *shape,
                            struct survey *survey)
 {
-    bool spreads = shape->independent && !aliases_written(launch->kernel, survey->regions, 0);
+    double pools_bytes =
+        (double)launch->kernel->pool_bytes * (double)(launch->count - launch->from);
+    bool spreads = shape->independent && pools_bytes <= MOST_POOLS_BYTES &&
+                   !aliases_written(launch->kernel, survey->regions, 0);
     survey->variant = spreads ? HM_RT_SPREAD : HM_RT_PLAIN;
     if (!spreads)
         survey->demand.device_width = (double)(launch->count - launch->from);
@@ -159,6 +164,7 @@ bool survey_take(const struct hm_rt_launch *launch, double allowed_s, struct sur
     struct hm_rt_shape shape;
     find_shape(launch, touched, &shape);
     survey->demand = demand_of(launch, &shape);
+    survey->certain_share = shape.certain_work / MAX(shape.work, 1);
     survey->following_s = 0;
     if (shape.hindrance)
         return fail(error, "%s", shape.hindrance);
@@ -193,6 +199,8 @@ bool survey_take(const struct hm_rt_launch *launch, double allowed_s, struct sur
         return fail(error, "it also reaches a reduction's array by another name");
     if (aliases_written(kernel, survey->regions, HM_RT_SNAPSHOT))
         return fail(error, "it writes to the original of a firstprivate variable");
+    if (aliases_written(kernel, survey->regions, HM_RT_STEERS))
+        return fail(error, "it may write, by another name, to numbers that its bounds come from");
     choose_variant(launch, &shape, survey);
     return true;
 }

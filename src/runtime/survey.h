@@ -8,7 +8,8 @@ struct survey {
     int variant;
     long firsts[HM_RT_AXES], lengths[HM_RT_AXES];
     struct demand demand;
-    double following_s; /* spent on stored pointers, as each launch on a device would */
+    double certain_share; /* of its work, that does not depend on the data */
+    double following_s;   /* spent on stored pointers, as each launch on a device would */
 };
 
 /* For the iterations from `launch->from` to the end. False, with the reason, if they must run on

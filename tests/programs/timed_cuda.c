@@ -81,4 +81,4 @@ IGNORED(cuDevicePrimaryCtxRetain) IGNORED(cuCtxPushCurrent_v2) IGNORED(cuCtxPopC
 IGNORED(cuMemFree_v2) IGNORED(cuMemHostRegister_v2) IGNORED(cuMemHostUnregister)
 IGNORED(nvrtcDestroyProgram) IGNORED(nvrtcCompileProgram) IGNORED(nvrtcGetProgramLogSize)
 IGNORED(nvrtcGetProgramLog) IGNORED(nvrtcGetPTXSize) IGNORED(nvrtcGetPTX)
-IGNORED(nvrtcGetNumSupportedArchs) IGNORED(nvrtcGetSupportedArchs)
+IGNORED(nvrtcGetNumSupportedArchs) IGNORED(nvrtcGetSupportedArchs) IGNORED(cuMemsetD8Async)

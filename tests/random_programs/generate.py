@@ -2,12 +2,13 @@
 
 from .callees import add_functions
 from .loops import Loop, default_none
+from .nests import Nest
 from .program import Program, each, words
 from .storage import add_array
 from .traps import add_trap
 from .values import INT, MAX_RUNS, Value, blend, literal
 
-TRAP_SHARE = 0.12
+TRAP_SHARE, NEST_SHARE = 0.12, 0.1
 
 
 def generate(seed):
@@ -20,6 +21,9 @@ def generate(seed):
         add_array(p)
     if p.chance(TRAP_SHARE):
         add_trap(p)
+        return p
+    if p.chance(NEST_SHARE):
+        p.body += Nest(p).lines()
         return p
     add_functions(p)
     count, runs = p.pick([1, 1, 1, 1, 2, 2, 2, 3]), p.between(1, MAX_RUNS)

@@ -1,0 +1,70 @@
+#!/usr/bin/env python3
+"""Compares the time in kernels alone with the twins', as the GPU's own profiler records it.
+
+    kernels.py build            where nvcc is, after bench.py build
+    kernels.py run              where the GPU is; libcupti must be on the library path
+
+hetmap's programs are forced onto the GPU, so that both sides do the same work there.
+"""
+
+import argparse
+import statistics
+import subprocess
+import sys
+import tempfile
+
+from bench import HERE, PROGRAMS, SIZES, environment
+
+LIBRARY = PROGRAMS / "kernel_time.so"
+# The twin of `mixed` keeps one of its two loops on the host.
+TWINNED = sorted(s.stem for s in (HERE / "workloads").glob("*.cu") if s.stem != "mixed")
+
+
+def build() -> None:
+    options = ["-O2", "-shared", "-Xcompiler", "-fPIC", "-cudart", "none", "-lcupti"]
+    subprocess.run(["nvcc", HERE / "kernel_time.cu", *options, "-o", LIBRARY], check=True)
+
+
+def kernel_seconds(program: str, args: argparse.Namespace) -> float:
+    with tempfile.TemporaryDirectory() as home:
+        env = environment(
+            HETMAP_HOME=home, HETMAP_DEVICE="cuda", CUDA_INJECTION64_PATH=str(LIBRARY)
+        )
+        command = [str(PROGRAMS / program), args.size]
+        done = subprocess.run(command, env=env, capture_output=True, text=True, check=True)
+    lines = [line for line in done.stderr.splitlines() if line.startswith("kernel-time ")]
+    if not lines:
+        sys.exit(f"{program} reported no kernels; is libcupti on the library path?\n{done.stderr}")
+    if args.each:
+        print(*lines, sep="\n")
+    return sum(float(line.split()[1]) for line in lines)
+
+
+def run(args: argparse.Namespace) -> None:
+    print(f"{'milliseconds':<14}{'twin':>9}{'hetmap':>9}")
+    ratios = []
+    for name in args.workloads:
+        twin_s, ours_s = (kernel_seconds(f"{name}-{side}", args) for side in ("twin", "hetmap"))
+        ratios.append(ours_s / twin_s)
+        print(f"{name:<14}{1e3 * twin_s:9.1f}{1e3 * ours_s:9.1f}{ratios[-1]:7.2f}x", flush=True)
+    print(f"geometric mean: {statistics.geometric_mean(ratios):.2f}x")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    add = parser.add_argument
+    add("action", choices=["build", "run"])
+    add("--workloads", nargs="+", choices=TWINNED, default=TWINNED)
+    add("--size", choices=SIZES, default="large")
+    add("--each", action="store_true", help="also list each kernel")
+    args = parser.parse_args()
+    if args.action == "build":
+        build()
+    else:
+        run(args)
+
+
+if __name__ == "__main__":
+    main()

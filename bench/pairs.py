@@ -1,0 +1,56 @@
+#!/usr/bin/env python3
+"""Times any programs that have been built twice, as NAME-gcc and NAME-hetmap in one folder.
+
+Columns: gcc; hetmap with nothing cached; and again, with its compiled kernels and history.
+"""
+
+import argparse
+import re
+import statistics
+import sys
+import tempfile
+from pathlib import Path
+
+from bench import environment, timed
+
+
+def run(program: Path, home: str, args: argparse.Namespace) -> tuple[float, list[str]]:
+    seconds, output = timed([str(program)], environment(HETMAP_HOME=home))
+    return seconds, re.findall(args.compare, output)
+
+
+def measure(name: str, args: argparse.Namespace) -> list[float]:
+    with tempfile.TemporaryDirectory() as home:
+        sides = ["gcc", "hetmap", "hetmap"]
+        runs = [run(args.folder / f"{name}-{side}", home, args) for side in sides]
+    for _, output in runs:
+        if output != runs[0][1]:
+            sys.exit(f"{name}: wrong output\n{output}\ninstead of\n{runs[0][1]}")
+    return [seconds for seconds, _ in runs]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    add = parser.add_argument
+    add("folder", type=Path)
+    add("names", nargs="*", metavar="NAME", help="default: all")
+    add("--compare", default=".+", metavar="REGEX", help="the output that must equal gcc's")
+    args = parser.parse_args()
+    args.folder = args.folder.resolve()
+    names = args.names or sorted(p.name.removesuffix("-gcc") for p in args.folder.glob("*-gcc"))
+    if not names:
+        parser.error(f"{args.folder} has no program called NAME-gcc")
+    print(f"{'seconds':<16}{'gcc':>9}{'first':>9}{'cached':>9}  gcc/first  gcc/cached")
+    gains = []
+    for name in names:
+        gcc_s, first_s, cached_s = measure(name, args)
+        gains.append(gcc_s / first_s)
+        cells = f"{gcc_s:9.2f}{first_s:9.2f}{cached_s:9.2f}{gains[-1]:10.2f}x"
+        print(f"{name:<16}{cells}{gcc_s / cached_s:11.2f}x", flush=True)
+    print(f"first runs: {statistics.geometric_mean(gains):.2f}x gcc's speed, geometric mean")
+
+
+if __name__ == "__main__":
+    main()
