@@ -21,8 +21,10 @@ TWINNED = sorted(s.stem for s in (HERE / "workloads").glob("*.cu") if s.stem != 
 
 
 def build() -> None:
-    options = ["-O2", "-shared", "-Xcompiler", "-fPIC", "-cudart", "none", "-lcupti"]
-    subprocess.run(["nvcc", HERE / "kernel_time.cu", *options, "-o", LIBRARY], check=True)
+    options = ["-x", "c++", "-O2", "-shared", "-Xcompiler", "-fPIC", "-cudart", "none"]
+    subprocess.run(
+        ["nvcc", *options, HERE / "kernel_time.cu", "-lcupti", "-o", LIBRARY], check=True
+    )
 
 
 def kernel_seconds(program: str, args: argparse.Namespace) -> float:

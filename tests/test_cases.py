@@ -36,14 +36,14 @@ def test_verdicts_are_as_annotated(case):
     source = cases.main_of(case)
     assert loops
     for number, line in enumerate(source.read_text(errors="replace").splitlines(), 1):
-        for kind, text in re.findall(r"/\* (stays|threads|gang): (.*?) \*/", line):
+        for kind, text in re.findall(r"/\* (stays|threads|gang|tile): (.*?) \*/", line):
             loop = loops[f"{source.name}:{number}"]
             if kind == "stays":
                 assert text in loop.get("reason", ""), loop
-            elif kind == "gang":
-                assert loop["offloadable"] and loop.get("gang", "none") == text, loop
-            else:
+            elif kind == "threads":
                 assert loop.get("threads") == text.split(), loop
+            else:
+                assert loop["offloadable"] and str(loop.get(kind, "none")) == text, loop
     host = explain(case, "--code", "host")
     stubs, waiting = host.count("struct hm_rt_launch hm_rt_launch"), host.count("->complete(")
     assert stubs - waiting <= sum(loop["offloadable"] for loop in loops.values()) <= stubs

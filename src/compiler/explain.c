@@ -99,6 +99,8 @@ static void explain_loop(const struct verdict *loop, struct text *out)
     if (loop->spread->gang)
         text_format(out, "; under CUDA, %d share its loop over %s", HM_RT_GANG,
                     loop->spread->gang->counter->name);
+    if (loop->spread->tile)
+        text_format(out, "; in a large launch, each takes %d by %d", HM_RT_TILE, HM_RT_TILE);
     text_add(out, "\n");
     explain_cost_text(loop, out);
 }
@@ -145,6 +147,8 @@ void explain_json(verdicts judged, struct text *out)
         if (loop->spread->gang)
             text_format(out, "\"gang\": %s, ",
                         quote_json(arena, loop->spread->gang->counter->name));
+        if (loop->spread->tile)
+            text_format(out, "\"tile\": %d, ", HM_RT_TILE);
         explain_cost_json(loop, out);
         text_add(out, "}");
     }

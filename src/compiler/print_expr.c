@@ -87,6 +87,9 @@ static struct printed print_binary(struct printer *p, const struct expr *expr)
 static struct printed print_stored(struct printer *p, const struct expr *expr)
 {
     const struct expr *a = expr->a;
+    const char *kept = print_kept(p, expr);
+    if (kept)
+        return AT(POSTFIX, "%s", kept);
     if (expr->kind == EXPR_VAR)
         return AT(POSTFIX, "%s", print_name(p, expr->var));
     if (expr->kind == EXPR_DEREF && a->kind == EXPR_OFFSET)

@@ -6,19 +6,23 @@
  * Each takes registers until its turn. */
 enum { MOST_WAITING_TERMS = 8 };
 
+/* Gangs beyond the end go through the motions of the last iteration, as shuffles need whole warps.
+ */
 void print_gang_axis(struct printer *p)
 {
-    print_line(p, "unsigned hm_warp = ~0u, hm_lane = threadIdx.x %% %d;", HM_RT_GANG);
+    print_line(p, "unsigned hm_lane = threadIdx.x %% %d;", HM_RT_GANG);
     print_line(p, "%s", p->dialect->keep_rolled);
-    print_open(p, "for (long hm_index0 = (%s) / %d;; hm_index0 += (%s) / %d)",
+    print_open(p,
+               "for (long hm_gang = (%s) / %d; __any_sync(~0u, hm_gang < hm_count0); hm_gang += "
+               "(%s) / %d)",
                p->dialect->thread[0], HM_RT_GANG, p->dialect->threads[0], HM_RT_GANG);
-    print_line(p, "hm_warp = __ballot_sync(hm_warp, hm_index0 < hm_count0);");
-    print_line(p, "if (hm_index0 >= hm_count0) break;");
+    print_line(p, "bool hm_idle = hm_gang >= hm_count0;");
+    print_line(p, "long hm_index0 = hm_idle ? hm_count0 - 1 : hm_gang;");
 }
 
 static const char *from_member(struct printer *p, const char *value, const char *member)
 {
-    return arena_format(p->arena, "__shfl_sync(hm_warp, %s, %s, %d)", value, member, HM_RT_GANG);
+    return arena_format(p->arena, "__shfl_sync(~0u, %s, %s, %d)", value, member, HM_RT_GANG);
 }
 
 bool print_relayed(struct printer *p, const struct stmt *stmt)
@@ -35,20 +39,20 @@ bool print_relayed(struct printer *p, const struct stmt *stmt)
     return false;
 }
 
-static void open_unrolled(struct printer *p, const char *counter, int count)
+static void open_count(struct printer *p, const char *counter, int count, bool unrolled)
 {
-    print_line(p, "#pragma unroll");
+    print_line(p, "%s", unrolled ? "#pragma unroll" : p->dialect->keep_rolled);
     print_open(p, "for (int %s = 0; %s < %d; %s++)", counter, counter, count, counter);
 }
 
 static void print_turns(struct printer *p, int rounds)
 {
-    open_unrolled(p, "hm_round", rounds);
+    open_count(p, "hm_round", rounds, true);
     vec_each (relay, p->gang->relays)
         vec_each (preparation, relay.preparations)
             print_line(p, "%s = hm_%s[hm_round];", print_declarator(p, preparation->a->var),
                        print_name(p, preparation->a->var));
-    open_unrolled(p, "hm_turn", HM_RT_GANG);
+    open_count(p, "hm_turn", HM_RT_GANG, rounds == 1); /* else compiling takes half as long again */
     vec_each (relay, p->gang->relays) {
         const char *name = print_name(p, relay.var);
         print_line(p, "if (hm_due%d[hm_round]) %s;", relay_at, print_expr(p, relay.update));
@@ -62,7 +66,7 @@ static void print_turns(struct printer *p, int rounds)
 static void print_rounds(struct printer *p, int rounds, const char *is_due)
 {
     const struct gang *gang = p->gang;
-    print_open(p, "while (__any_sync(hm_warp, %s))", is_due);
+    print_open(p, "while (__any_sync(~0u, %s))", is_due);
     vec_each (relay, gang->relays) {
         print_line(p, "bool hm_due%d[%d] = { false };", relay_at, rounds);
         vec_each (preparation, relay.preparations)
@@ -70,7 +74,7 @@ static void print_rounds(struct printer *p, int rounds, const char *is_due)
                        print_name(p, preparation->a->var), rounds);
     }
     print_open(p, "if (%s)", is_due);
-    open_unrolled(p, "hm_round", rounds);
+    open_count(p, "hm_round", rounds, true);
     print_line(p, "%s = hm_row_start + hm_trip;", print_name(p, gang->counter));
     print_line(p, "hm_trip += %d;", HM_RT_GANG);
     print_body(p, gang->loop->body);
@@ -98,7 +102,9 @@ static void print_row(struct printer *p)
     if (gang->loop->start)
         print_line(p, "%s;", print_expr(p, gang->loop->start));
     print_line(p, "%s hm_row_start = %s;", print_type(p, gang->counter->type, NULL), counter);
-    print_line(p, "unsigned long hm_trips = %s ? (unsigned long)(%s) - (unsigned long)(%s)%s : 0;",
+    print_line(p,
+               "unsigned long hm_trips = !hm_idle && %s ? (unsigned long)(%s) - (unsigned "
+               "long)(%s)%s : 0;",
                print_expr(p, test), print_expr(p, test->b), print_expr(p, test->a),
                test->op == OP_LE ? " + 1" : "");
     print_line(p, "unsigned long hm_trip = hm_lane;");
@@ -114,7 +120,7 @@ void print_gang_iteration(struct printer *p)
 {
     print_body(p, p->gang->before);
     print_row(p);
-    print_open(p, "if (hm_lane == 0)");
+    print_open(p, "if (hm_lane == 0 && !hm_idle)");
     print_iteration(p, p->gang->after);
     print_close(p);
 }

@@ -87,16 +87,23 @@ static void print_seat(struct printer *p)
                        root->bytes / root->type->target->size);
 }
 
-static void print_axis(struct printer *p, int place)
+void print_stride(struct printer *p, const char *name, const char *start, const char *end,
+                  int place)
 {
-    bool seated = p->kernel->by_thread;
     /* Most threads go round once, and unrolling would cost each of them a division. */
     if (p->dialect->keep_rolled)
         print_line(p, "%s", p->dialect->keep_rolled);
-    print_open(p, "for (long hm_index%d = %s%s; hm_index%d < %s; hm_index%d += %s)", place,
-               seated ? "hm_start + " : "", p->dialect->thread[place], place,
-               seated ? "hm_end" : arena_format(p->arena, "hm_count%d", place), place,
+    print_open(p, "for (long %s = %s; %s < %s; %s += %s)", name, start, name, end, name,
                p->dialect->threads[place]);
+}
+
+static void print_axis(struct printer *p, int place)
+{
+    bool seated = p->kernel->by_thread;
+    print_stride(
+        p, arena_format(p->arena, "hm_index%d", place),
+        arena_format(p->arena, "%s%s", seated ? "hm_start + " : "", p->dialect->thread[place]),
+        seated ? "hm_end" : arena_format(p->arena, "hm_count%d", place), place);
 }
 
 /* The buffer holds each iteration's pool, and then each thread's own part. */
@@ -131,10 +138,15 @@ static void print_entry(struct printer *p)
         if (var->lasting)
             print_declaration(p, var, true);
     print_accumulators(p);
+    bool tiled = p->spread && p->spread->tile;
+    if (tiled)
+        print_tiles(p);
     if (p->gang)
         print_gang_axis(p);
     for (int place = axes - 1; !p->gang && place >= 0; place--)
         print_axis(p, place);
+    if (tiled)
+        print_tile_skip(p);
     if (kernel->stops.count)
         print_line(p, "if (*(volatile %sunsigned *)hm_results) goto hm_done;", dialect->shared);
     print_line(p, "%s = hm_first%d + hm_index%d;", print_declarator(p, kernel->index), own, own);

@@ -115,7 +115,7 @@ void print_body(struct printer *p, struct stmt *stmt)
     }
     for (int i = 0; i < stmt->children.count; i++) {
         struct stmt *child = stmt->children.items[i];
-        const struct expr *value = i + 1 < stmt->children.count
+        const struct expr *value = i + 1 < stmt->children.count && !p->in_tile
                                        ? initialiser_of(child, stmt->children.items[i + 1])
                                        : NULL;
         if (!value) {
@@ -141,22 +141,31 @@ void print_iteration(struct printer *p, struct stmt *stmt)
     print_line(p, "} while (0);");
 }
 
-/* This thread's one iteration of a loop. Counting in `long` cannot wrap back into range. */
-static void print_lane(struct printer *p, const struct loop *lane, int axis)
+/* Counting in `long` cannot wrap back into range. */
+static const char *lane_value(struct printer *p, const struct loop *lane, int axis)
 {
     long stride = 1;
     poly_is_constant(lane->stride, &stride);
-    const char *at =
-        arena_format(p->arena, "(long)(%s) %c hm_index%d%s", print_expr(p, lane->stmt->start->b),
-                     lane->downward ? '-' : '+', p->spread->place[axis],
-                     stride == 1 ? "" : arena_format(p->arena, " * %ld", stride));
+    return arena_format(p->arena, "(long)(%s) %c hm_index%d%s", print_expr(p, lane->stmt->start->b),
+                        lane->downward ? '-' : '+', p->spread->place[axis],
+                        stride == 1 ? "" : arena_format(p->arena, " * %ld", stride));
+}
+
+void print_lane_counter(struct printer *p, const struct loop *lane, int axis)
+{
+    print_line(p, "%s = (%s)(%s);", print_name(p, lane->var), print_type(p, lane->var->type, NULL),
+               lane_value(p, lane, axis));
+}
+
+/* This thread's one iteration of a loop. */
+static void print_lane(struct printer *p, const struct loop *lane, int axis)
+{
     /* Without a test around them, a device's compiler can keep a thread's sums in registers. */
     bool tested = !p->spread->uniform[axis];
     if (tested)
-        print_open(p, "if (%s %s (long)(%s))", at, operator_text(lane->test),
+        print_open(p, "if (%s %s (long)(%s))", lane_value(p, lane, axis), operator_text(lane->test),
                    print_expr(p, lane->bound));
-    print_line(p, "%s = (%s)(%s);", print_name(p, lane->var), print_type(p, lane->var->type, NULL),
-               at);
+    print_lane_counter(p, lane, axis);
     print_iteration(p, lane->stmt->body);
     if (tested)
         print_close(p);

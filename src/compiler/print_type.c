@@ -17,6 +17,8 @@ static const char *renamed(struct arena *arena, const char *name, const char *ki
 const char *print_name(struct printer *p, const struct var *var)
 {
     const char *name = renamed(p->arena, var->name, "", var->id);
+    if (p->in_tile && var->kind == VAR_LOCAL)
+        return arena_format(p->arena, "%s[hm_cell]", name);
     return var->in_scratch ? arena_format(p->arena, "(*%s)", name) : name;
 }
 
@@ -128,7 +130,9 @@ void print_pool(struct printer *p)
 /* The runtime clears what lasts in scratch memory. */
 void print_declaration(struct printer *p, const struct var *var, bool zeroed)
 {
-    if (p->spread && vars_contain(&p->spread->pooled, var))
+    if (p->in_tile && zeroed)
+        print_line(p, "%s = 0;", print_name(p, var));
+    if (p->in_tile || (p->spread && vars_contain(&p->spread->pooled, var)))
         return;
     if (!var->in_scratch) {
         print_line(p, "%s%s;", print_declarator(p, var),

@@ -21,7 +21,9 @@ struct printer {
     struct arena *arena;
     const struct kernel *kernel;
     const struct spread *spread;
-    const struct gang *gang; /* NULL if there is none, or the dialect has no shuffles */
+    const struct gang *gang;   /* NULL if there is none, or the dialect has no shuffles */
+    const struct sweep *sweep; /* whose elements are in registers, or NULL */
+    bool in_tile;
     const struct dialect *dialect;
     int dialect_index;
     struct text types, code;
@@ -75,6 +77,18 @@ void print_gang_iteration(struct printer *p);
 /* If a statement is one of the gang's relays, prints its first part and returns true. */
 bool print_relayed(struct printer *p, const struct stmt *stmt);
 
+/* Of an entry point with a tile: all its tiles, and the test that keeps other threads out of them.
+ */
+void print_tiles(struct printer *p);
+void print_tile_skip(struct printer *p);
+/* The register that stands for an element in a sweep, or NULL. */
+const char *print_kept(struct printer *p, const struct expr *expr);
+
+/* Opens a loop in which the threads along `place` take the numbers up to `end` in turn. */
+void print_stride(struct printer *p, const char *name, const char *start, const char *end,
+                  int place);
+/* Gives a lane's counter this thread's value. */
+void print_lane_counter(struct printer *p, const struct loop *lane, int axis);
 /* A statement, without the braces if it is a block. */
 void print_body(struct printer *p, struct stmt *stmt);
 /* The same, such that `continue` ends it. */

@@ -270,6 +270,7 @@ struct spread *spread_choose(struct kernel *kernel, const struct nest *nest)
     while (!kernel->by_thread && spread->count < HM_RT_AXES && add_axis(kernel, nest, spread))
         continue;
     spread->gang = spread->count == 1 ? gang_choose(kernel, nest) : NULL;
+    spread->tile = tile_choose(kernel, nest, spread);
 
     double scores[HM_RT_AXES];
     for (int axis = 0; axis < spread->count; axis++)

@@ -7,6 +7,7 @@
  * the threads of one iteration use different parts. */
 #pragma once
 #include "compiler/gang.h"
+#include "compiler/tile.h"
 
 /* A C condition on the nest's symbols, with the variables that it needs. */
 struct guard {
@@ -22,6 +23,7 @@ struct spread {
     struct guard guard;
     vars pooled;
     const struct gang *gang; /* if there is one axis; or NULL */
+    const struct tile *tile; /* if there are two; or NULL */
 };
 
 struct spread *spread_choose(struct kernel *kernel, const struct nest *nest);

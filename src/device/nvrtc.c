@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 static struct {
+    int (*version)(int *, int *);
     int (*create)(void **, const char *, const char *, int, const char *const *,
                   const char *const *);
     int (*destroy)(void **);
@@ -23,6 +24,7 @@ static struct error load_error;
 static void load(void)
 {
     static const struct import imports[] = {
+        { "nvrtcVersion", (void *)&nvrtc.version },
         { "nvrtcCreateProgram", (void *)&nvrtc.create },
         { "nvrtcDestroyProgram", (void *)&nvrtc.destroy },
         { "nvrtcCompileProgram", (void *)&nvrtc.compile },
@@ -90,8 +92,13 @@ bool nvrtc_compile(const char *source, int architecture, bool fuses, struct text
         arena_format(binary->arena, "-arch=%s_%d", native ? "sm" : "compute", target),
         fuses ? "--fmad=true" : "--fmad=false",
         "-w",
+        "--minimal",  /* from 12.4; leaves out headers that kernels do not need */
+        "--no-cache", /* from 12.9; hetmap has its own */
     };
-    if (nvrtc.compile(program, COUNT_OF(options), options) == 0)
+    int major = 0, minor = 0;
+    nvrtc.version(&major, &minor);
+    int release = 100 * major + minor, unknown = (release < 1204) + (release < 1209);
+    if (nvrtc.compile(program, (int)COUNT_OF(options) - unknown, options) == 0)
         append_output(binary, program, native ? nvrtc.cubin_size : nvrtc.ptx_size,
                       native ? nvrtc.cubin : nvrtc.ptx);
     if (binary->length == 0) {

@@ -18,6 +18,8 @@ static const double WHEN_HINTED = 1;
 /* A run may be cut far shorter than earlier ones. So a promise is believed only up to this many
  * times the savings that this run has shown: 10 ms of them can start a GPU. */
 static const double CREDIT = 40;
+/* Copies are not in a promise, so one that no launch has yet weighed must be this much larger. */
+static const double AHEAD_MARGIN = 2;
 
 static double clamp(double value, double low, double high)
 {
@@ -89,6 +91,15 @@ static bool earns_start(const struct policy_run *run, const struct policy_launch
     double paid_s = score(launch, place, 0) - score(launch, place, choice.promised_s);
     double ahead_s = MIN(all_s, credit(run, launch, place));
     return startup_s > 0 && MAX(behind_s, ahead_s) + now_s - paid_s >= startup_s;
+}
+
+bool policy_starts_ahead(const struct policy_run *run, const struct policy_launch *launch,
+                         int place)
+{
+    const struct policy_option *option = &launch->options[place];
+    double others_s = run->promised_s[place] - launch->kernel->promised_s[place];
+    return option->possible && option->startup_s > 0 &&
+           MIN(others_s / AHEAD_MARGIN, credit(run, launch, place)) >= option->startup_s;
 }
 
 /* Running once in `place` instead of `usual`, and bringing back what it writes. */
@@ -173,12 +184,16 @@ static double forgone(const struct policy_launch *launch, int place, int other, 
     return MAX(0, saving_s);
 }
 
+void policy_promise(struct policy_run *run, struct policy_kernel *kernel, int place, double seconds)
+{
+    run->promised_s[place] += seconds - kernel->promised_s[place];
+    kernel->promised_s[place] = seconds;
+}
+
 static void keep_accounts(struct policy_run *run, const struct policy_launch *launch, int place)
 {
     struct policy_kernel *kernel = launch->kernel;
-    double promised_s = promise(launch, place);
-    run->promised_s[place] += promised_s - kernel->promised_s[place];
-    kernel->promised_s[place] = promised_s;
+    policy_promise(run, kernel, place, promise(launch, place));
     for (const struct policy_use *use = launch->uses; use < launch->uses + launch->use_count;
          use++) {
         kernel->touched_s[place] += use->touched_s[place] + use->buffer->touched_s[place];

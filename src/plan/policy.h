@@ -65,6 +65,12 @@ struct policy_choice {
 
 struct policy_choice policy_choose(const struct policy_run *run,
                                    const struct policy_launch *launch);
+/* Whether the other kernels promise enough to start a device, whatever this launch would like. */
+bool policy_starts_ahead(const struct policy_run *run, const struct policy_launch *launch,
+                         int place);
+/* Sets what a kernel's launches to come would save in `place`. */
+void policy_promise(struct policy_run *run, struct policy_kernel *kernel, int place,
+                    double seconds);
 /* Accounts for `times` launches like this one, which may be a fraction, having run in `place`. */
 void policy_learn(struct policy_run *run, const struct policy_launch *launch, int place,
                   double times);

@@ -134,9 +134,12 @@ enum {
     HM_RT_EVEN = 32,        /* what it writes moves by one step with each iteration */
     HM_RT_BY_THREAD = 64,   /* its second axis is the team's threads, with a static schedule */
     HM_RT_GANGED = 128,     /* its spread CUDA kernel has HM_RT_GANG threads for each iteration */
-    HM_RT_CLEARS = 256      /* its scratch memory must start as zeros */
+    HM_RT_CLEARS = 256,     /* its scratch memory must start as zeros */
+    HM_RT_TILED = 512       /* its spread kernel has tiles, if the launch is large */
 };
 enum { HM_RT_GANG = 8 };
+/* A tile's side; and the iterations below which tiles would leave a GPU short of threads. */
+enum { HM_RT_TILE = 4, HM_RT_LEAST_TILED = 1 << 19 };
 
 struct hm_rt_kernel {
     void *state; /* the runtime's */

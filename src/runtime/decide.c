@@ -128,12 +128,27 @@ static bool has_repeated_before(const struct loop *loop)
 }
 
 /* Kernels that come round again will probably want the device too. */
-static void start_device(struct loop *first, int place)
+static void start_device(int place)
 {
-    loop_build(first, place, first->variant);
+    place_start(place);
     for (struct loop *loop = loops_first(); loop; loop = loop->next)
         if (loop->kernel && (loop->repeats || has_repeated_before(loop)))
             loop_build(loop, place, loop->variant);
+}
+
+/* A run that begins as an earlier one did will probably come to the same loops, and the device can
+ * start while the host is still filling arrays. */
+static void start_ahead(int threads)
+{
+    static bool foreseen;
+    for (struct loop *loop = loops_first(); loop && question.foreseen && !foreseen;
+         loop = loop->next)
+        for (int place = HOST + 1; place < place_count && PEEK(loop->first_work) == 0; place++)
+            policy_promise(&run, &loop->policy, place, timing_saved_before(loop, place, threads));
+    foreseen |= question.foreseen;
+    for (int place = HOST + 1; place < place_count && question.foreseen; place++)
+        if (policy_starts_ahead(&run, &question, place))
+            start_device(place);
 }
 
 static long choose_slice(const struct loop *loop, const struct hm_rt_launch *launch,
@@ -195,11 +210,13 @@ struct decision decide(struct loop *loop, const struct hm_rt_launch *launch,
                      (!sliceable && is_surely_long(loop, survey, threads)));
 
     struct policy_choice choice = policy_choose(&run, &question);
-    if (choice.start)
-        start_device(loop, choice.wanted);
-    else if (places[choice.wanted].progress != NOT_BEGUN &&
-             (loop->repeats || choice.saving_s + choice.promised_s > BUILD_WORTH_S))
+    if (choice.start || (places[choice.wanted].progress != NOT_BEGUN &&
+                         (loop->repeats || choice.saving_s + choice.promised_s > BUILD_WORTH_S)))
         loop_build(loop, choice.wanted, survey->variant);
+    if (choice.start)
+        start_device(choice.wanted);
+    else
+        start_ahead(threads);
 
     struct decision decision = { .place = choice.place,
                                  .slice = choose_slice(loop, launch, choice, threads) };

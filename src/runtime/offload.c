@@ -113,6 +113,10 @@ static struct grid choose_grid(const struct hm_rt_kernel *kernel, const struct s
     if ((kernel->flags & HM_RT_GANGED) && survey->variant == HM_RT_SPREAD &&
         device->backend->dialect == HM_RT_CUDA)
         lengths[0] = MAX(lengths[0] * HM_RT_GANG, WARP);
+    if ((kernel->flags & HM_RT_TILED) && survey->variant == HM_RT_SPREAD &&
+        (double)lengths[0] * (double)lengths[1] >= HM_RT_LEAST_TILED)
+        for (int axis = 0; axis < 2; axis++)
+            lengths[axis] = MAX(lengths[axis] / HM_RT_TILE, 1);
     struct grid grid = grid_choose(device, lengths, build->most_members, kernel->row_bytes > 0);
     long own_bytes = kernel->scratch_bytes[survey->variant];
     if (own_bytes)

@@ -223,3 +223,16 @@ double timing_on_device(const struct loop *loop, int place, const struct demand 
 {
     return load_shared_seconds(place, alone_seconds(loop, place, demand, threads), awaited);
 }
+
+double timing_saved_before(const struct loop *loop, int place, int threads)
+{
+    vec_each (course, loop->courses)
+        vec_each (sample, loop->timings[place].experience.samples) {
+            if (course.arguments != runtime.arguments || sample.demand.work != course.first_work)
+                continue;
+            double host_s = cost_seconds(known_cost(loop, HOST, &sample.demand, threads));
+            double saved_s = host_s * (1 - course.touch_share) - sample.seconds;
+            return saved_s > 0 ? saved_s * MIN(course.steps, course.earlier_steps) : 0;
+        }
+    return 0;
+}

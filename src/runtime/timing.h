@@ -62,6 +62,8 @@ void timing_forget(struct loop *loop, int place);
 double timing_on_host(const struct loop *loop, const struct demand *demand, int threads);
 double timing_on_device(const struct loop *loop, int place, const struct demand *demand,
                         int threads, bool awaited);
+/* What a device saved on all of a loop's launches, in an earlier run of this very command. */
+double timing_saved_before(const struct loop *loop, int place, int threads);
 
 /* The mean leaves out the slowest launch, which is usually the first. */
 struct sample measure_sample(const struct measure *measure);
