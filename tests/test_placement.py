@@ -68,3 +68,10 @@ def test_a_launch_run_in_slices_does_each_iteration_once(header, tmp_path):
     output, stats = cases.run_mapped(tmp_path, "cpu,opencl")
     assert output == cases.run_plain(tmp_path)
     assert sum(cases.launches(stats, "")) == 1
+
+
+def test_pages_that_the_host_never_used_are_not_sent(tmp_path):
+    cases.build(cases.CASES / "memory" / "blank_pages.c", tmp_path)
+    array_bytes = 8 * (5 << 20)
+    # Three of the five short-lived arrays are mostly blank around their middles.
+    assert cases.run_mapped(tmp_path, "opencl")[1]["transfers"]["bytes"] < 9 * array_bytes

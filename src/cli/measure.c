@@ -78,6 +78,8 @@ bool measure_list(strings names, struct device_list *list, struct error *error)
 static bool open_device(struct errand *errand)
 {
     struct device *device = &errand->list.items[0];
+    for (int i = 0; i < DRIVER_SETTINGS; i++)
+        setenv(driver_settings[i].name, driver_settings[i].value, false);
     double began_s = seconds_now();
     bool open = device_find(errand->processor.name, device, &errand->error) &&
                 device->backend->open(device, &errand->error);

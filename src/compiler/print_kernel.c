@@ -121,12 +121,47 @@ static void print_scratch(struct printer *p)
                    dialect->members, dialect->member);
 }
 
+static int own_place(const struct printer *p)
+{
+    return p->spread ? p->spread->place[0] : 0;
+}
+
+void print_iteration_start(struct printer *p)
+{
+    const struct kernel *kernel = p->kernel;
+    print_line(p, "%s = hm_first%d + hm_index%d;", print_declarator(p, kernel->index), own_place(p),
+               own_place(p));
+    if (p->spread)
+        print_pool(p);
+    vec_each (entry, kernel->privates)
+        if (!entry->reduction)
+            print_declaration(p, entry->var, false);
+    print_body(p, kernel->prologue);
+}
+
+static void print_iterations(struct printer *p, const struct results *results)
+{
+    int axes = p->spread ? p->spread->count : 1;
+    bool tiled = p->spread && p->spread->tile;
+    if (tiled)
+        print_tiles(p);
+    for (int place = axes - 1; place >= 0; place--)
+        print_axis(p, place);
+    if (tiled)
+        print_tile_skip(p);
+    if (p->kernel->stops.count)
+        print_line(p, "if (*(volatile %sunsigned *)hm_results) goto hm_done;", p->dialect->shared);
+    print_iteration_start(p);
+    print_iteration(p, p->kernel->body);
+    print_last_values(p, results, own_place(p));
+    for (int place = 0; place < axes; place++)
+        print_close(p);
+}
+
 static void print_entry(struct printer *p)
 {
     const struct kernel *kernel = p->kernel;
-    const struct dialect *dialect = p->dialect;
     struct results results = results_of(kernel);
-    int axes = p->spread ? p->spread->count : 1, own = p->spread ? p->spread->place[0] : 0;
     p->function = NULL;
     print_signature(p);
     print_scratch(p);
@@ -138,31 +173,10 @@ static void print_entry(struct printer *p)
         if (var->lasting)
             print_declaration(p, var, true);
     print_accumulators(p);
-    bool tiled = p->spread && p->spread->tile;
-    if (tiled)
-        print_tiles(p);
     if (p->gang)
-        print_gang_axis(p);
-    for (int place = axes - 1; !p->gang && place >= 0; place--)
-        print_axis(p, place);
-    if (tiled)
-        print_tile_skip(p);
-    if (kernel->stops.count)
-        print_line(p, "if (*(volatile %sunsigned *)hm_results) goto hm_done;", dialect->shared);
-    print_line(p, "%s = hm_first%d + hm_index%d;", print_declarator(p, kernel->index), own, own);
-    if (p->spread)
-        print_pool(p);
-    vec_each (entry, kernel->privates)
-        if (!entry->reduction)
-            print_declaration(p, entry->var, false);
-    print_body(p, kernel->prologue);
-    if (p->gang)
-        print_gang_iteration(p);
+        print_gangs(p);
     else
-        print_iteration(p, kernel->body);
-    print_last_values(p, &results, own);
-    for (int place = 0; place < axes; place++)
-        print_close(p);
+        print_iterations(p, &results);
     if (kernel->stops.count)
         print_line(p, "hm_done:;");
     if (results.row_bytes)

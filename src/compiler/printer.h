@@ -71,9 +71,11 @@ void print_accumulators(struct printer *p);
 void print_last_values(struct printer *p, const struct results *results, int place);
 void print_reductions(struct printer *p, const struct results *results);
 
-/* Of an entry point with a gang: opening its one axis, and the body. */
-void print_gang_axis(struct printer *p);
-void print_gang_iteration(struct printer *p);
+/* Declares what is private to an iteration, and runs the prologue. */
+void print_iteration_start(struct printer *p);
+
+/* Of an entry point with a gang: all its iterations. */
+void print_gangs(struct printer *p);
 /* If a statement is one of the gang's relays, prints its first part and returns true. */
 bool print_relayed(struct printer *p, const struct stmt *stmt);
 

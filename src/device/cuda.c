@@ -55,6 +55,12 @@ struct card {
     void *context, *stream;
 };
 
+/* The back end has one stream. The driver's other hardware queues would add 115 ms to a process. */
+const struct driver_setting driver_settings[DRIVER_SETTINGS] = {
+    { "CUDA_DEVICE_MAX_CONNECTIONS", "1" },
+    { "CUDA_DEVICE_MAX_COPY_CONNECTIONS", "1" },
+};
+
 static struct card cards[MOST_DEVICES];
 static int card_count;
 static struct error absence;

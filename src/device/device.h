@@ -81,6 +81,12 @@ struct backend {
 
 extern const struct backend cuda_backend, opencl_backend;
 
+/* Environment variables that drivers should see, unless the user has set them. */
+enum { DRIVER_SETTINGS = 2 };
+extern const struct driver_setting {
+    const char *name, *value;
+} driver_settings[DRIVER_SETTINGS];
+
 /* Every device, each card once. `missing` gets the reason for each back end that has none. */
 enum { BACKEND_COUNT = 2 };
 extern const struct backend *const backends[BACKEND_COUNT];

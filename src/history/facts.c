@@ -5,8 +5,8 @@
 #include <math.h>
 #include <stdio.h>
 
-/* Using CUDA at all adds 0.34 to 0.4 s to a process. */
-static const double OPEN_S = 0.28, CLOSE_S = 0.12;
+/* Using CUDA at all adds 0.25 to 0.3 s to a process. */
+static const double OPEN_S = 0.2, CLOSE_S = 0.1;
 enum { MIDDLING_UNITS = 64, MOST_LANES = 1 << 20 };
 
 static struct processor with_defaults(enum processor_kind kind, int lanes)

@@ -98,8 +98,9 @@ bool policy_starts_ahead(const struct policy_run *run, const struct policy_launc
 {
     const struct policy_option *option = &launch->options[place];
     double others_s = run->promised_s[place] - launch->kernel->promised_s[place];
-    return option->possible && option->startup_s > 0 &&
-           MIN(others_s / AHEAD_MARGIN, credit(run, launch, place)) >= option->startup_s;
+    double shown_s = launch->kernel->host_s + launch->options[HOST].run_s;
+    return launch->foreseen && option->possible && option->startup_s > 0 &&
+           MIN(others_s / AHEAD_MARGIN, CREDIT * shown_s) >= option->startup_s;
 }
 
 /* Running once in `place` instead of `usual`, and bringing back what it writes. */

@@ -65,7 +65,8 @@ struct policy_choice {
 
 struct policy_choice policy_choose(const struct policy_run *run,
                                    const struct policy_launch *launch);
-/* Whether the other kernels promise enough to start a device, whatever this launch would like. */
+/* Whether this launch shows that the run is a known one, whose other kernels promise enough to
+ * start a device. */
 bool policy_starts_ahead(const struct policy_run *run, const struct policy_launch *launch,
                          int place);
 /* Sets what a kernel's launches to come would save in `place`. */

@@ -146,7 +146,7 @@ static void start_ahead(int threads)
         for (int place = HOST + 1; place < place_count && PEEK(loop->first_work) == 0; place++)
             policy_promise(&run, &loop->policy, place, timing_saved_before(loop, place, threads));
     foreseen |= question.foreseen;
-    for (int place = HOST + 1; place < place_count && question.foreseen; place++)
+    for (int place = HOST + 1; place < place_count; place++)
         if (policy_starts_ahead(&run, &question, place))
             start_device(place);
 }

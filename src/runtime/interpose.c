@@ -1,9 +1,13 @@
 /* Finding hidden definitions, and keeping drivers from acting as if they were the program. */
 #include "runtime/interpose.h"
 
+#include "device/device.h"
 #include "runtime/fault.h"
 
 #include <dlfcn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 extern struct next_symbol __start_hetmap_next[] __attribute__((visibility("hidden")));
 extern struct next_symbol __stop_hetmap_next[] __attribute__((visibility("hidden")));
@@ -29,6 +33,20 @@ int __cxa_atexit(void (*handler)(void *), void *argument, void *module);
 EXPORT int __cxa_atexit(void (*handler)(void *), void *argument, void *module)
 {
     return in_runtime ? 0 : NEXT(__cxa_atexit)(handler, argument, module);
+}
+
+/* Drivers get their settings without the program, or its children, seeing them. Allocators call
+ * this as they start, when looking libc's up would call them again. */
+EXPORT EARLY char *getenv(const char *name)
+{
+    size_t length = strlen(name);
+    for (char **entry = environ; entry && length > 0 && *entry; entry++)
+        if (strncmp(*entry, name, length) == 0 && (*entry)[length] == '=')
+            return *entry + length + 1;
+    for (int i = 0; in_runtime && i < DRIVER_SETTINGS; i++)
+        if (strcmp(name, driver_settings[i].name) == 0)
+            return (char *)driver_settings[i].value;
+    return NULL;
 }
 
 /* Unloading brings a library's statics home while it holds the loader's lock, which a driver may

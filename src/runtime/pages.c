@@ -1,10 +1,12 @@
-/* mprotect and mremap. */
+/* mprotect, mremap and the page map. */
 #include "runtime/pages.h"
 
 #include "runtime/interpose.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 static _Noreturn void give_up(const char *action)
 {
@@ -46,4 +48,34 @@ void pages_publish(char *filled, char *pages, size_t bytes, enum access access)
     if (filled != pages &&
         mremap(filled, bytes, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, pages) == MAP_FAILED)
         give_up("replace");
+}
+
+/* How many pages in a row are neither present nor swapped out: of those from `first` to `end`,
+ * counting from the end if `backward`. */
+static size_t count_blank(int map, size_t first, size_t end, bool backward)
+{
+    enum { BATCH = 4096, FIRST_USED_BIT = 62 };
+    static uint64_t entries[BATCH];
+    size_t blank = 0;
+    while (blank < end - first) {
+        size_t count = MIN(end - first - blank, (size_t)BATCH), bytes = count * sizeof *entries;
+        size_t from = backward ? end - blank - count : first + blank;
+        if (pread(map, entries, bytes, (off_t)(from * sizeof *entries)) != (ssize_t)bytes)
+            break;
+        for (size_t i = 0; i < count; i++, blank++)
+            if (entries[backward ? count - 1 - i : i] >> FIRST_USED_BIT)
+                return blank;
+    }
+    return blank;
+}
+
+struct blank pages_blank(const char *pages, size_t bytes)
+{
+    size_t first = (uintptr_t)pages / PAGE_BYTES, count = bytes / PAGE_BYTES, middle = count / 2;
+    int map = open("/proc/thread-self/pagemap", O_RDONLY | O_CLOEXEC);
+    size_t after = map < 0 ? 0 : count_blank(map, first + middle, first + count, false);
+    size_t before = after ? count_blank(map, first, first + middle, true) : 0;
+    if (map >= 0)
+        close(map);
+    return (struct blank){ (middle - before) * PAGE_BYTES, (middle + after) * PAGE_BYTES };
 }

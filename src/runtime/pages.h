@@ -11,3 +11,10 @@ void pages_allow(char *pages, size_t bytes, enum access access);
 char *pages_withdraw(char *pages, size_t bytes);
 /* Puts `filled` in the place of `pages`, at once for all threads. The two may be the same. */
 void pages_publish(char *filled, char *pages, size_t bytes, enum access access);
+
+/* Of so many bytes of pages, those around the middle that have never been used, and so are zeros.
+ * Needs the lock. */
+struct blank {
+    size_t start, end;
+};
+struct blank pages_blank(const char *pages, size_t bytes);

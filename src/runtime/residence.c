@@ -17,6 +17,8 @@ enum {
     LAST_CHUNK_BYTES = 32 << 20,
     /* Registering costs less than it saves on the first copy, from about this size. */
     PINNED_BYTES = 256 << 10,
+    /* From this size it pays to ask whether the host has ever used the pages. */
+    BLANK_BYTES = 8 << 20,
 };
 /* A fault, two thread switches, a copy's latency and two changes of protection. */
 static const double TOUCH_S = 60e-6;
@@ -26,7 +28,9 @@ struct residence {
     struct residence *newer, *older;
     struct buffer *buffers[MOST_PLACES];
     struct runs runs;
-    int pinned_by; /* HOST if by none */
+    int pinned_by;  /* HOST if by none */
+    bool pin_waits; /* until the host has fetched enough to show that it uses the block */
+    size_t fetched_bytes;
     size_t chunk_bytes;
     unsigned long launch;
     int object;   /* its number in the record, or 0 */
@@ -91,6 +95,7 @@ static void bring_home(struct residence *r, struct run piece, copies valid)
     char *hidden = r->pinned_by == from ? pages : pages_withdraw(pages, bytes);
     place_download(from, hidden, r->buffers[from], MARGIN_BYTES + piece.start, bytes,
                    r->pinned_by == from);
+    r->fetched_bytes += bytes;
     pages_publish(hidden, pages, bytes, access_for(r, valid));
     record(r, (struct run){ piece.start, piece.end, valid });
 }
@@ -252,18 +257,60 @@ static struct residence *claim(struct block *block, struct error *error)
     return NULL;
 }
 
+static bool seems_blank(const struct residence *r)
+{
+    size_t bytes = paged_bytes(r->block);
+    return bytes >= BLANK_BYTES &&
+           pages_blank(r->block->start + round_down(bytes / 2, PAGE_BYTES), PAGE_BYTES).end > 0;
+}
+
+/* Registering needs writable pages, and makes all of them real. */
+static void pin(struct residence *r, int place)
+{
+    size_t bytes = paged_bytes(r->block);
+    r->pin_waits = seems_blank(r);
+    if (!r->pin_waits && r->pinned_by == HOST && is_open(r, 0, bytes, true) &&
+        place_pin(place, r->block->start, bytes))
+        r->pinned_by = place;
+}
+
 static bool provide_buffer(struct residence *r, size_t needed_bytes, int place, struct error *error)
 {
     size_t bytes = paged_bytes(r->block);
+    if (r->buffers[place] && r->pin_waits && r->fetched_bytes >= bytes / 2) {
+        residence_fetch(r->block, 0, bytes, true);
+        pin(r, place);
+        r->fetched_bytes = 0;
+    }
     if (r->buffers[place])
         return true;
     r->buffers[place] = residences_allocate(place, bytes + 2 * (size_t)MARGIN_BYTES, error);
-    /* Registering needs writable pages, and makes all of them real. */
-    bool unprotected = is_open(r, 0, bytes, true);
-    if (r->buffers[place] && unprotected && r->pinned_by == HOST && bytes >= PINNED_BYTES &&
-        needed_bytes >= bytes / 2 && place_pin(place, r->block->start, bytes))
-        r->pinned_by = place;
+    if (r->buffers[place] && bytes >= PINNED_BYTES && needed_bytes >= bytes / 2 &&
+        places[place].device.backend->pin)
+        pin(r, place);
     return r->buffers[place] != NULL;
+}
+
+static bool upload(struct residence *r, size_t start, size_t end, int place, struct error *error)
+{
+    return start == end ||
+           place_upload(place, r->buffers[place], MARGIN_BYTES + start, r->block->start + start,
+                        end - start, r->pinned_by != HOST, error);
+}
+
+/* Reading pages that have never been used would make them real. */
+static bool copy_out(struct residence *r, struct run piece, int place, struct error *error)
+{
+    size_t bytes = piece.end - piece.start;
+    struct blank blank = { 0 };
+    if (r->pinned_by == HOST && bytes >= BLANK_BYTES)
+        blank = pages_blank(r->block->start + piece.start, bytes);
+    if (blank.start == blank.end)
+        return upload(r, piece.start, piece.end, place, error);
+    return upload(r, piece.start, piece.start + blank.start, place, error) &&
+           upload(r, piece.start + blank.end, piece.end, place, error) &&
+           place_clear(place, r->buffers[place], MARGIN_BYTES + piece.start + blank.start,
+                       blank.end - blank.start, error);
 }
 
 static bool send_piece(struct residence *r, struct run piece, int place, struct error *error)
@@ -274,9 +321,7 @@ static bool send_piece(struct residence *r, struct run piece, int place, struct 
     /* Read-only first, so that a write by another thread is not lost on the way. */
     struct run shared = { piece.start, piece.end, copies_after(piece.valid, place, false) };
     change(r, piece, shared.valid);
-    if (place_upload(place, r->buffers[place], MARGIN_BYTES + piece.start,
-                     r->block->start + piece.start, piece.end - piece.start, r->pinned_by != HOST,
-                     error))
+    if (copy_out(r, piece, place, error))
         return true;
     change(r, shared, piece.valid);
     return false;

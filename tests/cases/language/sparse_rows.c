@@ -143,7 +143,7 @@ static void kept_whole(void)
 
 int main(void)
 {
-    for (int i = 0; i < ROWS; i++) start[i + 1] = start[i] + (i % 500 == 3 ? 1000 : i * 7 % 37);
+    for (int i = 0; i < ROWS; i++) start[i + 1] = start[i] + (i % 500 == 3 ? 1000 : i % 1000 < 2 ? 9000 + i : i * 7 % 37);
     column = malloc(start[ROWS] * sizeof *column);
     value = malloc(start[ROWS] * sizeof *value);
     for (int e = 0; e < start[ROWS]; e++) {
