@@ -4,7 +4,8 @@
     kernels.py build            where nvcc is, after bench.py build
     kernels.py run              where the GPU is; libcupti must be on the library path
 
-hetmap's programs are forced onto the GPU, so that both sides do the same work there.
+hetmap's programs are forced onto the GPU, so that both sides do the same work there. The twin of
+`mixed` keeps a loop on the host, so that workload is timed in a second automatic run.
 """
 
 import argparse
@@ -13,11 +14,10 @@ import subprocess
 import sys
 import tempfile
 
-from bench import HERE, PROGRAMS, SIZES, environment
+from bench import HERE, PROGRAMS, SIZES, environment, timed
 
 LIBRARY = PROGRAMS / "kernel_time.so"
-# The twin of `mixed` keeps one of its two loops on the host.
-TWINNED = sorted(s.stem for s in (HERE / "workloads").glob("*.cu") if s.stem != "mixed")
+TWINNED = sorted(source.stem for source in (HERE / "workloads").glob("*.cu"))
 
 
 def build() -> None:
@@ -29,10 +29,12 @@ def build() -> None:
 
 def kernel_seconds(program: str, args: argparse.Namespace) -> float:
     with tempfile.TemporaryDirectory() as home:
-        env = environment(
-            HETMAP_HOME=home, HETMAP_DEVICE="cuda", CUDA_INJECTION64_PATH=str(LIBRARY)
-        )
         command = [str(PROGRAMS / program), args.size]
+        env = environment(HETMAP_HOME=home, HETMAP_DEVICE="cuda")
+        if program == "mixed-hetmap":
+            env["HETMAP_DEVICE"] = "auto"
+            timed(command, env)
+        env["CUDA_INJECTION64_PATH"] = str(LIBRARY)
         done = subprocess.run(command, env=env, capture_output=True, text=True, check=True)
     lines = [line for line in done.stderr.splitlines() if line.startswith("kernel-time ")]
     if not lines:

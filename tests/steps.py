@@ -12,7 +12,9 @@ HANG_S = 120
 
 def build(folder):
     driver = folder / "libcuda.so.1"
-    cases.succeed(["gcc", "-shared", "-fPIC", "-w", PROGRAMS / "timed_cuda.c", "-o", driver])
+    cases.succeed(
+        ["gcc", "-shared", "-fPIC", "-w", "-D_GNU_SOURCE", PROGRAMS / "timed_cuda.c", "-o", driver]
+    )
     (folder / "libnvrtc.so.13").symlink_to(driver)
     compile_steps(folder, PROGRAMS / "steps.c")
     return folder

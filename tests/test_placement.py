@@ -74,4 +74,4 @@ def test_pages_that_the_host_never_used_are_not_sent(tmp_path):
     cases.build(cases.CASES / "memory" / "blank_pages.c", tmp_path)
     array_bytes = 8 * (5 << 20)
     # Three of the five short-lived arrays are mostly blank around their middles.
-    assert cases.run_mapped(tmp_path, "opencl")[1]["transfers"]["bytes"] < 9 * array_bytes
+    assert cases.run_mapped(tmp_path, "opencl")[1]["transfers"]["bytes"] < 8 * array_bytes

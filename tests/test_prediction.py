@@ -11,7 +11,7 @@ import cases
 import pytest
 
 AUTO = "cpu,cuda"
-SMALL, LARGE = 20000, 400000
+SMALL, LARGE = 20000, 300000
 
 
 def test_a_second_run_at_a_new_size_goes_straight_to_the_device(user):
@@ -22,6 +22,26 @@ def test_a_second_run_at_a_new_size_goes_straight_to_the_device(user):
     user.trust_samples()
     assert first >= 2
     assert min(user.steps(AUTO, LARGE + i, 300)[0][0] for i in range(3)) == 0
+
+
+def test_a_known_run_starts_the_device_at_its_first_loop(user):
+    def fill_starts_device(*words):
+        user.steps(AUTO, LARGE, "fill", "perhaps", *words)
+        return user.stats()["devices"] != []
+
+    user.steps(AUTO, LARGE, "fill", "perhaps", 300)
+    (user.home / "enough").touch()
+    assert not fill_starts_device(301)
+    assert fill_starts_device(300)
+
+
+def test_the_driver_alone_is_told_to_make_one_queue(user):
+    def seen(**env):
+        user.steps("cuda", SMALL, 1, SHOW_QUEUES=1, **env)
+        return (user.home / "queues").read_text()
+
+    assert seen() == "1 hidden"
+    assert seen(CUDA_DEVICE_MAX_CONNECTIONS=4) == "4 set"
 
 
 def test_an_automatic_run_tells_how_long_it_was_and_what_touches_cost(user):

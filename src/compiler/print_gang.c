@@ -48,17 +48,20 @@ static void print_turn(struct printer *p, struct relay relay, int index, int wid
 /* Terms move up after each round. Unrolling the rounds instead would double the time to compile. */
 static void print_turns(struct printer *p, int width, int rounds)
 {
-    open_count(p, "hm_round", rounds, 1);
+    struct text dues = { .arena = p->arena };
+    for (int i = 0; i < p->gang->relays.count; i++)
+        text_join(&dues, " | ", arena_format(p->arena, "hm_due%d", i));
+    print_open(p, "while (__any_sync(~0u, %s))", dues.data);
     for (int i = 0; width == WARP && i < p->gang->relays.count; i++)
         print_line(p, "unsigned hm_dues%d = __ballot_sync(~0u, hm_due%d & 1);", i, i);
-    open_count(p, "hm_turn", width, width == WARP && rounds == 1 ? 1 : HM_RT_GANG);
+    open_count(p, "hm_turn", width, HM_RT_GANG);
     vec_each (relay, p->gang->relays)
         print_turn(p, relay, relay_at, width);
     print_close(p);
-    for (int i = 0; rounds > 1 && i < p->gang->relays.count; i++) {
-        print_line(p, "hm_due%d >>= 1;", i);
-        open_count(p, "hm_next", rounds - 1, rounds - 1);
-        vec_each (preparation, p->gang->relays.items[i].preparations) {
+    vec_each (relay, p->gang->relays) {
+        print_line(p, "hm_due%d >>= 1;", relay_at);
+        open_count(p, "hm_next", rounds - 1, rounds);
+        vec_each (preparation, relay.preparations) {
             const char *name = print_name(p, preparation->a->var);
             print_line(p, "hm_%s[hm_next] = hm_%s[hm_next + 1];", name, name);
         }
@@ -67,19 +70,30 @@ static void print_turns(struct printer *p, int width, int rounds)
     print_close(p);
 }
 
-/* While any member of the warp `is_due`, each of those takes so many trips at once. */
-static void print_rounds(struct printer *p, int width, int rounds, const char *is_due)
+static int rounds_at_once(const struct gang *gang)
+{
+    int terms = 0;
+    vec_each (relay, gang->relays)
+        terms += relay.preparations.count;
+    return MAX(MOST_WAITING_TERMS / MAX(terms, 1), 1);
+}
+
+/* A warp goes round until its longest row has ended. A bit of `hm_due` stands for each round. */
+static void print_trips(struct printer *p, int width)
 {
     const struct gang *gang = p->gang;
-    print_open(p, "while (__any_sync(~0u, %s))", is_due);
+    int rounds = rounds_at_once(gang);
+    print_open(
+        p, "for (unsigned long hm_trip = threadIdx.x %% %d; __any_sync(~0u, hm_trip < hm_trips);)",
+        width);
     vec_each (relay, gang->relays) {
         print_line(p, "unsigned hm_due%d = 0;", relay_at);
         vec_each (preparation, relay.preparations)
             print_line(p, "%s hm_%s[%d] = { 0 };", print_type(p, preparation->type, NULL),
                        print_name(p, preparation->a->var), rounds);
     }
-    print_open(p, "if (%s)", is_due);
     open_count(p, "hm_round", rounds, rounds);
+    print_open(p, "if (hm_trip < hm_trips)");
     print_line(p, "%s = hm_row_start + hm_trip;", print_name(p, gang->counter));
     print_line(p, "hm_trip += %d;", width);
     print_body(p, gang->loop->body);
@@ -88,14 +102,6 @@ static void print_rounds(struct printer *p, int width, int rounds, const char *i
     if (gang->relays.count)
         print_turns(p, width, rounds);
     print_close(p);
-}
-
-static int rounds_at_once(const struct gang *gang)
-{
-    int terms = 0;
-    vec_each (relay, gang->relays)
-        terms += relay.preparations.count;
-    return MOST_WAITING_TERMS / MAX(terms, 1);
 }
 
 /* As far as the number of trips. */
@@ -116,12 +122,7 @@ static void print_row_start(struct printer *p)
 
 static void print_row(struct printer *p, int width, const char *concludes)
 {
-    int rounds = rounds_at_once(p->gang);
-    print_line(p, "unsigned long hm_lane = threadIdx.x %% %d, hm_trip = hm_lane;", width);
-    if (rounds > 1)
-        print_rounds(p, width, rounds,
-                     arena_format(p->arena, "hm_trip - hm_lane + %d <= hm_trips", rounds * width));
-    print_rounds(p, width, 1, "hm_trip < hm_trips");
+    print_trips(p, width);
     print_line(p, "%s = hm_row_start + hm_trips;", print_name(p, p->gang->counter));
     print_open(p, "if (%s)", concludes);
     print_iteration(p, p->gang->after);
@@ -150,7 +151,7 @@ void print_gangs(struct printer *p)
     print_open(p, "for (; hm_long; hm_long &= hm_long - 1)");
     print_line(p, "long hm_index0 = __shfl_sync(~0u, hm_gang, __ffs(hm_long) - 1);");
     print_row_start(p);
-    print_row(p, WARP, "hm_lane == 0");
+    print_row(p, WARP, arena_format(p->arena, "threadIdx.x %% %d == 0", WARP));
     print_close(p);
     print_close(p);
 }

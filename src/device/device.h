@@ -106,7 +106,7 @@ struct device host_device(void);
  * over what it does not cover. A kernel that `reduces` has barriers, and each of its groups costs
  * the host something. */
 struct grid grid_choose(const struct device *device, const long lengths[HM_RT_AXES],
-                        int most_members, bool reduces);
+                        int most_members, bool reduces, double work);
 /* Shrinks it to at most so many threads, or to one. */
 void grid_limit(struct grid *grid, size_t most_threads);
 size_t grid_group_count(const struct grid *grid);

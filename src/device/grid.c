@@ -8,7 +8,11 @@ enum {
     MOST_GROUPS_ALONG = 65535, /* ... and on groups along the second and third */
     /* Enough to even out groups of unequal length; beyond it, starting groups is what costs. */
     GROUPS_PER_UNIT = 256,
+    /* The host fetches and folds each group's results, so only a long launch has more than a few.
+     */
     FEW_GROUPS_PER_UNIT = 16,
+    MOST_REDUCING_GROUPS_PER_UNIT = 64,
+    WORK_PER_GROUP = 50000,
     MOST_CPU_GROUPS = 1 << 24,
 };
 
@@ -39,7 +43,7 @@ static void choose_members(const struct device *device, const long *lengths, siz
 }
 
 struct grid grid_choose(const struct device *device, const long lengths[HM_RT_AXES],
-                        int most_members, bool reduces)
+                        int most_members, bool reduces, double work)
 {
     struct grid grid;
     /* In a kernel with barriers, PoCL 3.1 can send a member down another's branch. */
@@ -47,7 +51,9 @@ struct grid grid_choose(const struct device *device, const long lengths[HM_RT_AX
         most_members = 1;
     choose_members(device, lengths, power_of_two_for(HM_RT_MAX_GROUP, (size_t)most_members),
                    grid.members);
-    size_t room = (size_t)device->units * (reduces ? FEW_GROUPS_PER_UNIT : GROUPS_PER_UNIT);
+    double affordable = MIN(work / WORK_PER_GROUP / device->units, MOST_REDUCING_GROUPS_PER_UNIT);
+    size_t room = (size_t)device->units *
+                  (reduces ? (size_t)MAX(affordable, FEW_GROUPS_PER_UNIT) : GROUPS_PER_UNIT);
     if (device->is_cpu &&
         !reduces) /* a core runs one thread to its end, so strides miss its cache */
         room = MOST_CPU_GROUPS;

@@ -117,7 +117,8 @@ static struct grid choose_grid(const struct hm_rt_kernel *kernel, const struct s
         (double)lengths[0] * (double)lengths[1] >= HM_RT_LEAST_TILED)
         for (int axis = 0; axis < 2; axis++)
             lengths[axis] = MAX(lengths[axis] / HM_RT_TILE, 1);
-    struct grid grid = grid_choose(device, lengths, build->most_members, kernel->row_bytes > 0);
+    struct grid grid = grid_choose(device, lengths, build->most_members, kernel->row_bytes > 0,
+                                   survey->demand.work / seats);
     long own_bytes = kernel->scratch_bytes[survey->variant];
     if (own_bytes)
         grid_limit(&grid, most_scratch_bytes(device) / (size_t)(seats * own_bytes));

@@ -4,11 +4,13 @@
  *     steps SIZE WORD...
  *
  * A number is so many steps; with an s, steps for so many seconds. "crowd" and "leave" make and
- * remove the file "crowded". "sum" makes later steps wait for a result. */
+ * remove the file "crowded". "sum" makes later steps wait for a result. "fill" runs another loop,
+ * and "perhaps" ends the program if there is a file "enough". */
 #include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { ROUNDS = 100 };
 
@@ -39,6 +41,13 @@ static unsigned step_and_sum(unsigned *counts, unsigned *values, long size)
     return sum;
 }
 
+static void fill(unsigned *values, long size)
+{
+#pragma omp parallel for
+    for (long i = 0; i < size; i++)
+        values[i] = churn(i);
+}
+
 int main(int count, char **words)
 {
     long size = atol(words[1]);
@@ -51,6 +60,10 @@ int main(int count, char **words)
             fclose(fopen("crowded", "w"));
         if (strcmp(*word, "leave") == 0)
             remove("crowded");
+        if (strcmp(*word, "fill") == 0)
+            fill(values, size);
+        if (strcmp(*word, "perhaps") == 0 && access("enough", F_OK) == 0)
+            break;
         sums |= strcmp(*word, "sum") == 0;
         if (unit == *word)
             continue;

@@ -38,6 +38,17 @@ int cuStreamSynchronize(void)
     return 0;
 }
 
+/* secure_getenv sees only the real environment. */
+static void show_queues(void)
+{
+    const char *name = "CUDA_DEVICE_MAX_CONNECTIONS";
+    FILE *file = getenv("SHOW_QUEUES") ? fopen("queues", "w") : NULL;
+    if (!file)
+        return;
+    fprintf(file, "%s %s", getenv(name) ?: "none", secure_getenv(name) ? "set" : "hidden");
+    fclose(file);
+}
+
 /* A function is its source. */
 int cuLaunchKernel(const char *source)
 {
@@ -59,7 +70,7 @@ int cuLaunchKernel(const char *source)
     }
 #define IGNORED(name) CALL(name, (void), )
 
-CALL(cuInit, (void), usleep(1e6 * START_S))
+CALL(cuInit, (void), show_queues(); usleep(1e6 * START_S))
 CALL(cuDeviceGetCount, (int *count), *count = 1)
 CALL(cuDeviceGetName, (char *name, int size),
      snprintf(name, size, "%s", getenv("CARD") ?: "Stand-in"))

@@ -18,7 +18,8 @@ TEST(every_grid_is_one_that_cuda_accepts)
         for (int axis = 0; axis < HM_RT_AXES; axis++)
             lengths[axis] = draw(&seed, 0, 1L << draw(&seed, 0, 30));
         int most = (int)draw(&seed, 1, 1024);
-        struct grid grid = grid_choose(&device, lengths, most, draw(&seed, 0, 1));
+        struct grid grid =
+            grid_choose(&device, lengths, most, draw(&seed, 0, 1), (double)draw(&seed, 0, 1 << 30));
         size_t members = grid.members[0] * grid.members[1] * grid.members[2];
         assert_in_range(members, 1, MIN(most, HM_RT_MAX_GROUP));
         assert_int_equal(members & (members - 1), 0);
@@ -31,7 +32,7 @@ TEST(every_grid_is_one_that_cuda_accepts)
 TEST(a_short_loop_is_spread_over_the_whole_card)
 {
     struct device card = { .units = 132 };
-    struct grid grid = grid_choose(&card, (long[]){ 5000, 1, 1 }, 1024, false);
+    struct grid grid = grid_choose(&card, (long[]){ 5000, 1, 1 }, 1024, false, 0);
     assert_true(grid_group_count(&grid) >= 132);
 }
 

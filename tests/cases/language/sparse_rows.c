@@ -121,7 +121,7 @@ static void kept_whole(void)
     #pragma omp parallel for /* gang: none */
     for (int i = 0; i < ROWS; i++) {
         double sum = 0;
-        for (int e = start[i], k = 0; e < start[i + 1]; e++) sum += value[e] * x[k++];
+        for (int e = start[i], k = 0; e < start[i + 1]; e++) sum += value[e] * x[k++ % ROWS];
         y[i] = sum;
     }
     show("counted");
