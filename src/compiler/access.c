@@ -280,9 +280,8 @@ static void run_loop(struct walk *w, struct stmt *stmt)
     free(entry);
 
     /* The test also runs when the loop does not, and with the counter past its end. */
-    evaluate(w, stmt->expr);
-    if (stmt->kind == STMT_DO) /* its first trip comes before any test */
-        forget(w, changed);
+    if (stmt->kind == STMT_LOOP)
+        evaluate(w, stmt->expr);
     const struct condition *around = w->condition;
     bool had_jumped = w->jumped;
     w->loop = loop;
@@ -291,7 +290,7 @@ static void run_loop(struct walk *w, struct stmt *stmt)
     run(w, stmt->body);
     w->condition = around;
     forget(w, changed);
-    evaluate(w, stmt->step);
+    evaluate(w, stmt->kind == STMT_DO ? stmt->expr : stmt->step);
     loop->operations += 1;
     w->loop = loop->parent;
     w->jumped = had_jumped || stmt_leaves_by(stmt->body, STMT_RETURN);

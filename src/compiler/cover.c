@@ -2,6 +2,9 @@
  * Nothing then passes between trips, and each thread can have an object of its own. */
 #include "compiler/question.h"
 
+/* isl's time grows exponentially with these. Leaving a write out can only make the answer no. */
+enum { MOST_WRITES = 16, MOST_PARAMETERS = 5 };
+
 /* Whether every trip of the lane makes the write, in just the iterations that isl will be told. */
 static bool is_certain(struct arena *arena, const struct access *write, const struct loop *lane)
 {
@@ -115,13 +118,13 @@ static bool add_exposure(struct problem *p, const struct loop *lane, accesses al
     add_domain(&pair, &constraints, pair.sides[0]);
     text_format(&constraints, " and %s <= %s < %s + %ld", start, unknown_named(&pair, "at"), start,
                 read->bytes);
-    bool any = false;
+    int writes = 0;
     vec_each (write, all)
-        if (write.writes) {
+        if (write.writes && writes < MOST_WRITES && p->parameters.count <= MOST_PARAMETERS) {
             add_miss(&pair, &write, write_at < index, &constraints);
-            any = true;
+            writes++;
         }
-    return any && add_fault(&pair, constraints.data);
+    return writes > 0 && add_fault(&pair, constraints.data);
 }
 
 bool lanes_write_first(const struct nest *nest, struct spread *spread, loops lanes, accesses all)

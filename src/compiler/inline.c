@@ -1,6 +1,14 @@
 /* Bringing a callee's loops into the kernel's own body, where threads can divide them. */
 #include "compiler/pointers.h"
 
+/* Analyses take time in proportion to a body's branches times its variables. */
+enum { MOST_INLINED = 32 };
+
+struct inlining {
+    struct kernel *kernel;
+    int count;
+};
+
 struct calls {
     const struct function *callee;
     int count;
@@ -47,14 +55,16 @@ static void pass(struct arena *arena, struct var *parameter, struct expr *argume
 
 static bool expand(struct stmt *stmt, void *context)
 {
-    struct kernel *kernel = context;
+    struct inlining *inlining = context;
+    struct kernel *kernel = inlining->kernel;
     const struct expr *call = stmt->kind == STMT_EXPR ? stmt->expr : NULL;
-    if (!call || call->kind != EXPR_CALL || !is_wanted(kernel, call->callee))
+    if (!call || call->kind != EXPR_CALL || inlining->count == MOST_INLINED || !is_wanted(kernel, call->callee))
         return true;
     *stmt = (struct stmt){ .kind = STMT_BLOCK, .place = stmt->place };
     vec_each (argument, call->arguments)
         pass(kernel->arena, call->callee->parameters.items[argument_at], argument, stmt);
     vec_push(kernel->arena, &stmt->children, call->callee->body);
+    inlining->count++;
     int kept = 0;
     vec_each (function, kernel->functions)
         if (function != call->callee)
@@ -65,5 +75,5 @@ static bool expand(struct stmt *stmt, void *context)
 
 void calls_inline(struct kernel *kernel)
 {
-    walk_stmts(kernel->body, expand, kernel);
+    walk_stmts(kernel->body, expand, &(struct inlining){ .kernel = kernel });
 }

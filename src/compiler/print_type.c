@@ -130,7 +130,7 @@ void print_pool(struct printer *p)
 /* The runtime clears what lasts in scratch memory. */
 void print_declaration(struct printer *p, const struct var *var, bool zeroed)
 {
-    if (p->in_tile && zeroed)
+    if (p->in_tile && zeroed && !type_is_aggregate(var->type)) /* which would be unused */
         print_line(p, "%s = 0;", print_name(p, var));
     if (p->in_tile || (p->spread && vars_contain(&p->spread->pooled, var)))
         return;

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 
 enum {
-    MOST_OPERATIONS = 20000000, /* of isl's, for one problem: about a second */
+    MOST_OPERATIONS = 2000000, /* of isl's, for one problem: about a second */
     MOST_QUESTIONS = 400,
     ORDINARY_TRIPS = 4, /* a guard that fails for all loops this long is no use */
 };

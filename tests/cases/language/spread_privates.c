@@ -1,5 +1,5 @@
 // An inner loop that uses a private array becomes threads only if nothing passes through the array.
-// offload: 12
+// offload: 16
 #include <stdio.h>
 
 enum { PLANES = 5, ROWS = 45, COLUMNS = 50, PARTS = 3 };
@@ -123,6 +123,18 @@ static void passed_on(int n)
         }
     }
     show("whole copy");
+
+    #pragma omp parallel for /* threads: k */
+    for (int k = 0; k < PLANES; k++) {
+        unsigned long kept[1] = { 7 };
+        for (int j = 0; j < ROWS; j++) {
+            int trips = 0;
+            do
+                grid[k][j][10] += kept[0];
+            while (kept[0] = j, ++trips < 2);
+        }
+    }
+    show("written in a test");
 }
 
 static void start_rows(int rows, unsigned long value)
@@ -157,6 +169,36 @@ static void fill_plane(unsigned long (*plane)[COLUMNS], int rows, int k)
         for (int i = 0; i < COLUMNS; i++) plane[j][i] = (unsigned long)(k + 1) * j * j + i;
 }
 
+static void scattered(void)
+{
+    static int opposite[9] = { 0, 3, 4, 1, 2, 7, 8, 5, 6 };
+    #pragma omp parallel for /* threads: k */
+    for (int k = 0; k < PLANES; k++) {
+        unsigned long kept[9];
+        for (int j = 0; j < ROWS; j++) {
+#define PUT(i) kept[opposite[i]] = grid[k][j][i]
+            PUT(0), PUT(1), PUT(2), PUT(3), PUT(4), PUT(5), PUT(6), PUT(7), PUT(8);
+            for (int i = 0; i < 9; i++) grid[k][j][i] = kept[i];
+        }
+    }
+    show("scattered");
+}
+
+static void counted(void)
+{
+    unsigned long few[8] = { 0 }, most[3] = { 0 };
+    #pragma omp parallel for collapse(2) reduction(+ : few) /* threads: k j */
+    for (int k = 0; k < PLANES; k++)
+        for (int j = 0; j < ROWS; j++) few[grid[k][j][0] % 8] += j;
+    #pragma omp parallel for reduction(+ : few) reduction(max : most)
+    for (int k = 0; k < PLANES; k++)
+        for (int j = 0; j < ROWS; j++) {
+            few[grid[k][j][1] % 7]++;
+            if (grid[k][j][2] > most[j % 3]) most[j % 3] = grid[k][j][2];
+        }
+    for (int i = 0; i < 8; i++) printf("%lu %lu\n", few[i], most[i % 3]);
+}
+
 /* The first iteration moves its own bound. */
 static void change_extent(int *alias)
 {
@@ -178,5 +220,7 @@ int main(void)
     passed_on(COLUMNS - 1);
     pooled(0);
     pooled(1);
+    scattered();
+    counted();
     change_extent(extent);
 }

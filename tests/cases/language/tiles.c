@@ -39,6 +39,7 @@ static void products(int rows, int columns, int depth, double *out)
     for (int i = 0; i < rows; i++)
         for (int j = 0; j < columns; j++) {
             double nearest = 1e9;
+            struct { int count; } unused = {};
             if (i == j) nearest = 0.25;
             for (int k = 0; k < depth; k++) {
                 double distance = a[i][k] + b[k][j];
