@@ -135,11 +135,13 @@ struct repetition {
 static bool find_repetition(struct stmt *stmt, void *context)
 {
     struct repetition *wanted = context;
-    wanted->found |= stmt->kind == STMT_LOOP && !stmt->collapsed && stmt_contains(stmt, wanted->stmt);
+    wanted->found |=
+        stmt->kind == STMT_LOOP && !stmt->collapsed && stmt_contains(stmt, wanted->stmt);
     return stmt->kind != STMT_LOOP;
 }
 
-/* Each update must be `root[i]`, in a loop of the kernel's own body. Collapsed loops are threads. */
+/* Each update must be `root[i]`, in a loop of the kernel's own body. Collapsed loops are threads.
+ */
 static bool is_worth_copying(const struct fold *f)
 {
     const struct var *root = f->root;

@@ -58,7 +58,8 @@ static bool expand(struct stmt *stmt, void *context)
     struct inlining *inlining = context;
     struct kernel *kernel = inlining->kernel;
     const struct expr *call = stmt->kind == STMT_EXPR ? stmt->expr : NULL;
-    if (!call || call->kind != EXPR_CALL || inlining->count == MOST_INLINED || !is_wanted(kernel, call->callee))
+    if (!call || call->kind != EXPR_CALL || inlining->count == MOST_INLINED ||
+        !is_wanted(kernel, call->callee))
         return true;
     *stmt = (struct stmt){ .kind = STMT_BLOCK, .place = stmt->place };
     vec_each (argument, call->arguments)
