@@ -75,6 +75,12 @@ def test_members_of_a_group_combine_their_results(name, tmp_path):
     cases.check(tmp_path, "opencl", OPENCL_LAYERS=layer)
 
 
+def test_only_loops_that_always_launch_and_never_leave_early_are_counted():
+    case = cases.CASES / "language" / "counted_steps.c"
+    counted = explain(case, "--code", "host").count("hm_rt_countdown ?")
+    assert counted == case.read_text().count("// counted")
+
+
 def test_verify_agrees_in_regions(tmp_path):
     cases.build(cases.CASES / "language" / "regions.c", tmp_path)
     env = {"HETMAP_DEVICE": "opencl", "HETMAP_HOME": tmp_path, "HETMAP_VERIFY": 1}

@@ -33,7 +33,7 @@ def test_runs_are_kept_by_device_and_thread_count(user):
     user.steps("cuda", SIZE, STEPS)
     rows = [(row["device"].split()[0], row["units"], row["sizes"]) for row in user.kernels()]
     assert rows == [("cpu", 1, 1), ("cpu", 2, 2), ("cuda", 132, 1)]
-    assert "steps.c:26" in user.hetmap("history").stdout
+    assert "steps.c:27" in user.hetmap("history").stdout
 
 
 def test_a_kernel_is_known_by_its_content_and_flags(user):

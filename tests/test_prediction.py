@@ -24,6 +24,14 @@ def test_a_second_run_at_a_new_size_goes_straight_to_the_device(user):
     assert min(user.steps(AUTO, LARGE + i, 300)[0][0] for i in range(3)) == 0
 
 
+def test_a_first_run_starts_the_device_sooner_if_it_can_count_its_steps(user):
+    def started_ms(steps):
+        user.steps(AUTO, SMALL, steps, HETMAP_HISTORY=0)
+        return user.stats()["devices"][0]["started_ms"]
+
+    assert 2 * min(started_ms("3000c") for _ in range(3)) < started_ms("3000")
+
+
 def test_a_known_run_starts_the_device_at_its_first_loop(user):
     def fill_starts_device(*words):
         user.steps(AUTO, LARGE, "fill", "perhaps", *words)

@@ -179,6 +179,8 @@ static void print_loop(struct printer *p, struct stmt *loop)
         print_lane(p, lane, axis);
         return;
     }
+    if (print_search(p, loop))
+        return;
     print_open(p, "for (%s; %s; %s)", print_expr(p, loop->start), print_expr(p, loop->expr),
                print_expr(p, loop->step));
     print_stop_test(p, loop);

@@ -86,6 +86,9 @@ void print_tile_skip(struct printer *p);
 /* The register that stands for an element in a sweep, or NULL. */
 const char *print_kept(struct printer *p, const struct expr *expr);
 
+/* If a loop searches for the index of an extreme, prints it and returns true. */
+bool print_search(struct printer *p, struct stmt *loop);
+
 /* Opens a loop in which the threads along `place` take the numbers up to `end` in turn. */
 void print_stride(struct printer *p, const char *name, const char *start, const char *end,
                   int place);

@@ -95,6 +95,7 @@ bool unit_rewrite(struct unit *unit, verdicts judged)
             splice_counter(unit, loop, loop_at, &head, &tail);
         add_descriptor(loop, loop_at, &tail);
     }
+    countdowns_splice(unit, judged);
     for (int i = 0; i < unit->directives.count; i++) /* after the stubs, as it closes after them */
         changed |= splice_region(unit, &unit->sites[i]);
     if (!changed)

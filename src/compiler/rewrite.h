@@ -12,6 +12,7 @@ void linked_write(struct program *program, struct text *out);
 const char *rewrite_preamble(struct arena *arena);
 /* Appends to the code for the start and the end of the file. */
 void stub_splice(const struct verdict *loop, int number, struct text *head, struct text *tail);
+void countdowns_splice(struct unit *unit, verdicts judged);
 bool statics_align(struct unit *unit);
 /* Appends the kernel's tables and functions, and returns the members of its descriptor. */
 const char *descriptor_members(const struct verdict *loop, int number, struct text *out);

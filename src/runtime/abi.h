@@ -214,3 +214,5 @@ __attribute__((weak, visibility("default"))) void hm_rt_team_end(void *team);
 /* Counts a loop that stays on the host. All threads of a team call it if `by_team`. */
 __attribute__((weak, visibility("default"))) void hm_rt_count(struct hm_rt_kernel *kernel,
                                                               int by_team);
+/* At each test of a serial loop that launches kernels and runs to its end. */
+__attribute__((weak, visibility("default"))) void hm_rt_countdown(unsigned loop, long trips_left);

@@ -87,6 +87,13 @@ static bool is_surely_long(const struct loop *loop, const struct survey *survey,
     return survey->certain_share * timing_on_host(loop, &survey->demand, threads) >= SURELY_LONG_S;
 }
 
+/* A countdown multiplies the estimate by hundreds, so the run must have shown it several times. */
+static bool can_count_on(const struct loop *loop)
+{
+    return loop->countdown.known && PEEK(busy_s) >= SOME_EVIDENCE_S &&
+           loop->timings[HOST].correction.count >= SEVERAL_SAMPLES;
+}
+
 /* Until something tells what the host does to the data between launches, it may spoil all gain. */
 static void look_ahead(const struct loop *loop, double work)
 {
@@ -95,6 +102,10 @@ static void look_ahead(const struct loop *loop, double work)
     question.ahead = MAX(0, outlook.steps * so_far.first_work / MAX(work, 1) - 1);
     question.foreseen = outlook.foreseen;
     question.hinted = outlook.hinted;
+    if (can_count_on(loop)) {
+        question.ahead = MAX(question.ahead, loop->countdown.work_ahead / MAX(work, 1) - 1);
+        question.hinted |= loop->countdown.passes == 1; /* else an uncounted loop is around it */
+    }
     double seen = loop->repeats && !isnan(so_far.touch_share) ? so_far.touch_share : 1;
     question.touch_share = isnan(outlook.touch_share) ? seen : outlook.touch_share;
 }
@@ -203,6 +214,8 @@ struct decision decide(struct loop *loop, const struct hm_rt_launch *launch,
     load_watch();
     struct tallied past = timing_take_tally(loop);
     loop->repeats |= launch->from == 0 && past.launches > 0;
+    if (launch->from == 0)
+        countdown_update(&loop->countdown, loop->work);
     loop->variant = survey->variant;
     bool sliceable = can_slice(launch, threads);
     put_question(loop, survey, threads, past,

@@ -1,6 +1,7 @@
 /* What the runtime keeps for each worksharing loop. It outlives the library that the loop is in. */
 #pragma once
 #include "plan/policy.h"
+#include "runtime/countdown.h"
 #include "runtime/place.h"
 #include "runtime/timing.h"
 
@@ -33,6 +34,7 @@ struct loop {
     double host_s;           /* all that it has been seen to take there */
     double work;             /* of all its launches so far */
     _Atomic double first_work;
+    struct countdown countdown;
 
     uint64_t identity; /* the kernel's; 0 if it stays on the host */
     bool recalled;     /* the history has been asked about it */

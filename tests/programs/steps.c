@@ -3,7 +3,8 @@
  *
  *     steps SIZE WORD...
  *
- * A number is so many steps; with an s, steps for so many seconds. "crowd" and "leave" make and
+ * A number is so many steps; with an s, steps for so many seconds; with a c, in loops that
+ * can be counted down. "crowd" and "leave" make and
  * remove the file "crowded". "sum" makes later steps wait for a result. "fill" runs another loop,
  * and "perhaps" ends the program if there is a file "enough". */
 #include <omp.h>
@@ -48,6 +49,14 @@ static void fill(unsigned *values, long size)
         values[i] = churn(i);
 }
 
+static unsigned step_in_tens(unsigned *counts, unsigned *values, long size, unsigned steps)
+{
+    for (unsigned done = 0; done < steps; done += 10)
+        for (int i = 0; i < 10; i++)
+            step(counts, values, size);
+    return steps;
+}
+
 int main(int count, char **words)
 {
     long size = atol(words[1]);
@@ -68,8 +77,11 @@ int main(int count, char **words)
         if (unit == *word)
             continue;
         unsigned before = counts[size - 1], steps = 0;
+        if (*unit == 'c')
+            steps = step_in_tens(counts, values, size, (unsigned)length);
         /* Reading the clock waits for the device, so it is done seldom. */
-        for (; *unit ? steps % 64 || omp_get_wtime() - began_s < length : steps < length; steps++)
+        for (; *unit == 's' ? steps % 64 || omp_get_wtime() - began_s < length : steps < length;
+             steps++)
             sums ? (void)step_and_sum(counts, values, size) : step(counts, values, size);
         printf("%u of %u\n", counts[size - 1] - before, steps);
     }

@@ -1,0 +1,18 @@
+/* How much work a kernel has ahead of it, judging by the counted serial loops around its launches.
+ */
+#pragma once
+#include <stdbool.h>
+
+/* What a kernel keeps. It starts zeroed. */
+struct countdown {
+    unsigned loop;     /* the outermost one */
+    double trips_left; /* of that, when the kernel was first seen in it... */
+    double work;       /* ...and all the kernel's work until then */
+    int passes;        /* through counted loops, that the kernel has been seen in */
+    bool known;
+    double work_ahead;
+};
+
+/* At a launch's start, in the thread that has come to it. `work` is that of all earlier launches.
+ */
+void countdown_update(struct countdown *countdown, double work);
