@@ -1,5 +1,6 @@
-/* hetmap run: check the options, put them in the environment, and become the program. */
+/* hetmap run: check the options, put them in the environment, and become or watch the program. */
 #include "cli/cli.h"
+#include "cli/energy.h"
 #include "cli/planning.h"
 #include "device/device.h"
 #include "runtime/settings.h"
@@ -25,13 +26,17 @@ static bool devices_exist(strings names)
     _exit(EXIT_SUCCESS);
 }
 
+static bool is_stream(const char *path)
+{
+    return access(path, W_OK) == 0 && !file_is_regular(path) && !file_is_folder(path);
+}
+
 /* Finds out now, not at exit, whether the summary can be written. */
 static bool prepare_stats(const char *path, struct error *error)
 {
     setenv("HETMAP_STATS", path, 1);
     setenv(STATS_PREPARED_VARIABLE, "1", 1);
-    bool is_stream = access(path, W_OK) == 0 && !file_is_regular(path) && !file_is_folder(path);
-    return is_stream || file_write(path, EMPTY_STATS, strlen(EMPTY_STATS), error);
+    return is_stream(path) || file_write(path, EMPTY_STATS, strlen(EMPTY_STATS), error);
 }
 
 /* An earlier record of the same command gains this run's times. Any other file is replaced. */
@@ -49,34 +54,65 @@ static bool keep_record(const char *fresh, const char *path, struct error *error
     return kept;
 }
 
-static int run_recorded(struct arena *arena, strings command, const char *path)
+/* What to do once the program has ended. */
+struct duties {
+    const char *record; /* or NULL */
+    const char *energy; /* a file for JSON, "" for a table, or NULL */
+};
+
+static bool report_energy(struct metering *metering, const char *path, struct error *error)
+{
+    if (!*path) {
+        fputs(metering_table(metering), stderr);
+        return true;
+    }
+    const char *json = metering_json(metering);
+    return file_write(path, json, strlen(json), error);
+}
+
+static int supervise(struct arena *arena, strings command, struct duties duties)
 {
     struct error error;
-    if (access(path, W_OK) == 0 && !file_is_regular(path) && !file_is_folder(path))
-        return process_become(arena, command);
-    const char *fresh = arena_format(arena, "%s.%d.run", path, (int)getpid());
-    if (file_is_folder(path) || !prepare_record(fresh, &error)) {
-        complain("cannot write %s: %s", path, strerror(file_is_folder(path) ? EISDIR : errno));
+    const char *fresh =
+        duties.record ? arena_format(arena, "%s.%d.run", duties.record, (int)getpid()) : NULL;
+    struct metering *metering = duties.energy ? metering_start(arena, &error) : NULL;
+    if (duties.energy && !metering)
+        return report(&error);
+    if (fresh && (file_is_folder(duties.record) || !prepare_record(fresh, &error))) {
+        complain("cannot write %s: %s", duties.record,
+                 strerror(file_is_folder(duties.record) ? EISDIR : errno));
+        if (metering)
+            metering_stop(metering);
         return EXIT_FAILURE;
     }
     pid_t child = process_start(arena, command, (struct streams){ 0 }, &error);
     signal(SIGINT, SIG_IGN); /* the terminal sends it to the child too */
     int status = process_wait(child);
     signal(SIGINT, SIG_DFL);
-    bool kept = child >= 0 && has_record(fresh, &error) && keep_record(fresh, path, &error);
-    unlink(fresh);
-    if (!kept)
+    if (metering)
+        metering_stop(metering);
+    bool done =
+        child >= 0 && (!metering || report_energy(metering, duties.energy, &error)) &&
+        (!fresh || (has_record(fresh, &error) && keep_record(fresh, duties.record, &error)));
+    if (fresh)
+        unlink(fresh);
+    if (!done)
         report(&error);
-    return status != 0 || kept ? process_pass_on(status) : EXIT_FAILURE;
+    return status != 0 || done ? process_pass_on(status) : EXIT_FAILURE;
 }
 
 static int run(struct arena *arena, strings arguments)
 {
+    struct duties duties = { 0 };
     int at = 0;
     for (;
          at < arguments.count && arguments.items[at][0] == '-' && !same(arguments.items[at], "--");
          at++) {
         const char *word = arguments.items[at], *value = "1", *variable;
+        if (same(word, "--energy") || starts_with(word, "--energy=")) {
+            duties.energy = strchr(word, '=') ? strchr(word, '=') + 1 : "";
+            continue;
+        }
         if (option_with_value(arguments, &at, "--device", &value))
             variable = "HETMAP_DEVICE";
         else if (option_with_value(arguments, &at, "--stats", &value))
@@ -85,6 +121,8 @@ static int run(struct arena *arena, strings arguments)
             variable = "HETMAP_RECORD";
         else if (option_with_value(arguments, &at, "--plan", &value))
             variable = "HETMAP_PLAN";
+        else if (option_with_value(arguments, &at, "--cpu-watts", &value))
+            variable = "HETMAP_CPU_WATTS";
         else if (same(word, "--verify"))
             variable = "HETMAP_VERIFY";
         else
@@ -110,13 +148,16 @@ static int run(struct arena *arena, strings arguments)
     if (settings.plan)
         setenv("HETMAP_PLAN", settings.plan, 1);
     strings command = { arguments.items + at, arguments.count - at };
-    return settings.record ? run_recorded(arena, command, settings.record)
-                           : process_become(arena, command);
+    if (duties.energy && *duties.energy && !file_can_save(duties.energy, &error))
+        return report(&error);
+    duties.record = settings.record && !is_stream(settings.record) ? settings.record : NULL;
+    return duties.record || duties.energy ? supervise(arena, command, duties)
+                                          : process_become(arena, command);
 }
 
 const struct command run_command = {
     .name = "run",
-    .summary = "run a program on a chosen device or plan; count, record or verify its launches",
+    .summary = "run a program on a chosen device or plan; count, record, verify or meter it",
     .help =
         "usage: hetmap run [OPTIONS] -- PROGRAM [ARGUMENTS]\n\n"
         "  --device NAME  run every loop that can on cpu, cuda0, opencl0..., whatever it costs;\n"
@@ -128,7 +169,11 @@ const struct command run_command = {
         "  --plan FILE    follow a plan from 'hetmap plan -o' or 'hetmap tune'\n"
         "  --verify       run each offloaded launch on the host too, and report differences\n\n"
         "A program built by 'hetmap cc' also reads each from a variable: HETMAP_DEVICE and so "
-        "on.\n\n"
+        "on.\nThese work for any command:\n\n"
+        "  --energy       at exit, print each device's joules on standard error;\n"
+        "                 --energy=FILE writes them as JSON instead\n"
+        "  --cpu-watts IDLE,BASE,PER_CORE\n"
+        "                 the cpu's power, where it has no meter (also HETMAP_CPU_WATTS)\n\n"
         "example: hetmap run --device cuda --verify -- ./solver input.dat\n",
     .run = run,
 };
