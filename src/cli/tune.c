@@ -2,6 +2,7 @@
  *
  * An automatic run comes first. It gives the launches and buffers, and a time that shows when a
  * forced run has become hopeless. */
+#include "base/sort.h"
 #include "cli/cli.h"
 #include "cli/planning.h"
 #include "cli/trial.h"
@@ -96,7 +97,8 @@ static void count_leaving(struct tuning *t)
     launch_seconds(profile, profile->launch_count - 1)[HOST] += host_s;
 }
 
-/* Time outside loops is the same on any device, so each whole run is another sample of it. */
+/* Time outside loops is the same on any device, so each whole run is another sample of it. One of
+ * them may be far out: arrays that a device has filled cost the host their first touch there. */
 static bool gather_profile(struct tuning *t)
 {
     struct text candidates = { .arena = t->arena };
@@ -105,8 +107,9 @@ static bool gather_profile(struct tuning *t)
     struct trial automatic = { .device = candidates.data, .record = t->record };
     if (!run_trial(t, "recording an automatic run", &automatic) || !(t->profile = read_record(t)))
         return false;
-    double best_s = automatic.seconds, serial_s = profile_serial_s(t->profile);
-    int whole_runs = 1;
+    double best_s = automatic.seconds;
+    VEC(double) serial_s = { 0 };
+    vec_push(t->arena, &serial_s, profile_serial_s(t->profile));
     vec_each (name, t->devices) {
         struct row row = { .label = name,
                            .predicted_s = NAN,
@@ -120,17 +123,15 @@ static bool gather_profile(struct tuning *t)
             return false;
         struct profile *other = read_record(t);
         bool merged = other ? profile_merge(t->profile, other, &t->error) : row.recorded.cut_off;
-        if (other && !row.recorded.cut_off) {
-            serial_s += profile_serial_s(other);
-            whole_runs++;
-        }
+        if (other && !row.recorded.cut_off)
+            vec_push(t->arena, &serial_s, profile_serial_s(other));
         profile_free(other);
         if (!merged)
             return false;
         best_s = row.recorded.cut_off ? best_s : MIN(best_s, row.recorded.seconds);
         vec_push(t->arena, &t->rows, row);
     }
-    profile_set_serial_s(t->profile, serial_s / whole_runs);
+    profile_set_serial_s(t->profile, median_of(serial_s.items, (size_t)serial_s.count));
     count_leaving(t);
     return !t->profile_path || profile_save(t->profile, t->profile_path, &t->error);
 }
@@ -192,7 +193,7 @@ static bool time_plainly(struct tuning *t, const char *activity, const char *dev
         if (times[0] > SHORT_RUN_S)
             return true;
     }
-    *seconds = MAX(MIN(times[0], times[1]), MIN(MAX(times[0], times[1]), times[2]));
+    *seconds = median_of(times, COUNT_OF(times));
     return true;
 }
 

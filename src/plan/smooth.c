@@ -1,15 +1,9 @@
 /* A running median over each kernel's times. */
 #include "plan/profile.h"
 
-#include <stdlib.h>
+#include "base/sort.h"
 
 enum { REACH = 4 }; /* launches on either side */
-
-static int by_value(const void *left, const void *right)
-{
-    double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
 
 /* `own` are a kernel's launches, and `raw` the profile's times as they were. */
 static double median_near(const struct profile *profile, const double *raw, const size_t *own,
@@ -22,7 +16,7 @@ static double median_near(const struct profile *profile, const double *raw, cons
         if (seconds != ABSENT && profile->launches[own[i]].work == profile->launches[own[at]].work)
             near[found++] = seconds;
     }
-    qsort(near, found, sizeof *near, by_value);
+    sort_rising(near, found);
     return near[(found - 1) / 2];
 }
 
