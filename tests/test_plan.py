@@ -253,6 +253,29 @@ def test_start_up_and_transfer_scale():
         assert solved(profile)["cost"] == cost
 
 
+def test_products_choose_between_the_fastest_and_the_thriftiest():
+    watts = {"fast": 100, "even": 30, "brisk": 60, "frugal": 5}
+    profile = {
+        "format": "hetmap-profile",
+        "version": 1,
+        "devices": [{"name": name, "watts": w} for name, w in watts.items()],
+        "links": [{"from": a, "to": b, "latency_s": 0} for a in watts for b in watts if a != b],
+        "buffers": [],
+        "launches": [
+            {"kernel": "k", "seconds": {"fast": 1, "even": 1.5, "brisk": 1.15, "frugal": 6}}
+        ],
+    }
+    best = {"time": "fast", "energy": "frugal", "edp": "even", "ED2P": "brisk"}
+    for objective, device in best.items():
+        result = solved(profile, "--objective", objective)
+        assert (result["mapping"], result["optimal"]) == ([device], True)
+    assert "cost 67.5 J s," in printed(profile, "--objective", "edp")
+    assert solved(profile, "--power-cap", "59 W")["mapping"] == ["even"]
+    assert "the least possible is 5 W" in refusal(profile, "--power-cap", "4")
+    assert "linear" in refusal(profile, "--objective", "edp", "--lp", "-", status=2)
+    assert solved(profile, "--objective", "edp", "--sweep")["sweep"][0]["best_single"] == 67.5
+
+
 def test_energy():
     profile = profile_of("AB", [launch({"B": 2}, "x")], "x")
     energy = ["--objective", "energy"]

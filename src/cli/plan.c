@@ -1,5 +1,6 @@
 /* hetmap plan: map a profile. */
 #include "cli/cli.h"
+#include "cli/goal.h"
 #include "cli/planning.h"
 
 #include <math.h>
@@ -23,7 +24,10 @@ static bool read_amount(const char *text, double *value)
 /* Reads the option at `*at`. Returns an exit status. */
 static int read_option(struct request *request, strings arguments, int *at)
 {
-    const char *word = arguments.items[*at], *value = "on", *objective = NULL;
+    const char *word = arguments.items[*at], *value = "on";
+    int status;
+    if (goal_option(&plan_command, arguments, at, &request->terms.goal, &status))
+        return status;
     const struct {
         const char *name;
         bool *on;
@@ -38,7 +42,6 @@ static int read_option(struct request *request, strings arguments, int *at)
         double *number;
     } options[] = {
         { .name = "--solver", .text = &request->solver },
-        { .name = "--objective", .text = &objective },
         { .name = "-o", .text = &request->plan_path },
         { .name = "--output", .text = &request->plan_path },
         { .name = "--lp", .text = &request->lp_path },
@@ -62,10 +65,6 @@ static int read_option(struct request *request, strings arguments, int *at)
         else if (!read_amount(value, options[i].number))
             return usage_error(&plan_command, "%s takes a number from 0 up, not '%s'",
                                options[i].name, value);
-        if (objective && !same(objective, "time") && !same(objective, "energy"))
-            return usage_error(&plan_command, "--objective takes time or energy, not '%s'",
-                               objective);
-        request->terms.energy = objective ? same(objective, "energy") : request->terms.energy;
         return EXIT_SUCCESS;
     }
     return usage_error(&plan_command, "unknown option '%s'", word);
@@ -91,6 +90,8 @@ static int read_request(struct arena *arena, strings arguments, struct request *
     }
     if (!solver_exists(request->solver))
         return usage_error(&plan_command, "there is no solver '%s'", request->solver);
+    if (request->lp_path && request->terms.goal.objective >= OBJECTIVE_EDP)
+        return usage_error(&plan_command, "--lp needs a linear objective: time or energy");
     if (request->compare + request->sweep + (request->plan_path != NULL) > 1)
         return usage_error(&plan_command, "--compare, --sweep and -o do not go together");
     if (files_on_stdout(request) + (request->compare || request->sweep) > 1)
@@ -168,7 +169,9 @@ const struct command plan_command = {
         "A PROFILE of - is standard input. A FILE of - takes the place of the usual output.\n\n"
         "  --solver NAME        exact (default), mip, greedy, lookahead, online or only:DEVICE\n"
         "  --per-kernel         put all launches of a kernel on one device\n"
-        "  --objective NAME     time (default), or energy: seconds times watts\n"
+        "  --objective NAME     time (default); energy: seconds times watts; edp or ed2p:\n"
+        "                       the whole run's energy times its time, or its time squared\n"
+        "  --power-cap W        use no device with which the machine draws over W watts\n"
         "  --power-exponent N   raise the watts to this power (default 1)\n"
         "  --transfer-scale X   multiply the time of every copy\n"
         "  --time-limit S       seconds for the MIP solver (default 60)\n"

@@ -67,6 +67,19 @@ static void print_figures(struct arena *arena, const struct solution *solution)
            json_number(arena, solution->lower_bound));
 }
 
+static const char *unit_of(struct arena *arena, struct terms terms)
+{
+    enum objective objective = terms.goal.objective;
+    if (objective == OBJECTIVE_TIME)
+        return "s";
+    return arena_format(
+        arena, "%s%s",
+        terms.power_exponent == 1 ? "J" : arena_format(arena, "s W^%g", terms.power_exponent),
+        objective == OBJECTIVE_EDP    ? " s"
+        : objective == OBJECTIVE_ED2P ? " s^2"
+                                      : "");
+}
+
 void show_solution(struct arena *arena, const struct profile *profile,
                    const struct solution *solution, struct terms terms, bool json)
 {
@@ -82,10 +95,7 @@ void show_solution(struct arena *arena, const struct profile *profile,
         puts("]}");
         return;
     }
-    const char *unit = !terms.energy ? "s"
-                       : terms.power_exponent == 1
-                           ? "J"
-                           : arena_format(arena, "s W^%g", terms.power_exponent);
+    const char *unit = unit_of(arena, terms);
     show_kernels(arena, profile, solution->devices);
     if (solution_is_optimal(solution))
         printf("\ncost %g %s, which is optimal\n", solution->cost, unit);
@@ -187,10 +197,14 @@ bool show_comparison(struct arena *arena, const struct problem *problem,
 
 static double best_single_device(struct arena *arena, const struct problem *problem)
 {
-    struct solution single = { .arena = arena, .cost = INFINITY };
-    for (int device = 0; device < problem->devices; device++)
-        solve_greedy(problem, device, &single);
-    return single.cost;
+    struct solution single;
+    struct error ignored;
+    double least = INFINITY;
+    vec_each (name, problem->profile->device_names.list)
+        if (solve(arena, problem, arena_format(arena, "only:%s", name),
+                  (struct solver_options){ 0 }, &single, &ignored))
+            least = MIN(least, single.cost);
+    return least;
 }
 
 bool show_sweep(const struct profile *profile, struct terms terms, const char *solver,

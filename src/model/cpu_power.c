@@ -31,6 +31,26 @@ bool cpu_power_parse(const char *text, struct cpu_power *power, struct error *er
            fail(error, "the cpu's watts '%s' give a busy core no more power than none", text);
 }
 
+bool cpu_power_fit(cpu_samples samples, struct cpu_power *power, struct error *error)
+{
+    struct cpu_sample sum = { 0 };
+    double spread = 0, rise = 0;
+    vec_each (sample, samples) {
+        sum.cores += sample.cores;
+        sum.watts += sample.watts;
+    }
+    vec_each (sample, samples) {
+        double apart = sample.cores - sum.cores / samples.count;
+        spread += apart * apart;
+        rise += apart * sample.watts;
+    }
+    if (spread == 0)
+        return fail(error, "they need two different numbers of cores");
+    power->watts_per_core = rise / spread;
+    power->base_watts = (sum.watts - power->watts_per_core * sum.cores) / samples.count;
+    return true;
+}
+
 double cpu_watts(const struct cpu_power *power, double busy_cores)
 {
     return power->idle_watts + MIN(busy_cores, 1) * (power->base_watts - power->idle_watts) +

@@ -10,12 +10,12 @@ static bool set_rates(struct problem *problem, struct terms terms, struct error 
 {
     const struct profile *profile = problem->profile;
     double idle[MOST_PROFILE_DEVICES] = { 0 }, all_idle = 0;
-    bool computable = true;
-    for (int d = 0; terms.energy && d < problem->devices; d++) {
+    bool computable = true, energy = terms.goal.objective != OBJECTIVE_TIME;
+    for (int d = 0; (energy || terms.goal.capped) && d < problem->devices; d++) {
         if (profile->devices[d].watts == ABSENT)
-            return fail(error,
-                        "the device \"%s\" has no \"watts\", which the energy objective needs",
-                        profile->device_names.list.items[d]);
+            return fail(error, "the device \"%s\" has no \"watts\", which %s needs",
+                        profile->device_names.list.items[d],
+                        energy ? "this objective" : "a power cap");
         idle[d] = profile->devices[d].idle_watts > 0
                       ? pow(profile->devices[d].idle_watts, terms.power_exponent)
                       : 0;
@@ -23,13 +23,11 @@ static bool set_rates(struct problem *problem, struct terms terms, struct error 
     }
     for (int d = 0; d < problem->devices; d++) {
         problem->run_rate[d] =
-            terms.energy ? pow(profile->devices[d].watts, terms.power_exponent) + all_idle - idle[d]
-                         : 1;
+            energy ? pow(profile->devices[d].watts, terms.power_exponent) + all_idle - idle[d] : 1;
         computable &= problem->run_rate[d] < HIGHEST_RATE;
         for (int to = 0; to < problem->devices; to++) {
-            double rate = terms.energy
-                              ? pow(profile->links[d][to].watts, terms.power_exponent) + all_idle
-                              : 1;
+            double rate =
+                energy ? pow(profile->links[d][to].watts, terms.power_exponent) + all_idle : 1;
             problem->copy_rate[d][to] = rate * terms.transfer_scale;
             computable &= problem->copy_rate[d][to] < HIGHEST_RATE;
         }
@@ -43,7 +41,17 @@ static copies own_devices(const struct problem *problem, size_t launch)
     copies possible = 0;
     for (int d = 0; d < problem->devices; d++)
         possible |= seconds[d] != ABSENT ? copies_only(d) : 0;
-    return possible;
+    return possible & problem->allowed;
+}
+
+/* While it runs a launch, and the others idle. */
+static double machine_watts(const struct problem *problem, int device)
+{
+    double watts = 0;
+    for (int d = 0; d < problem->devices; d++)
+        watts += d == device ? problem->profile->devices[d].watts
+                             : problem->profile->devices[d].idle_watts;
+    return watts;
 }
 
 static bool set_kernel_devices(struct arena *arena, struct problem *problem, struct error *error)
@@ -56,6 +64,29 @@ static bool set_kernel_devices(struct arena *arena, struct problem *problem, str
             return fail(error, "no one device can run all launches of \"%s\"",
                         kernel_name(profile, i));
     return true;
+}
+
+static bool apply_cap(struct problem *problem, double cap_watts, struct error *error)
+{
+    double watts[MOST_PROFILE_DEVICES], needed_watts = 0;
+    size_t neediest = 0;
+    for (int d = 0; d < problem->devices; d++)
+        watts[d] = machine_watts(problem, d);
+    for (size_t i = 0; i < problem->profile->launch_count; i++) {
+        double least_watts = INFINITY;
+        each_device (device, launch_devices(problem, i))
+            least_watts = MIN(least_watts, watts[device]);
+        neediest = least_watts > needed_watts ? i : neediest;
+        needed_watts = MAX(needed_watts, least_watts);
+    }
+    cap_watts *= 1 + 1e-12; /* a sum of decimals may be a rounding error above it */
+    for (int d = 0; d < problem->devices; d++)
+        problem->allowed &= watts[d] > cap_watts ? ~copies_only(d) : ~(copies)0;
+    for (int i = 0; problem->per_kernel && i < problem->profile->kernel_names.list.count; i++)
+        problem->kernel_devices[i] &= problem->allowed;
+    return needed_watts <= cap_watts ||
+           fail(error, "no mapping runs within %g W; the least possible is %.12g W, for \"%s\"",
+                cap_watts, needed_watts, kernel_name(problem->profile, neediest));
 }
 
 static bool homes_fit(struct problem *problem, struct error *error)
@@ -84,11 +115,29 @@ struct problem *problem_new(struct arena *arena, const struct profile *profile, 
     problem->profile = profile;
     problem->devices = device_count(profile);
     problem->per_kernel = terms.per_kernel;
+    problem->objective = terms.goal.objective;
+    problem->transfer_scale = terms.transfer_scale;
+    problem->allowed = ~(copies)0;
     problem->state_words = (size_t)profile->buffers.count + 1 +
                            (size_t)(terms.per_kernel ? profile->kernel_names.list.count : 0);
     bool valid = set_rates(problem, terms, error) && homes_fit(problem, error) &&
-                 (!terms.per_kernel || set_kernel_devices(arena, problem, error));
+                 (!terms.per_kernel || set_kernel_devices(arena, problem, error)) &&
+                 (!terms.goal.capped || apply_cap(problem, terms.goal.cap_watts, error));
     return valid ? problem : NULL;
+}
+
+struct problem *problem_blend(struct arena *arena, const struct problem *product,
+                              double time_weight, double energy_weight)
+{
+    struct problem *blend = arena_duplicate(arena, product, sizeof *product);
+    blend->objective = OBJECTIVE_ENERGY;
+    for (int d = 0; d < blend->devices; d++) {
+        blend->run_rate[d] = time_weight + energy_weight * product->run_rate[d];
+        for (int to = 0; to < blend->devices; to++)
+            blend->copy_rate[d][to] =
+                time_weight * product->transfer_scale + energy_weight * product->copy_rate[d][to];
+    }
+    return blend;
 }
 
 copies launch_devices(const struct problem *problem, size_t launch)
@@ -178,7 +227,8 @@ double step_cost(const struct problem *problem, state now, size_t launch, int de
     copies placed = problem->per_kernel ? *state_kernel(problem, now, launch) : 0;
     bool possible = problem->per_kernel
                         ? copies_has(placed ? placed : launch_devices(problem, launch), device)
-                        : launch_seconds(problem->profile, launch)[device] != ABSENT;
+                        : launch_seconds(problem->profile, launch)[device] != ABSENT &&
+                              copies_has(problem->allowed, device);
     if (!possible || !fits(problem, now, launch, device))
         return INFINITY;
     double cost = run_cost(problem, launch, device);
@@ -208,4 +258,30 @@ double mapping_cost(const struct problem *problem, mapping devices)
     }
     arena_free(&arena);
     return cost;
+}
+
+void mapping_totals(const struct problem *product, const struct problem *blend, mapping devices,
+                    double *seconds, double *energy)
+{
+    struct arena arena = { 0 };
+    const struct problem *time = problem_blend(&arena, product, 1, 0);
+    state now = state_new(&arena, time);
+    *seconds = *energy = 0;
+    for (size_t i = 0; i < product->profile->launch_count; i++) {
+        int to = devices[i];
+        bool starts = !copies_has(*state_started(time, now), to);
+        *seconds += run_cost(time, i, to) + (starts ? startup_cost(time, to) : 0);
+        *energy += run_cost(product, i, to) + (starts ? startup_cost(product, to) : 0);
+        each_use (use, product->profile, i) {
+            copies valid = now[use->buffer], source = 0;
+            each_device (from, use->reads && !copies_has(valid, to) ? valid : 0)
+                if (!source || copy_cost(blend, use->buffer, from, to) <
+                                   fetch_cost(blend, use->buffer, source, to))
+                    source = copies_only(from);
+            *seconds += source ? fetch_cost(time, use->buffer, source, to) : 0;
+            *energy += source ? fetch_cost(product, use->buffer, source, to) : 0;
+        }
+        step_take(time, now, i, to);
+    }
+    arena_free(&arena);
 }

@@ -1,9 +1,10 @@
 /* The cost rules: what a mapping of a profile's launches to devices costs, and whether it fits. */
 #pragma once
+#include "model/objective.h"
 #include "plan/profile.h"
 
 struct terms {
-    bool energy; /* else time */
+    struct goal goal;
     double power_exponent, transfer_scale;
     bool per_kernel; /* all launches of a kernel share a device */
 };
@@ -12,6 +13,9 @@ struct problem {
     const struct profile *profile;
     int devices;
     bool per_kernel;
+    enum objective objective; /* for a product, the rates are those of its energy */
+    double transfer_scale;
+    copies allowed; /* by the power cap */
     copies limited; /* the devices that cannot hold all the buffers at once */
     copies prepaid; /* devices that a search takes as started already */
     /* Cost for each second of a launch or a start-up, and of a copy. */
@@ -23,6 +27,10 @@ struct problem {
 /* NULL, with the reason, if the profile lacks what the terms need. It must outlive the problem. */
 struct problem *problem_new(struct arena *arena, const struct profile *profile, struct terms terms,
                             struct error *error);
+
+/* A weighted sum of the time and the energy, in place of a problem's product of them. */
+struct problem *problem_blend(struct arena *arena, const struct problem *product,
+                              double time_weight, double energy_weight);
 
 copies launch_devices(const struct problem *problem, size_t launch);
 double run_cost(const struct problem *problem, size_t launch, int device);
@@ -48,6 +56,9 @@ typedef uint8_t *mapping; /* a device for each launch */
 
 /* Infinite if the mapping is not allowed. */
 double mapping_cost(const struct problem *problem, mapping devices);
+/* The two factors of a product, with each copy from the source that is cheapest in the blend. */
+void mapping_totals(const struct problem *product, const struct problem *blend, mapping devices,
+                    double *seconds, double *energy);
 /* The least that a launch could cost if copies and start-up were free. */
 double cheapest_run(const struct problem *problem, size_t launch);
 

@@ -102,6 +102,8 @@ bool solve(struct arena *arena, const struct problem *problem, const char *solve
            struct solver_options options, struct solution *solution, struct error *error)
 {
     *solution = (struct solution){ .arena = arena, .cost = INFINITY };
+    if (problem->objective >= OBJECTIVE_EDP)
+        return solve_product(problem, solver, options, solution, error);
     for (size_t i = 0; i < problem->profile->launch_count; i++)
         solution->lower_bound += cheapest_run(problem, i);
     if (!run_solver(problem, solver, options, solution, error))

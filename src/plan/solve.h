@@ -59,6 +59,10 @@ void search_states(const struct problem *problem, double effort, struct solution
 void improve(const struct problem *problem, struct solution *solution);
 bool solve_mip(const struct problem *problem, struct solver_options options,
                struct solution *solution, struct error *error);
+/* For EDP and ED²P, by solving up to this many sums. */
+enum { MOST_PRODUCT_SOLVES = 48 };
+bool solve_product(const struct problem *problem, const char *solver, struct solver_options options,
+                   struct solution *solution, struct error *error);
 /* About how many terms the MIP has. */
 double mip_size(const struct problem *problem);
 /* The MIP in CPLEX LP format. */

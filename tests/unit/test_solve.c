@@ -55,6 +55,14 @@ static struct profile *random_profile(uint64_t *seed, struct sizes sizes)
     return profile;
 }
 
+static double drawn_watts(const struct profile *p, int running)
+{
+    double watts = p->devices[running].watts;
+    for (int d = 0; d < device_count(p); d++)
+        watts += d == running ? 0 : p->devices[d].idle_watts;
+    return watts;
+}
+
 /* `running` is -1 during a copy. */
 static double charge(const struct profile *p, struct terms terms, double seconds, double watts,
                      int running)
@@ -62,7 +70,8 @@ static double charge(const struct profile *p, struct terms terms, double seconds
     double rate = pow(watts, terms.power_exponent);
     for (int d = 0; d < device_count(p); d++)
         rate += d == running ? 0 : pow(p->devices[d].idle_watts, terms.power_exponent);
-    return terms.energy ? seconds * rate : seconds;
+    bool over = running >= 0 && drawn_watts(p, running) > goal_cap_watts(terms.goal);
+    return over ? INFINITY : terms.goal.objective == OBJECTIVE_TIME ? seconds : seconds * rate;
 }
 
 static double cheapest_copy(const struct profile *p, struct terms terms, int buffer,
@@ -82,7 +91,7 @@ static double cheapest_copy(const struct profile *p, struct terms terms, int buf
     return least;
 }
 
-static double reference_cost(const struct profile *p, struct terms terms, const uint8_t *devices)
+static double reference_sum(const struct profile *p, struct terms terms, const uint8_t *devices)
 {
     bool valid[MOST_BUFFERS][MOST_DEVICES] = { 0 }, used[MOST_DEVICES] = { 0 };
     int placed[MOST_KERNELS] = { -1, -1, -1, -1 };
@@ -112,6 +121,16 @@ static double reference_cost(const struct profile *p, struct terms terms, const 
     return cost;
 }
 
+static double reference_cost(const struct profile *p, struct terms terms, const uint8_t *devices)
+{
+    enum objective objective = terms.goal.objective;
+    double cost = reference_sum(p, terms, devices);
+    if (objective < OBJECTIVE_EDP || cost == INFINITY)
+        return cost;
+    terms.goal.objective = OBJECTIVE_TIME;
+    return cost * pow(reference_sum(p, terms, devices), objective == OBJECTIVE_EDP ? 1 : 2);
+}
+
 static double brute_force(const struct profile *p, struct terms terms)
 {
     uint8_t devices[MOST_STEPS] = { 0 };
@@ -135,29 +154,31 @@ static void check_solver(const struct profile *profile, struct terms terms, cons
                                       .mip_program = same(solver, "mip") ? MIP_PROGRAM : NULL };
     const struct problem *problem = problem_new(&arena, profile, terms, &error);
     if (problem && solve(&arena, problem, solver, options, &solution, &error)) {
-        assert_near(solution.cost, reference_cost(profile, terms, solution.devices), 1e-7);
-        assert_true(solution.lower_bound <= optimum + 1e-7 && optimum <= solution.cost + 1e-7);
+        double rounding = fmax(1e-7, 1e-12 * solution.cost);
+        assert_near(solution.cost, reference_cost(profile, terms, solution.devices), rounding);
+        assert_true(solution.lower_bound <= optimum + rounding &&
+                    optimum <= solution.cost + rounding);
         assert_true(solution_is_optimal(&solution) || !proves);
     } else if (proves) {
         assert_true(optimum == INFINITY);
-        assert_non_null(strstr(error.message, problem ? "no mapping fits" : "no one device"));
+        assert_true(strstr(error.message, problem ? "no mapping fits" : "no one device") ||
+                    (terms.goal.capped && strstr(error.message, "the least possible is")));
     }
     arena_free(&arena);
 }
 
 static struct terms random_terms(uint64_t *seed)
 {
-    return (struct terms){ .energy = draw(seed, 0, 1),
+    return (struct terms){ .goal.objective = (enum objective)draw(seed, 0, 1),
                            .power_exponent = (double)draw(seed, 1, 2),
                            .transfer_scale = 0.5 * (double)draw(seed, 0, 6),
                            .per_kernel = draw(seed, 0, 4) == 0 };
 }
 
+static const char *const solvers[] = { "exact", "greedy", "lookahead", "online", "only:a", "mip" };
+
 TEST(exact_and_mip_equal_brute_force_and_the_others_are_allowed)
 {
-    static const char *const solvers[] = {
-        "exact", "greedy", "lookahead", "online", "only:a", "mip"
-    };
     for (uint64_t start = 0; start < 1500; start++) {
         uint64_t seed = start;
         int devices = (int)draw(&seed, 1, MOST_DEVICES);
@@ -168,6 +189,26 @@ TEST(exact_and_mip_equal_brute_force_and_the_others_are_allowed)
         double optimum = brute_force(profile, terms);
         for (size_t i = 0; i < COUNT_OF(solvers) - (start % 3 != 0);
              i++) /* the MIP starts a process */
+            check_solver(profile, terms, solvers[i], optimum);
+        profile_free(profile);
+    }
+}
+
+TEST(products_and_power_caps_equal_brute_force)
+{
+    for (uint64_t start = 0; start < 1200; start++) {
+        uint64_t seed = start;
+        int devices = (int)draw(&seed, 2, 3);
+        struct profile *profile = random_profile(
+            &seed, (struct sizes){ devices, (int)draw(&seed, 1, devices < 3 ? 10 : 6), start % 2 });
+        for (int i = 0; devices == 3 && i < 9; i++) /* so that the fastest source is the cheapest */
+            profile->links[i / 3][i % 3].watts = 2;
+        struct terms terms = random_terms(&seed);
+        terms.goal =
+            (struct goal){ .capped = start % 3 == 0, .cap_watts = (double)draw(&seed, 5, 12) };
+        terms.goal.objective = (enum objective)draw(&seed, terms.goal.capped ? 0 : 2, 3);
+        double optimum = brute_force(profile, terms);
+        for (size_t i = 0; i < COUNT_OF(solvers) - (start % 11 != 0); i++)
             check_solver(profile, terms, solvers[i], optimum);
         profile_free(profile);
     }
@@ -249,5 +290,6 @@ TEST(lookahead_stops_early_without_changing_its_choices)
 }
 
 RUN_TESTS(CASE(exact_and_mip_equal_brute_force_and_the_others_are_allowed),
+          CASE(products_and_power_caps_equal_brute_force),
           CASE(on_long_profiles_the_cut_agrees_with_dynamic_programming),
           CASE(lookahead_stops_early_without_changing_its_choices))

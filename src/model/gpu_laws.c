@@ -1,0 +1,124 @@
+/* Evaluating the laws, and fitting them to a few samples. */
+#include "model/gpu_laws.h"
+
+#include "model/squares.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static double warps_watts(const struct gpu_power *power, double blocks, double warps)
+{
+    return (power->watts_per_warp + power->watts_per_warp_block * blocks) *
+           pow(warps, power->warp_exponent);
+}
+
+double gpu_watts(const struct gpu_power *power, double blocks, double warps)
+{
+    return power->base_watts + power->watts_per_block * blocks +
+           power->alpha * warps_watts(power, blocks, warps);
+}
+
+double gpu_items_per_s(const struct gpu_speed *speed, double blocks, double warps)
+{
+    return fmin(blocks * fmin(warps, speed->saturation_warps) / speed->seconds_per_item,
+                speed->most_items_per_s);
+}
+
+/* Whether two numbers of blocks have each been sampled at two numbers of warps. */
+static bool spans_both_axes(gpu_samples samples)
+{
+    double first_blocks = NAN;
+    vec_each (a, samples)
+        vec_each (b, samples)
+            if (a.blocks == b.blocks && a.warps != b.warps) {
+                if (!isnan(first_blocks) && a.blocks != first_blocks)
+                    return true;
+                first_blocks = a.blocks;
+            }
+    return false;
+}
+
+/* On a full grid, one regression gives what the thesis's regression of regressions does. */
+bool gpu_power_fit(gpu_samples watts, struct gpu_power *power, struct error *error)
+{
+    enum { TERMS = 4 };
+    if (!spans_both_axes(watts))
+        return fail(error, "they need two numbers of blocks, each with two numbers of warps");
+    double(*rows)[TERMS] = must_allocate((size_t)watts.count * sizeof *rows);
+    double *values = must_allocate((size_t)watts.count * sizeof *values), fitted[TERMS];
+    vec_each (sample, watts) {
+        double *row = rows[sample_at];
+        row[0] = 1;
+        row[1] = sample.blocks;
+        row[2] = pow(sample.warps, power->warp_exponent);
+        row[3] = row[1] * row[2];
+        values[sample_at] = sample.value;
+    }
+    bool solved = squares_solve(watts.count, TERMS, rows[0], values, fitted, error);
+    free(rows);
+    free(values);
+    if (solved)
+        *power = (struct gpu_power){ fitted[0], fitted[1],  fitted[2],
+                                     fitted[3], .alpha = 1, .warp_exponent = power->warp_exponent };
+    return solved;
+}
+
+bool gpu_power_scale(struct gpu_sample watts, struct gpu_power *power, struct error *error)
+{
+    double without_warps = power->base_watts + power->watts_per_block * watts.blocks;
+    double reference = warps_watts(power, watts.blocks, watts.warps);
+    if (reference <= 0)
+        return fail(error, "the law gives warps no power there");
+    if (watts.value < without_warps)
+        return fail(error, "%g W is less than the %g W that the law gives for no warps at all",
+                    watts.value, without_warps);
+    power->alpha = (watts.value - without_warps) / reference;
+    return true;
+}
+
+/* A sample is bound by its warps, by its blocks' units, or by the card. */
+enum { BY_WARPS, BY_BLOCKS, BY_CARD, BOUNDS };
+
+/* Supposing that samples of at least `warps` are saturated, and those of at least `items_per_s` are
+ * at the card's limit. */
+static struct gpu_speed speed_with(gpu_samples samples, double warps, double items_per_s)
+{
+    double logs[BOUNDS] = { 0 }, counts[BOUNDS] = { 0 }, rates[BOUNDS];
+    vec_each (sample, samples) {
+        int bound = sample.value >= items_per_s ? BY_CARD
+                    : sample.warps >= warps     ? BY_BLOCKS
+                                                : BY_WARPS;
+        logs[bound] += log(sample.value / (bound == BY_CARD ? 1 : sample.blocks) /
+                           (bound == BY_WARPS ? sample.warps : 1));
+        counts[bound]++;
+    }
+    for (int bound = 0; bound < BOUNDS; bound++)
+        rates[bound] = counts[bound] ? exp(logs[bound] / counts[bound]) : INFINITY;
+    return (struct gpu_speed){ 1 / rates[BY_WARPS], rates[BY_BLOCKS] / rates[BY_WARPS],
+                               rates[BY_CARD] };
+}
+
+static double misfit(gpu_samples samples, struct gpu_speed speed)
+{
+    /* A limit must explain more than an error of 2% in one sample. */
+    const double price = 0.02 * 0.02;
+    double sum = price * (!isinf(speed.saturation_warps) + !isinf(speed.most_items_per_s));
+    vec_each (sample, samples)
+        sum += pow(log(gpu_items_per_s(&speed, sample.blocks, sample.warps) / sample.value), 2);
+    return speed.seconds_per_item > 0 ? sum : INFINITY;
+}
+
+struct gpu_speed gpu_speed_fit(gpu_samples samples)
+{
+    struct gpu_speed best = speed_with(samples, INFINITY, INFINITY);
+    double least = misfit(samples, best);
+    for (int i = -1; i < samples.count; i++)
+        for (int j = -1; j < samples.count; j++) {
+            struct gpu_speed speed = speed_with(samples, i < 0 ? INFINITY : samples.items[i].warps,
+                                                j < 0 ? INFINITY : samples.items[j].value);
+            double own = misfit(samples, speed);
+            best = own < least ? speed : best;
+            least = fmin(least, own);
+        }
+    return best;
+}
