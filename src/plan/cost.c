@@ -260,8 +260,8 @@ double mapping_cost(const struct problem *problem, mapping devices)
     return cost;
 }
 
-void mapping_totals(const struct problem *product, const struct problem *blend, mapping devices,
-                    double *seconds, double *energy)
+void mapping_totals(const struct problem *product, const struct problem *blend,
+                    const uint8_t *devices, double *seconds, double *energy)
 {
     struct arena arena = { 0 };
     const struct problem *time = problem_blend(&arena, product, 1, 0);

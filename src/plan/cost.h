@@ -57,8 +57,8 @@ typedef uint8_t *mapping; /* a device for each launch */
 /* Infinite if the mapping is not allowed. */
 double mapping_cost(const struct problem *problem, mapping devices);
 /* The two factors of a product, with each copy from the source that is cheapest in the blend. */
-void mapping_totals(const struct problem *product, const struct problem *blend, mapping devices,
-                    double *seconds, double *energy);
+void mapping_totals(const struct problem *product, const struct problem *blend,
+                    const uint8_t *devices, double *seconds, double *energy);
 /* The least that a launch could cost if copies and start-up were free. */
 double cheapest_run(const struct problem *problem, size_t launch);
 
