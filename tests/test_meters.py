@@ -140,3 +140,20 @@ def test_the_command_keeps_its_output_and_status():
     assert (done.returncode, done.stdout) == (3, "out\n")
     assert done.stderr.split()[:4] == ["device", "joules", "watts", "cpu"]
     assert cases.run([cases.HETMAP, "run", "--energy", "no-such-program"]).returncode == 127
+
+
+def test_json_for_the_commands_own_output_file_follows_that_output(tmp_path):
+    script = 'echo before; "$0" run --energy=/dev/stdout -- echo during'
+    cases.succeed(["sh", "-c", f"({script}) > log", cases.HETMAP], tmp_path)
+    assert (tmp_path / "log").read_text().startswith('before\nduring\n{"version": 1')
+
+
+def test_a_request_to_end_reaches_the_command():
+    script = "trap 'exit 7' TERM; kill $PPID; for i in $(seq 200); do sleep 0.05; done"
+    done = cases.run([cases.HETMAP, "run", "--energy", "sh", "-c", f"sleep 0.5; {script}"])
+    assert done.returncode == 7 and "joules" in done.stderr
+
+
+def test_the_status_is_kept_under_a_parent_that_ignores_children():
+    script = "trap '' CHLD; exec \"$0\" run --energy -- sh -c 'exit 3'"
+    assert cases.run(["bash", "-c", script, cases.HETMAP]).returncode == 3

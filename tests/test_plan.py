@@ -272,6 +272,7 @@ def test_products_choose_between_the_fastest_and_the_thriftiest():
     assert "cost 67.5 J s," in printed(profile, "--objective", "edp")
     assert solved(profile, "--power-cap", "59 W")["mapping"] == ["even"]
     assert "the least possible is 5 W" in refusal(profile, "--power-cap", "4")
+    assert '"fast" draws more' in refusal(profile, "--power-cap", "60", "--solver", "only:fast")
     assert "linear" in refusal(profile, "--objective", "edp", "--lp", "-", status=2)
     assert solved(profile, "--objective", "edp", "--sweep")["sweep"][0]["best_single"] == 67.5
 

@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* In a child, so that no driver's threads, handlers or variables reach the program. */
@@ -60,6 +61,14 @@ struct duties {
     const char *energy; /* a file for JSON, "" for a table, or NULL */
 };
 
+/* Opening such a file again would erase what the program has printed. */
+static bool same_file(const char *path, FILE *stream)
+{
+    struct stat named, open;
+    return stat(path, &named) == 0 && fstat(fileno(stream), &open) == 0 &&
+           named.st_dev == open.st_dev && named.st_ino == open.st_ino;
+}
+
 static bool report_energy(struct metering *metering, const char *path, struct error *error)
 {
     if (!*path) {
@@ -67,7 +76,29 @@ static bool report_energy(struct metering *metering, const char *path, struct er
         return true;
     }
     const char *json = metering_json(metering);
-    return file_write(path, json, strlen(json), error);
+    FILE *stream = same_file(path, stdout) ? stdout : same_file(path, stderr) ? stderr : NULL;
+    return stream ? (fputs(json, stream) >= 0 && fflush(stream) == 0) ||
+                        fail(error, "cannot write %s: %s", path, strerror(errno))
+                  : file_write(path, json, strlen(json), error);
+}
+
+static volatile sig_atomic_t awaited;
+
+static void forward(int number)
+{
+    if (awaited > 0)
+        kill(awaited, number);
+}
+
+static int await(pid_t child)
+{
+    awaited = child;
+    signal(SIGINT, SIG_IGN); /* the terminal sends it to the child too */
+    signal(SIGTERM, forward);
+    int status = process_wait(child);
+    signal(SIGTERM, SIG_DFL);
+    signal(SIGINT, SIG_DFL);
+    return status;
 }
 
 static int supervise(struct arena *arena, strings command, struct duties duties)
@@ -85,10 +116,9 @@ static int supervise(struct arena *arena, strings command, struct duties duties)
             metering_stop(metering);
         return EXIT_FAILURE;
     }
+    signal(SIGCHLD, SIG_DFL); /* if it were ignored, the child's status would be lost */
     pid_t child = process_start(arena, command, (struct streams){ 0 }, &error);
-    signal(SIGINT, SIG_IGN); /* the terminal sends it to the child too */
-    int status = process_wait(child);
-    signal(SIGINT, SIG_DFL);
+    int status = await(child);
     if (metering)
         metering_stop(metering);
     bool done =
@@ -137,7 +167,8 @@ static int run(struct arena *arena, strings arguments)
 
     struct settings settings;
     struct error error;
-    if (!settings_read(arena, &settings, &error))
+    struct cpu_power cpu;
+    if (!settings_read(arena, &settings, &error) || !cpu_power_read(&cpu, &error))
         return report(&error);
     if (!devices_exist(settings.devices))
         return EXIT_FAILURE;

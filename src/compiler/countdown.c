@@ -3,6 +3,8 @@
 #include "compiler/query.h"
 #include "compiler/rewrite.h"
 
+enum { LONGEST_BOUND = 1000 }; /* characters; checking one takes time in the square of that */
+
 struct known_function {
     CXCursor function;
     bool launches;
@@ -127,12 +129,14 @@ static void count_down(struct search *s, CXCursor loop)
     if (!is_serial(unit, loop) || !header_read(unit->parse, loop, &header) ||
         !launches(s, header.parts.body) || may_jump(arena, header.parts.body, true, false))
         return;
+    const char *bound = source_code(unit->source, cursor_extent(header.bound));
+    if (strlen(bound) > LONGEST_BOUND || strchr(bound, '{')) /* a copy would declare a type again */
+        return;
     cursors sides = cursor_operands(arena, cursor_unwrapped(arena, header.parts.test));
     if (!is_plain_integer(arena, sides.items[0]) || !is_plain_integer(arena, sides.items[1]) ||
         (!clang_Cursor_isNull(header.stride) && !cursor_integer(arena, header.stride, &stride)) ||
         stride <= 0)
         return;
-    const char *bound = source_code(unit->source, cursor_extent(header.bound));
     bool up = header_counts_up(&header), inclusive = header.test == OP_LE || header.test == OP_GE;
     size_t test_at = cursor_extent(header.parts.test).start;
     source_insert(
@@ -156,7 +160,10 @@ static enum CXChildVisitResult visit(CXCursor code, CXCursor parent, CXClientDat
 void countdowns_splice(struct unit *unit, verdicts judged)
 {
     struct search search = { .unit = unit, .judged = judged };
-    for (int i = 0; judged.count && i < unit->parse->top_level.count; i++) {
+    if (judged.count == 0 ||
+        strings_contain(&unit->flags, "-fopenacc")) /* it may govern any loop */
+        return;
+    for (int i = 0; i < unit->parse->top_level.count; i++) {
         CXCursor function = unit->parse->top_level.items[i];
         if (function.kind == CXCursor_FunctionDecl &&
             !source_in_system_header(unit->source, cursor_offset(function)) &&

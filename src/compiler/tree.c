@@ -1,6 +1,8 @@
 /* Making, walking and comparing tree nodes. */
 #include "compiler/tree.h"
+
 #include "base/file.h"
+#include <math.h>
 
 bool deny(struct arena *arena, struct refusal *refusal, struct place place, const char *format, ...)
 {
@@ -134,8 +136,9 @@ bool expr_equal(const struct expr *a, const struct expr *b)
     if (!a || !b)
         return a == b;
     if (a->kind != b->kind || a->op != b->op || !type_equal(a->type, b->type) ||
-        a->integer != b->integer || a->real != b->real || a->var != b->var ||
-        a->field != b->field || a->builtin != b->builtin || a->callee != b->callee)
+        a->integer != b->integer || a->real != b->real || !signbit(a->real) != !signbit(b->real) ||
+        a->var != b->var || a->field != b->field || a->builtin != b->builtin ||
+        a->callee != b->callee)
         return false;
     vec_each (argument, a->arguments)
         if (!expr_equal(argument, b->arguments.items[argument_at]))

@@ -93,6 +93,8 @@ static bool run_solver(const struct problem *problem, const char *solver,
         int device = names_find(&problem->profile->device_names, name);
         if (device < 0)
             return fail(error, "the profile has no device \"%s\"", name);
+        if (!copies_has(problem->allowed, device))
+            return fail(error, "\"%s\" draws more than the power cap allows", name);
         solve_greedy(problem, device, solution);
     }
     return true;

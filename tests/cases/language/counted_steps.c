@@ -46,6 +46,7 @@ int main(void)
     }
     for (int i = 0; i < 9; i++)
         if (i % 4 == 0) step(i);
+    for (unsigned i = 0; i < sizeof(struct once { int a; }); i++) step(i);
     recurse(6);
     if (!setjmp(out))
         for (int i = -80; i < 0; i++) step(i); // counted

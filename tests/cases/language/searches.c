@@ -5,7 +5,7 @@
 
 enum { ROWS = 600, COLUMNS = 37 };
 static double a[ROWS][COLUMNS];
-static int lengths[ROWS], found[ROWS][8];
+static int lengths[ROWS], found[ROWS][9];
 
 static int pivot(const double *row, int from, int to)
 {
@@ -46,7 +46,7 @@ int main(void)
     // These only look like searches.
     #pragma omp parallel for
     for (int i = 0; i < ROWS; i++) {
-        int shifted = 0, moving = 0, added = 0, seen = 0, *through = &seen;
+        int shifted = 0, moving = 0, added = 0, signs = 0, seen = 0, *through = &seen;
         for (int j = 1; j < COLUMNS; j++)
             if (a[i][j] < a[i][shifted] + 1) shifted = j;
         for (int j = 1; j < COLUMNS; j++)
@@ -55,10 +55,13 @@ int main(void)
             if (a[i][j] < a[i][added]) added += j;
         for (int j = 1; j < COLUMNS; j++)
             if (a[i][j] - *through < a[i][seen] - *through) seen = j;
+        for (int j = 1; j < COLUMNS; j++)
+            if (copysign(a[i][j], 0.0) > copysign(a[i][signs], -0.0)) signs = j;
+        found[i][8] = signs;
         found[i][4] = shifted, found[i][5] = moving, found[i][6] = added, found[i][7] = seen;
     }
 
-    for (int k = 0; k < 8; k++) {
+    for (int k = 0; k < 9; k++) {
         unsigned long hash = 1;
         for (int i = 0; i < ROWS; i++) hash = hash * 1000003 + found[i][k];
         printf("%016lx\n", hash);
