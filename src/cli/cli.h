@@ -20,6 +20,9 @@ bool history_score(bool json, struct text *out, struct error *error);
 /* If the argument at `*at` is `--name VALUE` or `--name=VALUE`, sets `value` and moves to its last
  * word. A missing value is "". */
 bool option_with_value(strings arguments, int *at, const char *name, const char **value);
+/* Reads a finite number from 0 up. Returns the text after it, or NULL if there is no such number.
+ */
+const char *option_amount(const char *text, double *value);
 /* Says what is wrong and where to find help. Returns the exit status for bad usage. */
 int usage_error(const struct command *command, const char *format, ...) PRINTF_LIKE(2);
 /* Says what went wrong. Returns the exit status for a failure. */

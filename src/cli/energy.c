@@ -29,12 +29,10 @@ static double children_core_s(void)
            1e-6 * (double)(used.ru_utime.tv_usec + used.ru_stime.tv_usec);
 }
 
-struct metering *metering_start(struct arena *arena, struct error *error)
+struct metering *metering_start(struct arena *arena, struct cpu_power cpu)
 {
     struct metering *metering =
-        NEW(arena, struct metering, .arena = arena, .core_s = -children_core_s());
-    if (!cpu_power_read(&metering->cpu, error))
-        return NULL;
+        NEW(arena, struct metering, .arena = arena, .cpu = cpu, .core_s = -children_core_s());
     metering->meters = meters_find(arena);
     meters_start(metering->meters);
     return metering;

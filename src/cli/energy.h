@@ -13,8 +13,8 @@ struct metering {
 /* HETMAP_CPU_WATTS, or else the default. */
 bool cpu_power_read(struct cpu_power *power, struct error *error);
 
-/* Around the life of a child. NULL if the settings are bad. */
-struct metering *metering_start(struct arena *arena, struct error *error);
+/* Around the life of a child. */
+struct metering *metering_start(struct arena *arena, struct cpu_power cpu);
 void metering_stop(struct metering *metering);
 const char *metering_table(const struct metering *metering);
 const char *metering_json(const struct metering *metering);

@@ -1,17 +1,16 @@
 /* Reading --objective and --power-cap. */
 #include "cli/goal.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <strings.h>
 
 static bool read_watts(const char *text, double *watts)
 {
-    char *end;
-    *watts = strtod(text, &end);
-    bool has_number = end > text;
-    end += strspn(end, " ");
-    return has_number && (!*end || strcasecmp(end, "W") == 0) && isfinite(*watts) && *watts >= 0;
+    const char *unit = option_amount(text, watts);
+    if (!unit)
+        return false;
+    unit += strspn(unit, " ");
+    return !*unit || strcasecmp(unit, "W") == 0;
 }
 
 bool goal_option(const struct command *command, strings arguments, int *at, struct goal *goal,

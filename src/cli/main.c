@@ -2,6 +2,7 @@
 #include "cli/cli.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -18,6 +19,13 @@ bool option_with_value(strings arguments, int *at, const char *name, const char 
     bool follows = *at + 1 < arguments.count && !starts_with(arguments.items[*at + 1], "--");
     *value = *rest == '=' ? rest + 1 : follows ? arguments.items[++*at] : "";
     return true;
+}
+
+const char *option_amount(const char *text, double *value)
+{
+    char *end;
+    *value = strtod(text, &end);
+    return end > text && isfinite(*value) && *value >= 0 ? end : NULL;
 }
 
 int usage_error(const struct command *command, const char *format, ...)

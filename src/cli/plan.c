@@ -3,7 +3,6 @@
 #include "cli/goal.h"
 #include "cli/planning.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 struct request {
@@ -16,9 +15,8 @@ struct request {
 
 static bool read_amount(const char *text, double *value)
 {
-    char *end;
-    *value = strtod(text, &end);
-    return end > text && *end == '\0' && isfinite(*value) && *value >= 0;
+    const char *rest = option_amount(text, value);
+    return rest && !*rest;
 }
 
 /* Reads the option at `*at`. Returns an exit status. */

@@ -59,6 +59,7 @@ static bool keep_record(const char *fresh, const char *path, struct error *error
 struct duties {
     const char *record; /* or NULL */
     const char *energy; /* a file for JSON, "" for a table, or NULL */
+    struct cpu_power cpu;
 };
 
 /* Opening such a file again would erase what the program has printed. */
@@ -106,16 +107,12 @@ static int supervise(struct arena *arena, strings command, struct duties duties)
     struct error error;
     const char *fresh =
         duties.record ? arena_format(arena, "%s.%d.run", duties.record, (int)getpid()) : NULL;
-    struct metering *metering = duties.energy ? metering_start(arena, &error) : NULL;
-    if (duties.energy && !metering)
-        return report(&error);
     if (fresh && (file_is_folder(duties.record) || !prepare_record(fresh, &error))) {
         complain("cannot write %s: %s", duties.record,
                  strerror(file_is_folder(duties.record) ? EISDIR : errno));
-        if (metering)
-            metering_stop(metering);
         return EXIT_FAILURE;
     }
+    struct metering *metering = duties.energy ? metering_start(arena, duties.cpu) : NULL;
     signal(SIGCHLD, SIG_DFL); /* if it were ignored, the child's status would be lost */
     pid_t child = process_start(arena, command, (struct streams){ 0 }, &error);
     int status = await(child);
@@ -167,8 +164,7 @@ static int run(struct arena *arena, strings arguments)
 
     struct settings settings;
     struct error error;
-    struct cpu_power cpu;
-    if (!settings_read(arena, &settings, &error) || !cpu_power_read(&cpu, &error))
+    if (!settings_read(arena, &settings, &error) || !cpu_power_read(&duties.cpu, &error))
         return report(&error);
     if (!devices_exist(settings.devices))
         return EXIT_FAILURE;

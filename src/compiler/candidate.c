@@ -13,7 +13,7 @@ static long constant_iterations(struct arena *arena, const struct worksharing *l
         __builtin_sub_overflow(loop->step > 0 ? bound : first, loop->step > 0 ? first : bound,
                                &span))
         return -1;
-    bool inclusive = header->test == OP_LE || header->test == OP_GE;
+    bool inclusive = header_is_inclusive(header);
     return span < !inclusive ? 0 : (span - !inclusive) / labs(loop->step) + 1;
 }
 

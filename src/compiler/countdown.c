@@ -16,12 +16,6 @@ struct search {
     VEC(struct known_function) functions;
 };
 
-static bool is_loop(CXCursor code)
-{
-    return code.kind == CXCursor_ForStmt || code.kind == CXCursor_WhileStmt ||
-           code.kind == CXCursor_DoStmt;
-}
-
 /* Whether it holds a jump out of itself; a `break` or `continue` only if the flag is set. */
 static bool may_jump(struct arena *arena, CXCursor code, bool breaks, bool continues)
 {
@@ -31,9 +25,9 @@ static bool may_jump(struct arena *arena, CXCursor code, bool breaks, bool conti
         code.kind == CXCursor_IndirectGotoStmt)
         return true;
     cursors parts = clang_isStatement(code.kind) ? cursor_children(arena, code) : (cursors){ 0 };
-    breaks &= !is_loop(code) && code.kind != CXCursor_SwitchStmt;
+    breaks &= !cursor_is_loop(code) && code.kind != CXCursor_SwitchStmt;
     vec_each (part, parts)
-        if (may_jump(arena, part, breaks, continues && !is_loop(code)))
+        if (may_jump(arena, part, breaks, continues && !cursor_is_loop(code)))
             return true;
     return false;
 }
@@ -137,7 +131,7 @@ static void count_down(struct search *s, CXCursor loop)
         (!clang_Cursor_isNull(header.stride) && !cursor_integer(arena, header.stride, &stride)) ||
         stride <= 0)
         return;
-    bool up = header_counts_up(&header), inclusive = header.test == OP_LE || header.test == OP_GE;
+    bool up = header_counts_up(&header), inclusive = header_is_inclusive(&header);
     size_t test_at = cursor_extent(header.parts.test).start;
     source_insert(
         unit->source, test_at,

@@ -22,3 +22,8 @@ static inline bool header_counts_up(const struct header *header)
 {
     return header->test == OP_LT || header->test == OP_LE;
 }
+
+static inline bool header_is_inclusive(const struct header *header)
+{
+    return header->test == OP_LE || header->test == OP_GE;
+}

@@ -138,6 +138,12 @@ bool cursor_is_array(CXCursor declaration)
            clang_getArrayElementType(cursor_type(declaration)).kind != CXType_Invalid;
 }
 
+bool cursor_is_loop(CXCursor statement)
+{
+    return statement.kind == CXCursor_ForStmt || statement.kind == CXCursor_WhileStmt ||
+           statement.kind == CXCursor_DoStmt;
+}
+
 size_t cursor_offset(CXCursor cursor)
 {
     return offset_of(clang_getCursorLocation(cursor));

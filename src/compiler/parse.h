@@ -36,6 +36,7 @@ const char *cursor_name(struct arena *arena, CXCursor cursor);
 const char *cursor_symbol(struct arena *arena, CXCursor declaration);
 /* Whether a variable is an array, which a parameter never is. */
 bool cursor_is_array(CXCursor declaration);
+bool cursor_is_loop(CXCursor statement);
 size_t cursor_offset(CXCursor cursor);
 struct extent cursor_extent(CXCursor cursor);
 /* Canonical. */

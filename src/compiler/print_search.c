@@ -3,13 +3,6 @@
 #include "compiler/pointers.h"
 #include "compiler/printer.h"
 
-static struct stmt *only_statement(struct stmt *stmt)
-{
-    while (stmt->kind == STMT_BLOCK && stmt->children.count == 1)
-        stmt = stmt->children.items[0];
-    return stmt;
-}
-
 /* The variable that an assignment changes, if nothing points at it; or NULL. */
 static struct var *plainly_set(const struct expr *expr)
 {
@@ -44,12 +37,12 @@ static bool are_rivals(struct expr *held, struct expr *offered, struct var *best
 
 bool print_search(struct printer *p, struct stmt *loop)
 {
-    struct stmt *choice = only_statement(loop->body);
+    struct stmt *choice = stmt_unwrapped(loop->body);
     if (choice->kind != STMT_IF || choice->other || !loop->expr || !expr_is_pure(loop->expr) ||
         !plainly_set(loop->start))
         return false;
     struct expr *test = choice->expr;
-    struct stmt *update = only_statement(choice->body);
+    struct stmt *update = stmt_unwrapped(choice->body);
     struct var *counter = plainly_set(loop->step);
     struct var *best = update->kind == STMT_EXPR ? plainly_set(update->expr) : NULL;
     if (!counter || !best || update->expr->op != OP_NONE ||

@@ -37,16 +37,9 @@ static bool picks(int operation, struct expr *test, struct expr *yes, struct exp
            operation == (less ? HM_RT_MAX : HM_RT_MIN);
 }
 
-static struct stmt *only_stmt(struct stmt *stmt)
-{
-    while (stmt && stmt->kind == STMT_BLOCK && stmt->children.count == 1)
-        stmt = stmt->children.items[0];
-    return stmt;
-}
-
 static struct expr *returned(struct stmt *stmt)
 {
-    stmt = only_stmt(stmt);
+    stmt = stmt_unwrapped(stmt);
     return stmt && stmt->kind == STMT_RETURN ? stmt->expr : NULL;
 }
 
@@ -180,7 +173,7 @@ static bool test_picks(const struct check *c, struct expr *test, struct expr *as
 /* `if (x > most) most = x;` */
 static bool is_guarded_update(const struct check *c, struct stmt *stmt)
 {
-    struct stmt *body = only_stmt(stmt->body);
+    struct stmt *body = stmt_unwrapped(stmt->body);
     if (stmt->kind != STMT_IF || stmt->other || body->kind != STMT_EXPR || !is_harmless(stmt->expr))
         return false;
     struct expr *update = body->expr;

@@ -53,7 +53,7 @@ static void add_bounds(struct stub *s)
                     header->subtracts ? "-" : "", signed_types[s->kernel->counter->type->size],
                     code_of(s, header->stride));
 
-    bool up = header_counts_up(header), inclusive = header->test == OP_LE || header->test == OP_GE;
+    bool up = header_counts_up(header), inclusive = header_is_inclusive(header);
     const char *cast = counts_pointers(s) ? "" : "(unsigned long)";
     text_format(code, "    long hm_rt_stride = %shm_rt_step_by;\n", up ? "" : "-");
     text_format(code,
@@ -188,7 +188,7 @@ static const char *overflow_test(const struct stub *s)
 
 static void add_steps(struct stub *s)
 {
-    bool inclusive = s->header->test == OP_LE || s->header->test == OP_GE;
+    bool inclusive = header_is_inclusive(s->header);
     text_format(
         &s->code,
         "    struct hm_rt_launch hm_rt_launch = { hm_rt_kernel_of_%d(), hm_rt_values, "

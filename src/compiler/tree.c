@@ -2,6 +2,7 @@
 #include "compiler/tree.h"
 
 #include "base/file.h"
+
 #include <math.h>
 
 bool deny(struct arena *arena, struct refusal *refusal, struct place place, const char *format, ...)
@@ -129,6 +130,13 @@ struct expr *without_casts(struct expr *expr)
 bool expr_is_var(const struct expr *expr, const struct var *var)
 {
     return expr->kind == EXPR_VAR && expr->var == var;
+}
+
+struct stmt *stmt_unwrapped(struct stmt *stmt)
+{
+    while (stmt && stmt->kind == STMT_BLOCK && stmt->children.count == 1)
+        stmt = stmt->children.items[0];
+    return stmt;
 }
 
 bool expr_equal(const struct expr *a, const struct expr *b)

@@ -320,6 +320,8 @@ bool expr_is_invariant(struct expr *expr);
 struct var *lvalue_var(struct expr *lvalue);
 /* Whether `body` has a `break`, `continue` or `return`, as `kind` says, that leaves it. */
 bool stmt_leaves_by(struct stmt *body, enum stmt_kind kind);
+/* Without the blocks around it that hold nothing else. It may be NULL. */
+struct stmt *stmt_unwrapped(struct stmt *stmt);
 /* Whether `part` is `whole` or lies within it. */
 bool stmt_contains(struct stmt *whole, const struct stmt *part);
 /* Adds the variables that are assigned by name. */

@@ -103,10 +103,8 @@ static enum use use_after(struct query *q, CXCursor code, const struct site *loo
         return use;
     if (code.kind == CXCursor_CompoundStmt)
         return first_use_in(q, parts, holder + 1);
-    bool repeats = code.kind == CXCursor_ForStmt || code.kind == CXCursor_WhileStmt ||
-                   code.kind == CXCursor_DoStmt;
     vec_each (part, parts)
-        if (repeats && first_use(q, part) == USE_READ)
+        if (cursor_is_loop(code) && first_use(q, part) == USE_READ)
             return USE_READ;
     return USE_NONE;
 }

@@ -2,8 +2,9 @@
  * each two such places. */
 #include "model/crossover.h"
 
+#include "base/sort.h"
+
 #include <math.h>
-#include <stdlib.h>
 
 /* Sizes closer than this share are one size, told apart by rounding alone. */
 static const double ROUNDING = 1e-9;
@@ -65,12 +66,6 @@ static sizes sign_changes(struct arena *arena, const struct curve *curve, double
     return changes;
 }
 
-static int rising(const void *left, const void *right)
-{
-    double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
 /* Both ends of the search, and every size between them at which two curves meet. */
 static sizes meetings(struct arena *arena, const struct curve *curves, int count)
 {
@@ -89,7 +84,7 @@ static sizes meetings(struct arena *arena, const struct curve *curves, int count
             vec_each (size, changes)
                 vec_push(arena, &all, size);
         }
-    qsort(all.items, (size_t)all.count, sizeof *all.items, rising);
+    sort_rising(all.items, (size_t)all.count);
     return all;
 }
 
