@@ -9,7 +9,7 @@ set(CMAKE_C_EXTENSIONS ON)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-include_directories(src)
+include_directories(src include)
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-O2 -g -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes
                     -Wmissing-prototypes -Wformat=2 -Wundef -Wvla -Werror)
@@ -54,7 +54,8 @@ add_layer(device base)
 add_layer(history model)
 
 sources_of(runtime runtime_sources)
-add_library(runtime SHARED ${runtime_sources})
+sources_of(api api_sources)
+add_library(runtime SHARED ${runtime_sources} ${api_sources})
 set_target_properties(runtime PROPERTIES OUTPUT_NAME hetmap SUFFIX .so.1
                       LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib)
 # It defines libc's functions, so it takes none of the headers' or the compiler's versions of them.
@@ -64,15 +65,27 @@ target_link_options(runtime PRIVATE LINKER:-z,nodelete LINKER:-z,defs LINKER:--e
 target_link_libraries(runtime PRIVATE plan history device m)
 install(TARGETS runtime DESTINATION lib)
 
+function(add_link path target)
+  get_filename_component(folder ${path} DIRECTORY)
+  file(MAKE_DIRECTORY ${CMAKE_BINARY_DIR}/${folder})
+  file(CREATE_LINK ${target} ${CMAKE_BINARY_DIR}/${path} SYMBOLIC)
+  install(FILES ${CMAKE_BINARY_DIR}/${path} DESTINATION ${folder})
+endfunction()
+
+# gcc looks for headers and libraries beside its stages, so `hetmap cc` needs no flags for the API.
+add_link(lib/libhetmap.so libhetmap.so.1)
+add_link(libexec/hetmap/gcc/libhetmap.so ../../../lib/libhetmap.so.1)
+foreach(folder include libexec/hetmap/gcc/include)
+  configure_file(include/hetmap.h ${folder}/hetmap.h COPYONLY)
+  install(FILES include/hetmap.h DESTINATION ${folder})
+endforeach()
+
 add_tool(mip mip mip libexec/hetmap ${GLPK_LIBRARY} m)
 add_tool(hetmap cli hetmap bin plan history device)
 target_sources(hetmap PRIVATE src/runtime/settings.c)
 target_compile_definitions(hetmap PRIVATE HETMAP_VERSION="${PROJECT_VERSION}")
-file(MAKE_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
-foreach(alias hetmap-cc hetmap-gcc)
-  file(CREATE_LINK hetmap ${CMAKE_BINARY_DIR}/bin/${alias} SYMBOLIC)
-  install(FILES ${CMAKE_BINARY_DIR}/bin/${alias} DESTINATION bin)
-endforeach()
+add_link(bin/hetmap-cc hetmap)
+add_link(bin/hetmap-gcc hetmap)
 
 add_tool(translate compiler translate libexec/hetmap model ${CLANG_LIBRARY} ${ISL_LIBRARY} m)
 target_include_directories(translate SYSTEM PRIVATE ${CLANG_INCLUDE})
@@ -103,6 +116,10 @@ if(NOT HETMAP_SANITIZE)
   set_target_properties(exercise PROPERTIES EXCLUDE_FROM_ALL OFF)
   install(PROGRAMS ${exercise} DESTINATION libexec/hetmap)
 endif()
+
+add_executable(power-laws bench/power_laws.c src/cli/wattage.c)
+target_link_libraries(power-laws PRIVATE device model)
+set_target_properties(power-laws PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bench)
 
 if(HETMAP_TESTS)
   add_subdirectory(tests/unit)

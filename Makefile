@@ -3,7 +3,7 @@ PREFIX ?= /usr/local
 BUILD ?= build
 VENV := .venv/bin
 
-C_FILES = $(shell find src tests examples bench -name '*.[ch]')
+C_FILES = $(shell find src include tests examples bench -name '*.[ch]')
 
 .PHONY: all sanitized demo test lint format bench install clean
 

@@ -122,6 +122,7 @@ def main():
     parser.add_argument("folder", type=lambda path: Path(path).resolve())
     parser.add_argument("cases", nargs="*", type=Path)
     parser.add_argument("--device", default="cuda")
+    parser.add_argument("--share", default="auto", help="for the device, beside the cpu")
     args = parser.parse_args()
 
     def attempt(item):
@@ -129,7 +130,7 @@ def main():
             if args.action == "build":
                 build(item, args.folder / item.stem)
             else:
-                check(item, args.device)
+                check(item, args.device, HETMAP_SHARE=args.share)
         except (AssertionError, subprocess.TimeoutExpired) as fault:
             print(f"{item.name}: {fault}", flush=True)
             return False

@@ -8,14 +8,16 @@ import cases
 
 PROGRAMS = cases.ROOT / "tests" / "programs"
 HANG_S = 120
+LIBRARY = ["gcc", "-shared", "-fPIC", "-w", "-D_GNU_SOURCE"]
 
 
 def build(folder):
     driver = folder / "libcuda.so.1"
     cases.succeed(
-        ["gcc", "-shared", "-fPIC", "-w", "-D_GNU_SOURCE", PROGRAMS / "timed_cuda.c", "-o", driver]
+        [*LIBRARY, PROGRAMS / "timed_cuda.c", "-o", driver, "-lm"]
     )
     (folder / "libnvrtc.so.13").symlink_to(driver)
+    cases.succeed([*LIBRARY, PROGRAMS / "stepping_nvml.c", "-o", folder / "libnvidia-ml.so.1"])
     compile_steps(folder, PROGRAMS / "steps.c")
     return folder
 

@@ -28,6 +28,7 @@ def test_output_equals_gccs(case, tmp_path):
     cases.check(tmp_path, "opencl")
     cases.check(tmp_path, "opencl", LD_LIBRARY_PATH=cases.BUILD / "ubsan" / "lib")
     cases.check(tmp_path, "cpu,opencl")
+    cases.check(tmp_path, "opencl", HETMAP_SHARE=0.6)
 
 
 @each(CASES)

@@ -65,7 +65,7 @@ def test_samples_stand_in_for_coefficients():
     sampled = model()
     sampled["cpu"] = {"cores": 16, "seconds_per_item": 0.45, "idle_watts": 32}
     sampled["cpu"]["samples"] = [{"cores": n, "watts": 38 + 2.5 * n} for n in (1, 2)]
-    sampled["gpu"] = {"blocks": 15, "warps": 32, "idle_watts": 20}
+    sampled["gpu"] = {"blocks": 15, "warps": 32, "idle_watts": 20, "law": "sqrt"}
     sampled["gpu"]["one_sample"] = {"blocks": 4, "warps": 9, "watts": watts(4, 9, 2.2)}
     sampled["gpu"]["samples"] = [
         {"blocks": b, "warps": w, "watts": watts(b, w, 1), "items_per_s": b * w / 1.4}
@@ -95,7 +95,10 @@ NO_LAW = dict.fromkeys(
         (model(gpu__seconds_per_item="fast"), '"seconds_per_item" must be a number'),
         (model(gpu__blocks=10**6), "cores times blocks times warps is above"),
         (model(gpu__samples=ONE_ROW), '"base_watts" is also fitted'),
-        (model(gpu__samples=ONE_ROW, **NO_LAW), "two numbers of blocks"),
+        (model(gpu__samples=ONE_ROW, gpu__law="sqrt", **NO_LAW), "two numbers of blocks"),
+        (model(gpu__samples=ONE_ROW[:1], **NO_LAW), "two different totals"),
+        (model(gpu__law="cube"), '"law" must be'),
+        (model(gpu__law="total"), 'the total law has no "watts_per_block"'),
         (model(gpu__samples=[3]), "a sample must be an object"),
         (model(gpu__alpha=None, gpu__one_sample=ONE_ROW[0] | {"watts": 9}), "9 W is less than"),
         (json.dumps(model())[:200], "standard input:1"),

@@ -53,9 +53,19 @@ void file_peek(const char *path, char *start, size_t capacity)
         close(fd);
 }
 
+/* Opening the file behind standard output or error again would erase what has been printed. */
+static int open_for_writing(const char *path)
+{
+    struct stat named, open;
+    for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO && stat(path, &named) == 0; fd++)
+        if (fstat(fd, &open) == 0 && named.st_dev == open.st_dev && named.st_ino == open.st_ino)
+            return fcntl(fd, F_DUPFD_CLOEXEC, 0);
+    return open_path(path, O_WRONLY | O_CREAT | O_TRUNC, STDOUT_FILENO);
+}
+
 bool file_write(const char *path, const void *data, size_t bytes, struct error *error)
 {
-    int fd = open_path(path, O_WRONLY | O_CREAT | O_TRUNC, STDOUT_FILENO);
+    int fd = open_for_writing(path);
     if (fd >= 0 && write_and_close(fd, data, bytes))
         return true;
     return fail(error, "cannot write %s: %s", path, strerror(errno));

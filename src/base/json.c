@@ -267,6 +267,13 @@ double json_amount(struct json_file *file, const struct json *value, double othe
     return otherwise;
 }
 
+double json_member_amount(struct json_file *file, const struct json *object, const char *key,
+                          double otherwise)
+{
+    const struct json *value = json_expect(file, object, key, JSON_NUMBER, isnan(otherwise));
+    return json_amount(file, value, isnan(otherwise) ? 1 : otherwise);
+}
+
 bool json_check_format(struct json_file *file, const struct json *root, const char *format,
                        int newest)
 {

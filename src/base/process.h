@@ -23,3 +23,5 @@ int process_become(struct arena *arena, strings command);
 strings host_compiler(struct arena *arena);
 /* Monotonic, for timing children. */
 double seconds_now(void);
+/* Processor time so far, of RUSAGE_SELF or RUSAGE_CHILDREN. */
+double core_seconds(int who);

@@ -58,6 +58,7 @@ static bool run_exercise(struct arena *arena, struct findings *findings, double 
 {
     trial_force(findings->processor.name);
     unsetenv("HETMAP_HISTORY");
+    unsetenv("HETMAP_POWER_CAP");
     const char *words[] = { path_installed(arena, CLI_DEPTH, "libexec/hetmap/" EXERCISE_NAME),
                             arena_format(arena, "%.3f", seconds) };
     const char *out = scratch_file(arena);
@@ -78,6 +79,8 @@ static void write_findings(struct store *store, void *context)
     const struct processor *processor = &findings->processor;
     if (processor->predictor.kind != PROCESSOR_HOST)
         history_write_device(store, findings->host.key, processor);
+    if (processor->metered)
+        history_write_power(store, findings->host.key, processor);
     for (char *line; (line = strsep(&findings->printed, "\n")) && *line;) {
         double value = strtod(line, &line);
         line += strspn(line, " ");
@@ -92,6 +95,12 @@ static bool calibrate(struct arena *arena, const struct device *host, const stru
 {
     struct findings findings = { .host = processor_new(host), .processor = processor_new(device) };
     double began_s = seconds_now();
+    if (!device->is_cpu || device == host) { /* first, as a card stays warm after it is closed */
+        struct error absence;
+        bool metered = measure_power(arena, &findings.processor, &absence);
+        fprintf(stderr, metered ? "%s: power measured\n" : "%s: power stays modelled: %s\n",
+                device->name, absence.message);
+    }
     if (device != host) {
         fprintf(stderr, "%s: timing start-up and copies\n", device->name);
         if (!measure_device(&findings.processor, error))
@@ -156,12 +165,12 @@ static int run(struct arena *arena, strings arguments)
 
 const struct command calibrate_command = {
     .name = "calibrate",
-    .summary = "measure this machine's devices and links, and train the models on them",
+    .summary = "measure this machine's devices, links and power, and train the models on them",
     .help =
         "usage: hetmap calibrate [--device NAMES] [--seconds N] [--json]\n\n"
-        "Measures start-up, launch cost, arithmetic and memory rates, and copies. Then times\n"
-        "generated kernels on each device, and trains the models that choose a device for a\n"
-        "kernel that has never run. All of it goes into the history. Run it on an idle machine.\n\n"
+        "Measures power, start-up, launch cost, arithmetic and memory rates, and copies. Then\n"
+        "times generated kernels on each device, and trains the models that choose a device for\n"
+        "a kernel that has never run. All of it goes into the history. Run it on an idle machine.\n\n"
         "  --device NAMES  the devices to measure beside the cpu, such as cuda0,cuda1\n"
         "                  (default: every GPU, or without one every OpenCL device)\n"
         "  --seconds N     stop timing kernels after about this long in all (default 40)\n"

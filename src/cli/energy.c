@@ -2,7 +2,8 @@
 #include "cli/energy.h"
 
 #include "base/json.h"
-#include "device/device.h"
+#include "base/process.h"
+#include "runtime/settings.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -14,25 +15,29 @@ struct figure {
     const char *method;
 };
 
-bool cpu_power_read(struct cpu_power *power, struct error *error)
+struct cpu_power cpu_power_of(const struct processor *host)
 {
-    const char *setting = getenv("HETMAP_CPU_WATTS");
-    *power = cpu_power_default(host_cores());
-    return !setting || !*setting || cpu_power_parse(setting, power, error);
+    struct arena arena = { 0 };
+    struct settings settings;
+    struct error ignored;
+    bool given = settings_read(&arena, &settings, &ignored) && settings.cpu_power_given;
+    arena_free(&arena);
+    return given ? settings.cpu_power : host->cpu_power;
 }
 
-static double children_core_s(void)
+static void read_host(struct store *store, void *host)
 {
-    struct rusage used;
-    getrusage(RUSAGE_CHILDREN, &used);
-    return (double)(used.ru_utime.tv_sec + used.ru_stime.tv_sec) +
-           1e-6 * (double)(used.ru_utime.tv_usec + used.ru_stime.tv_usec);
+    history_read_facts(store, ((struct processor *)host)->key, host);
 }
 
-struct metering *metering_start(struct arena *arena, struct cpu_power cpu)
+struct metering *metering_start(struct arena *arena)
 {
-    struct metering *metering =
-        NEW(arena, struct metering, .arena = arena, .cpu = cpu, .core_s = -children_core_s());
+    struct device cpu = host_device();
+    struct processor host = processor_new(&cpu);
+    struct error ignored;
+    store_use(arena, STORE_READ, read_host, &host, &ignored);
+    struct metering *metering = NEW(arena, struct metering, .arena = arena, .cpu = cpu_power_of(&host),
+                                    .core_s = -core_seconds(RUSAGE_CHILDREN));
     metering->meters = meters_find(arena);
     meters_start(metering->meters);
     return metering;
@@ -41,7 +46,7 @@ struct metering *metering_start(struct arena *arena, struct cpu_power cpu)
 void metering_stop(struct metering *metering)
 {
     meters_stop(metering->meters);
-    metering->core_s += children_core_s();
+    metering->core_s += core_seconds(RUSAGE_CHILDREN);
 }
 
 static struct figure figure_of(const struct metering *metering, const struct meter *meter)
@@ -80,6 +85,11 @@ static struct figure total_of(const struct metering *metering)
     }
     total.method = arena_format(metering->arena, "in %.3f s", metering->meters->seconds);
     return total;
+}
+
+double metering_joules(const struct metering *metering)
+{
+    return total_of(metering).joules;
 }
 
 static void add_row(struct text *out, const char *name, struct figure figure, double seconds)

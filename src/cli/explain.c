@@ -1,5 +1,6 @@
 /* hetmap explain: preprocess files, and let the translator describe them. */
 #include "cli/cli.h"
+#include "driver/stage.h"
 #include "compiler/translate.h"
 
 #include <errno.h>
@@ -43,6 +44,8 @@ static int run_gcc(struct arena *arena, const struct request *request, const cha
     strings command = host_compiler(arena);
     vec_each (flag, request->flags)
         vec_push(arena, &command, flag);
+    vec_push(arena, &command, "-isystem"); /* for hetmap.h */
+    vec_push(arena, &command, path_installed(arena, CLI_DEPTH, STAGE_FOLDER "include"));
     for (; *words; words++)
         vec_push(arena, &command, *words);
     struct error error;

@@ -2,16 +2,6 @@
 #include "cli/goal.h"
 
 #include <stdlib.h>
-#include <strings.h>
-
-static bool read_watts(const char *text, double *watts)
-{
-    const char *unit = option_amount(text, watts);
-    if (!unit)
-        return false;
-    unit += strspn(unit, " ");
-    return !*unit || strcasecmp(unit, "W") == 0;
-}
 
 bool goal_option(const struct command *command, strings arguments, int *at, struct goal *goal,
                  int *status)
@@ -22,12 +12,13 @@ bool goal_option(const struct command *command, strings arguments, int *at, stru
         if (!objective_parse(value, &goal->objective))
             *status =
                 usage_error(command, "--objective takes " OBJECTIVE_CHOICES ", not '%s'", value);
+        setenv("HETMAP_OBJECTIVE", value, 1);
         return true;
     }
     if (!option_with_value(arguments, at, "--power-cap", &value))
         return false;
-    goal->capped = true;
-    if (!read_watts(value, &goal->cap_watts))
+    if (!goal_parse_cap(value, goal))
         *status = usage_error(command, "--power-cap takes a number of watts, not '%s'", value);
+    setenv("HETMAP_POWER_CAP", value, 1);
     return true;
 }

@@ -39,6 +39,23 @@ static int kinds_of_memory(const struct processor *processor)
                                                        : 1;
 }
 
+static void add_power_text(const struct processor *processor, struct text *out)
+{
+    const struct cpu_power *cpu = &processor->cpu_power;
+    const struct card_power *card = &processor->card_power;
+    const char *basis = processor->metered ? "measured" : "assumed";
+    if (processor->predictor.kind == PROCESSOR_HOST)
+        text_format(out, "    power      %.0f W idle, else %.0f W + %.3g W a core (%s)\n",
+                    cpu->idle_watts, cpu->base_watts, cpu->watts_per_core, basis);
+    if (processor->predictor.kind == PROCESSOR_GPU)
+        text_format(out,
+                    "    power      %.0f W idle, %.0f W open, %.0f W copying; "
+                    "waiting warps %.0f W + %.3g W x warps^%.2f (%s)\n",
+                    card->idle_watts, card->awake_watts, card->copy_watts,
+                    card->reference.base_watts, card->reference.watts_per_warp_block,
+                    card->reference.warp_exponent, basis);
+}
+
 static void add_text(const struct subject *subject, struct text *out)
 {
     struct arena *arena = out->arena;
@@ -63,6 +80,7 @@ static void add_text(const struct subject *subject, struct text *out)
                         direction == UP ? "to" : "from", brief_seconds(arena, link->latency_s),
                         1e-9 * link->bytes_per_s, pinned ? "pinned" : "pageable");
         }
+    add_power_text(processor, out);
     if (processor->trained)
         text_format(out, "    predictor  samples: %.0f; typically out by a factor of %.2f\n",
                     fact(subject, TRAINED_ON), exp(processor->predictor.error));
@@ -74,6 +92,27 @@ static void add_member(struct text *out, const char *key, double value)
 {
     if (isfinite(value))
         text_format(out, ", \"%s\": %.6g", key, value);
+}
+
+static void add_power_json(const struct processor *processor, struct text *out)
+{
+    const struct cpu_power *cpu = &processor->cpu_power;
+    const struct card_power *card = &processor->card_power;
+    if (processor->predictor.kind == PROCESSOR_CPU_DEVICE)
+        return;
+    text_format(out, ", \"power\": {\"basis\": \"%s\"", processor->metered ? "measured" : "assumed");
+    if (processor->predictor.kind == PROCESSOR_HOST) {
+        add_member(out, "idle_watts", cpu->idle_watts);
+        add_member(out, "base_watts", cpu->base_watts);
+        add_member(out, "watts_per_core", cpu->watts_per_core);
+    } else {
+        add_member(out, "idle_watts", card->idle_watts);
+        add_member(out, "awake_watts", card->awake_watts);
+        add_member(out, "copy_watts", card->copy_watts);
+        add_member(out, "base_watts", card->reference.base_watts);
+        add_member(out, "watts_per_warp_block", card->reference.watts_per_warp_block);
+    }
+    text_add(out, "}");
 }
 
 static void add_json(const struct subject *subject, struct text *out)
@@ -90,6 +129,7 @@ static void add_json(const struct subject *subject, struct text *out)
         add_member(out, rate->key, fact(subject, rate->fact));
     add_member(out, "trained_on", processor->trained ? fact(subject, TRAINED_ON) : NAN);
     add_member(out, "typical_factor", exp(processor->predictor.error));
+    add_power_json(processor, out);
     text_add(out, ", \"links\": [");
     for (int pinned = 0; pinned < kinds_of_memory(processor); pinned++)
         for (int direction = 0; direction < DIRECTIONS; direction++) {

@@ -1,7 +1,8 @@
-/* Timing a device's start and its copies. */
+/* Measuring a device's start, its copies and its power. */
 #include "cli/measure.h"
 
 #include "base/process.h"
+#include "cli/wattage.h"
 #include "model/squares.h"
 
 #include <errno.h>
@@ -99,13 +100,14 @@ struct copier {
 static double time_copy(const struct copier *c, enum direction direction, size_t bytes)
 {
     const struct backend *backend = c->device->backend;
+    enum copy_manner manner = c->pinned ? COPY_PINNED : COPY_PAGEABLE;
     double least_s = INFINITY;
     for (int i = 0; i < COPIES; i++) {
         double began_s = seconds_now();
         bool copied =
             direction == UP
-                ? backend->upload(c->device, c->buffer, 0, c->data, bytes, c->pinned, c->error)
-                : backend->download(c->device, c->data, c->buffer, 0, bytes, c->error);
+                ? backend->upload(c->device, c->buffer, 0, c->data, bytes, manner, c->error)
+                : backend->download(c->device, c->data, c->buffer, 0, bytes, manner, c->error);
         if (!copied || !backend->finish(c->device, c->error))
             return 0;
         least_s = fmin(least_s, seconds_now() - began_s);
@@ -159,6 +161,28 @@ static bool time_links(struct errand *errand)
         }
     }
     return true;
+}
+
+static bool meter_card(struct errand *errand)
+{
+    struct device *card = &errand->list.items[0];
+    struct gpu_sample sleeping[FITTING_SAMPLES];
+    static struct arena arena; /* the child's */
+    if (!device_find(errand->processor.name, card, &errand->error))
+        return false;
+    struct meter meter = nvml_meter(&arena, card);
+    return wattage_of_card(card, &meter, &errand->processor.card_power, sleeping, &errand->error);
+}
+
+bool measure_power(struct arena *arena, struct processor *processor, struct error *error)
+{
+    struct errand errand = { .processor = *processor };
+    if (processor->predictor.kind == PROCESSOR_HOST
+            ? !wattage_of_host(arena, &errand.processor.cpu_power, error)
+            : !in_child(meter_card, &errand, error))
+        return false;
+    *processor = errand.processor;
+    return processor->metered = true;
 }
 
 bool measure_device(struct processor *device, struct error *error)

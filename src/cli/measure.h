@@ -8,3 +8,5 @@
 bool measure_list(strings names, struct device_list *list, struct error *error);
 /* Sets the processor's start-up and links. */
 bool measure_device(struct processor *device, struct error *error);
+/* Sets the power of the host or a GPU. */
+bool measure_power(struct arena *arena, struct processor *processor, struct error *error);

@@ -1,6 +1,7 @@
 /* hetmap run: check the options, put them in the environment, and become or watch the program. */
 #include "cli/cli.h"
 #include "cli/energy.h"
+#include "cli/goal.h"
 #include "cli/planning.h"
 #include "device/device.h"
 #include "runtime/settings.h"
@@ -8,7 +9,6 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 /* In a child, so that no driver's threads, handlers or variables reach the program. */
@@ -59,16 +59,7 @@ static bool keep_record(const char *fresh, const char *path, struct error *error
 struct duties {
     const char *record; /* or NULL */
     const char *energy; /* a file for JSON, "" for a table, or NULL */
-    struct cpu_power cpu;
 };
-
-/* Opening such a file again would erase what the program has printed. */
-static bool same_file(const char *path, FILE *stream)
-{
-    struct stat named, open;
-    return stat(path, &named) == 0 && fstat(fileno(stream), &open) == 0 &&
-           named.st_dev == open.st_dev && named.st_ino == open.st_ino;
-}
 
 static bool report_energy(struct metering *metering, const char *path, struct error *error)
 {
@@ -77,10 +68,7 @@ static bool report_energy(struct metering *metering, const char *path, struct er
         return true;
     }
     const char *json = metering_json(metering);
-    FILE *stream = same_file(path, stdout) ? stdout : same_file(path, stderr) ? stderr : NULL;
-    return stream ? (fputs(json, stream) >= 0 && fflush(stream) == 0) ||
-                        fail(error, "cannot write %s: %s", path, strerror(errno))
-                  : file_write(path, json, strlen(json), error);
+    return file_write(path, json, strlen(json), error);
 }
 
 static volatile sig_atomic_t awaited;
@@ -112,7 +100,7 @@ static int supervise(struct arena *arena, strings command, struct duties duties)
                  strerror(file_is_folder(duties.record) ? EISDIR : errno));
         return EXIT_FAILURE;
     }
-    struct metering *metering = duties.energy ? metering_start(arena, duties.cpu) : NULL;
+    struct metering *metering = duties.energy ? metering_start(arena) : NULL;
     signal(SIGCHLD, SIG_DFL); /* if it were ignored, the child's status would be lost */
     pid_t child = process_start(arena, command, (struct streams){ 0 }, &error);
     int status = await(child);
@@ -136,6 +124,13 @@ static int run(struct arena *arena, strings arguments)
          at < arguments.count && arguments.items[at][0] == '-' && !same(arguments.items[at], "--");
          at++) {
         const char *word = arguments.items[at], *value = "1", *variable;
+        struct goal goal = { 0 };
+        int status;
+        if (goal_option(&run_command, arguments, &at, &goal, &status)) {
+            if (status != EXIT_SUCCESS)
+                return status;
+            continue;
+        }
         if (same(word, "--energy") || starts_with(word, "--energy=")) {
             duties.energy = strchr(word, '=') ? strchr(word, '=') + 1 : "";
             continue;
@@ -150,6 +145,8 @@ static int run(struct arena *arena, strings arguments)
             variable = "HETMAP_PLAN";
         else if (option_with_value(arguments, &at, "--cpu-watts", &value))
             variable = "HETMAP_CPU_WATTS";
+        else if (option_with_value(arguments, &at, "--share", &value))
+            variable = "HETMAP_SHARE";
         else if (same(word, "--verify"))
             variable = "HETMAP_VERIFY";
         else
@@ -164,7 +161,7 @@ static int run(struct arena *arena, strings arguments)
 
     struct settings settings;
     struct error error;
-    if (!settings_read(arena, &settings, &error) || !cpu_power_read(&duties.cpu, &error))
+    if (!settings_read(arena, &settings, &error))
         return report(&error);
     if (!devices_exist(settings.devices))
         return EXIT_FAILURE;
@@ -190,6 +187,10 @@ const struct command run_command = {
         "  --device NAME  run every loop that can on cpu, cuda0, opencl0..., whatever it costs;\n"
         "                 a bare kind means its first. A list (cpu,cuda1) chooses among those\n"
         "                 devices, and auto (the default) between the cpu and the largest GPU\n"
+        "  --objective O  have least " OBJECTIVE_CHOICES " (default: time)\n"
+        "  --power-cap W  use fewer cores and warps, to draw at most W watts\n"
+        "  --share X      give a forced device this share of each launch that can be divided,\n"
+        "                 such as 0.7, and the cpu the rest; off never divides a launch\n"
         "  --stats FILE   at exit, write where each loop ran and how much data moved, as JSON\n"
         "  --record FILE  write the run as a profile for 'hetmap plan', or add its times to an\n"
         "                 earlier record of the same command\n"

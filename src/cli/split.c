@@ -4,6 +4,7 @@
 #include "base/json.h"
 #include "cli/cli.h"
 #include "cli/goal.h"
+#include "cli/recollect.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -54,10 +55,16 @@ static void print_laws(const struct map_model *model)
     const struct gpu_speed *speed = &model->gpu.speed;
     printf("\ncpu watts   %.4g + %.4g n\n", model->cpu.power.base_watts,
            model->cpu.power.watts_per_core);
+    if (power->total)
+        printf("gpu watts   %.4g + %.4g (b w)^%.3g\n", power->base_watts,
+               power->alpha * power->watts_per_warp_block, power->warp_exponent);
+    else
     printf("gpu watts   %.4g + %.4g b + (%.4g + %.4g b) %.4g w^%g\n", power->base_watts,
            power->watts_per_block, power->watts_per_warp, power->watts_per_warp_block, power->alpha,
            power->warp_exponent);
     printf("gpu speed   %.4g s an item for one warp", speed->seconds_per_item);
+    if (speed->serial_seconds_per_item > 0)
+        printf(", and %.4g s that warps take in turns", speed->serial_seconds_per_item);
     if (speed->saturation_warps < INFINITY)
         printf("; a block saturates at %.3g warps", speed->saturation_warps);
     if (speed->most_items_per_s < INFINITY)
@@ -69,6 +76,7 @@ static int run(struct arena *arena, strings arguments)
 {
     struct goal goal = { 0 };
     const char *path = NULL;
+    struct recollection past = { 0 };
     bool json = false;
     for (int at = 0, status; at < arguments.count; at++) {
         const char *word = arguments.items[at];
@@ -77,21 +85,28 @@ static int run(struct arena *arena, strings arguments)
                 return status;
         } else if (same(word, "--json")) {
             json = true;
+        } else if (same(word, "--resident")) {
+            past.resident = true;
+        } else if (option_with_value(arguments, &at, "--loop", &past.loop) ||
+                   option_with_value(arguments, &at, "--program", &past.program)) {
+            past.program = past.program ? base_name(past.program) : NULL;
         } else if (path || (word[0] == '-' && word[1])) {
             return usage_error(&split_command, "unknown argument '%s'", word);
         } else {
             path = word;
         }
     }
-    if (!path)
-        return usage_error(&split_command, "name a model");
-    struct map_model model;
+    if (!path == !past.loop)
+        return usage_error(&split_command, "name a model, or a loop with --loop");
+    if (path && (past.program || past.resident))
+        return usage_error(&split_command, "--program and --resident go with --loop");
     struct split best;
     struct error error;
-    if (!map_model_read(path, &model, &error)) {
+    if (path ? !map_model_read(path, &past.model, &error) : !recollect_model(arena, &past, &error)) {
         complain("%s", printable(arena, error.message));
         return EXIT_FAILURE;
     }
+    const struct map_model model = past.model;
     if (!split_choose(&model, goal.objective, goal_cap_watts(goal), SPLIT_ANY, &best)) {
         complain("nothing runs within %g W; the least possible is %.12g W", goal.cap_watts,
                  best.watts);
@@ -102,6 +117,8 @@ static int run(struct arena *arena, strings arguments)
     } else {
         print_table(arena, &model, goal, best);
         print_laws(&model);
+        if (past.basis)
+            printf("\n%s\n", past.basis);
     }
     return EXIT_SUCCESS;
 }
@@ -110,9 +127,13 @@ const struct command split_command = {
     .name = "split",
     .summary = "divide a data-parallel map between the cpu and a GPU, for least time or energy",
     .help =
-        "usage: hetmap split MODEL [OPTIONS]\n\n"
+        "usage: hetmap split MODEL [OPTIONS]\n"
+        "       hetmap split --loop NAME [--program NAME] [--resident] [OPTIONS]\n\n"
         "Chooses cores, blocks, warps in a block, and the GPU's share of the items. MODEL is a\n"
         "JSON file of power and time laws, or of samples to fit them to; - is standard input.\n\n"
+        "  --loop NAME       take the model from the history of a loop, such as heat.c:28\n"
+        "  --program NAME    that has it, if several do\n"
+        "  --resident        its data needs no copies; else each byte is taken to cross once\n"
         "  --objective NAME  " OBJECTIVE_CHOICES " (default: time)\n"
         "  --power-cap W     only configurations that draw at most W watts\n"
         "  --json            the result as JSON\n\n"

@@ -36,7 +36,7 @@ static void set_deadline(double seconds)
 void trial_force(const char *device)
 {
     static const char *const others[] = { "HETMAP_RECORD", "HETMAP_PLAN", "HETMAP_STATS",
-                                          "HETMAP_VERIFY" };
+                                          "HETMAP_VERIFY", "HETMAP_SHARE" };
     for (size_t i = 0; i < COUNT_OF(others); i++)
         unsetenv(others[i]);
     setenv("HETMAP_DEVICE", device, 1);

@@ -4,8 +4,11 @@
  * forced run has become hopeless. */
 #include "base/sort.h"
 #include "cli/cli.h"
+#include "cli/energy.h"
+#include "cli/goal.h"
 #include "cli/planning.h"
 #include "cli/trial.h"
+#include "runtime/settings.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -18,11 +21,17 @@ static const double HOPELESS_FACTOR = 1.25, HOPELESS_GRACE_S = 0.5;
 static const double DISAPPOINTING = 1.05;
 static const double SHORT_RUN_S = 2;
 
+/* NaN where not known. Joules are of interest only under an objective other than time. */
+struct figures {
+    double seconds, joules;
+};
+#define UNKNOWN ((struct figures){ NAN, NAN })
+
 struct row {
     const char *label;
     struct trial recorded;
     struct solution solution;
-    double predicted_s, measured_s; /* NAN if not known */
+    struct figures predicted, measured;
 };
 
 struct tuning {
@@ -30,6 +39,7 @@ struct tuning {
     strings command, devices;
     const char *input, *plan_path, *profile_path, *record;
     bool json;
+    struct goal goal;
     struct profile *profile;
     VEC(struct row) rows;                 /* each device, then the plan */
     double ready_s[MOST_PROFILE_DEVICES]; /* start-up without what leaving costs */
@@ -43,7 +53,11 @@ static int read_options(struct tuning *t, strings arguments)
          at < arguments.count && arguments.items[at][0] == '-' && !same(arguments.items[at], "--");
          at++) {
         const char *word = arguments.items[at], *value = "on";
-        if (same(word, "--json"))
+        int status = EXIT_SUCCESS;
+        if (goal_option(&tune_command, arguments, &at, &t->goal, &status)) {
+            if (status != EXIT_SUCCESS)
+                return status;
+        } else if (same(word, "--json"))
             t->json = true;
         else if (option_with_value(arguments, &at, "--device", &value))
             for (char *list = arena_format(t->arena, "%s", value), *name;
@@ -112,15 +126,19 @@ static bool gather_profile(struct tuning *t)
     vec_push(t->arena, &serial_s, profile_serial_s(t->profile));
     vec_each (name, t->devices) {
         struct row row = { .label = name,
-                           .predicted_s = NAN,
-                           .measured_s = NAN,
+                           .predicted = UNKNOWN,
+                           .measured = UNKNOWN,
                            .recorded = { .device = name,
                                          .record = t->record,
                                          .limit_s = HOPELESS_FACTOR * best_s + HOPELESS_GRACE_S } };
         if (same(name, "cpu") && device_count(t->profile) == 1)
             row.recorded = automatic;
-        else if (!run_trial(t, arena_format(t->arena, "recording on %s", name), &row.recorded))
-            return false;
+        else if (!run_trial(t, arena_format(t->arena, "recording on %s", name), &row.recorded)) {
+            if (!t->goal.capped || same(name, "cpu"))
+                return false;
+            complain("%s is left out: %s", name, t->error.message); /* it may not fit the cap */
+            continue;
+        }
         struct profile *other = read_record(t);
         bool merged = other ? profile_merge(t->profile, other, &t->error) : row.recorded.cut_off;
         if (other && !row.recorded.cut_off)
@@ -148,12 +166,31 @@ static double hidden_startup(const struct tuning *t, const struct problem *probl
     return i < t->profile->launch_count ? MIN(before_s, t->ready_s[devices[i]]) : 0;
 }
 
+/* The recorded runs have kept to the cap themselves, so it is none of the solver's concern. */
+static const struct problem *problem_for(struct tuning *t, enum objective objective)
+{
+    struct terms terms = PLAIN_TIME;
+    terms.goal.objective = objective;
+    return problem_new(t->arena, t->profile, terms, &t->error);
+}
+
+static struct figures predict(struct tuning *t, mapping devices, bool as_plan)
+{
+    const struct problem *time = problem_for(t, OBJECTIVE_TIME);
+    const struct problem *energy =
+        t->goal.objective == OBJECTIVE_TIME ? NULL : problem_for(t, OBJECTIVE_ENERGY);
+    double seconds = mapping_cost(time, devices);
+    double shown_s = seconds - (as_plan ? hidden_startup(t, time, devices) : 0);
+    return (struct figures){ shown_s,
+                             energy ? mapping_cost(energy, devices) * shown_s / seconds : NAN };
+}
+
 /* The plan is made from smoothed times, and all predictions from the times as they were. */
 static bool make_plan(struct tuning *t)
 {
     struct profile *profile = t->profile;
     struct solver_options options = default_solver_options(t->arena);
-    const struct problem *problem = problem_new(t->arena, profile, PLAIN_TIME, &t->error);
+    const struct problem *problem = problem_for(t, t->goal.objective);
     size_t bytes = profile->launch_count * (size_t)device_count(profile) * sizeof(double);
     const double *raw = arena_duplicate(t->arena, profile->seconds, bytes);
     struct row plan = { .label = "plan" };
@@ -163,12 +200,11 @@ static bool make_plan(struct tuning *t)
     memcpy(profile->seconds, raw, bytes);
     if (!solved)
         return false;
-    plan.predicted_s = mapping_cost(problem, plan.solution.devices) -
-                       hidden_startup(t, problem, plan.solution.devices);
+    plan.predicted = predict(t, plan.solution.devices, true);
     for (struct row *row = t->rows.items; row < t->rows.items + t->rows.count; row++)
         if (solve(t->arena, problem, arena_format(t->arena, "only:%s", row->label), options,
                   &row->solution, &t->error))
-            row->predicted_s = row->solution.cost;
+            row->predicted = predict(t, row->solution.devices, false);
     vec_push(t->arena, &t->rows, plan);
     return true;
 }
@@ -180,21 +216,32 @@ static bool keep(struct tuning *t, mapping devices, const char *path)
            (!t->plan_path || plan_save(plan, t->plan_path, &t->error));
 }
 
-/* One short run is mostly noise, so those take the median of three. */
-static bool time_plainly(struct tuning *t, const char *activity, const char *device,
-                         double *seconds)
+/* One short run is mostly noise, so those take the median of three. The meters are coarse, so they
+ * give the mean power over all. */
+static bool run_plainly(struct tuning *t, const char *activity, const char *device,
+                        struct figures *measured)
 {
+    struct metering *metering =
+        t->goal.objective == OBJECTIVE_TIME ? NULL : metering_start(t->arena);
     double times[3];
-    for (size_t i = 0; i < COUNT_OF(times); i++) {
+    size_t count = 0;
+    bool ran = true;
+    while (ran && count < COUNT_OF(times) && (count == 0 || times[0] <= SHORT_RUN_S)) {
         struct trial trial = { .device = device };
-        if (!run_trial(t, activity, &trial))
-            return false;
-        *seconds = times[i] = trial.seconds;
-        if (times[0] > SHORT_RUN_S)
-            return true;
+        ran = run_trial(t, activity, &trial);
+        times[count++] = trial.seconds;
     }
-    *seconds = median_of(times, COUNT_OF(times));
-    return true;
+    *measured = (struct figures){ median_of(times, count), NAN };
+    if (metering) {
+        metering_stop(metering);
+        measured->joules = metering_joules(metering) * measured->seconds / metering->meters->seconds;
+    }
+    return ran;
+}
+
+static double value_of(const struct tuning *t, const struct row *row)
+{
+    return objective_value(t->goal.objective, row->measured.seconds, row->measured.joules);
 }
 
 static bool measure(struct tuning *t, const char *path)
@@ -207,52 +254,70 @@ static bool measure(struct tuning *t, const char *path)
             continue;
         const char *activity =
             row == plan ? "running the plan" : arena_format(t->arena, "running on %s", row->label);
-        if (!time_plainly(t, activity, row == plan ? "auto" : row->label, &row->measured_s))
+        if (!run_plainly(t, activity, row == plan ? "auto" : row->label, &row->measured))
             return false;
-        best = row != plan && row->solution.devices && (!best || row->measured_s < best->measured_s)
-                   ? row
-                   : best;
+        if (row != plan && row->solution.devices && (!best || value_of(t, row) < value_of(t, best)))
+            best = row;
     }
-    if (!best || plan->measured_s <= DISAPPOINTING * best->measured_s ||
+    if (!best || !(value_of(t, plan) > DISAPPOINTING * value_of(t, best)) ||
         memcmp(plan->solution.devices, best->solution.devices, t->profile->launch_count) == 0)
         return true;
     fprintf(stderr, "the plan lost to %s alone, which is kept instead\n", best->label);
     plan->solution = best->solution;
-    plan->predicted_s = best->predicted_s;
+    plan->predicted = best->predicted;
     return keep(t, best->solution.devices, path) &&
-           time_plainly(t, "running that", "auto", &plan->measured_s);
+           run_plainly(t, "running that", "auto", &plan->measured);
 }
 
-static const char *figure(struct arena *arena, double seconds, bool json)
+static const char *member(struct arena *arena, const char *key, double value)
 {
-    return isnan(seconds) ? json ? "null" : "-"
-                          : arena_format(arena, json ? "%.4f" : "%.3f s", seconds);
+    return arena_format(arena, isnan(value) ? ", \"%s\": null" : ", \"%s\": %.4f", key, value);
+}
+
+static void show_json(const struct tuning *t, const char *path)
+{
+    struct arena *arena = t->arena;
+    printf("{\"version\": 1, \"plan\": %s, \"runs\": [", quote_json(arena, path));
+    vec_each (row, t->rows)
+        printf("%s\n  {\"name\": \"%s\"%s%s%s%s%s}", row_at ? "," : "", row.label,
+               member(arena, "predicted_s", row.predicted.seconds),
+               member(arena, "measured_s", row.measured.seconds),
+               member(arena, "cut_off_s", row.recorded.cut_off ? row.recorded.seconds : NAN),
+               member(arena, "predicted_joules", row.predicted.joules),
+               member(arena, "metered_joules", row.measured.joules));
+    puts("]}");
+}
+
+static const char *cell(struct arena *arena, double value, int decimals, const char *unit)
+{
+    return isnan(value) ? "-" : arena_format(arena, "%.*f %s", decimals, value, unit);
 }
 
 static void show(const struct tuning *t, const char *path)
 {
     struct arena *arena = t->arena;
-    if (t->json) {
-        printf("{\"version\": 1, \"plan\": %s, \"runs\": [", quote_json(arena, path));
-        vec_each (row, t->rows)
-            printf("%s\n  {\"name\": \"%s\", \"predicted_s\": %s, \"measured_s\": %s, "
-                   "\"cut_off_s\": %s}",
-                   row_at ? "," : "", row.label, figure(arena, row.predicted_s, true),
-                   figure(arena, row.measured_s, true),
-                   figure(arena, row.recorded.cut_off ? row.recorded.seconds : NAN, true));
-        puts("]}");
-        return;
-    }
+    bool joules = t->goal.objective != OBJECTIVE_TIME;
     show_kernels(arena, t->profile, t->rows.items[t->rows.count - 1].solution.devices);
-    printf("\n%-10s %11s %11s\n", "", "predicted", "measured");
-    vec_each (row, t->rows)
-        printf("%-10s %11s %11s\n", row.label, figure(arena, row.predicted_s, false),
-               row.recorded.cut_off ? "cut off" : figure(arena, row.measured_s, false));
-    printf("\nThis command now follows the plan in %s\n", path);
+    printf("\n%-10s %11s %11s%s\n", "", "predicted", "measured",
+           joules ? "   predicted     metered" : "");
+    vec_each (row, t->rows) {
+        printf("%-10s %11s %11s", row.label, cell(arena, row.predicted.seconds, 3, "s"),
+               row.recorded.cut_off ? "cut off" : cell(arena, row.measured.seconds, 3, "s"));
+        printf(joules ? " %11s %11s\n" : "\n", cell(arena, row.predicted.joules, 1, "J"),
+               cell(arena, row.measured.joules, 1, "J"));
+    }
+    if (joules)
+        puts("\nMetered joules are those of 'hetmap run --energy': modelled for a cpu without a meter.");
+    printf("\n%s command now follows the plan in %s\n",
+           joules || t->goal.capped ? "With this objective and cap, the" : "This", path);
 }
 
 static bool tune(struct tuning *t)
 {
+    struct settings settings; /* the variables count too, as they do for the program */
+    if (!settings_read(t->arena, &settings, &t->error))
+        return false;
+    t->goal = settings.goal;
     const char *folder = path_data(t->arena, "plans", true);
     if (!folder)
         return fail(&t->error,
@@ -267,7 +332,7 @@ static bool tune(struct tuning *t)
     const char *path = plan_kept_path(t->arena, t->profile->program, true);
     if (!path || !measure(t, path))
         return path ? false : fail(&t->error, "cannot keep a plan in %s", folder);
-    show(t, path);
+    (t->json ? show_json : show)(t, path);
     return true;
 }
 
@@ -288,6 +353,8 @@ const struct command tune_command = {
             "Runs the program several times without showing its output, and stops runs that have\n"
             "become hopeless. Later runs of the same executable and arguments follow the plan.\n\n"
             "  --device LIST      the devices to try besides the cpu (default: every GPU)\n"
+            "  --objective NAME   " OBJECTIVE_CHOICES " (default: time)\n"
+            "  --power-cap W      within W watts; each objective and cap has a plan of its own\n"
             "  -o, --output FILE  also write the plan here\n"
             "  --record FILE      write the merged profile\n"
             "  --json             the result as JSON\n\n"

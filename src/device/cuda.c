@@ -47,12 +47,15 @@ static struct {
     int (*function_attribute)(int *, int, void *);
     int (*launch)(void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
                   void *, void **, void **);
+    int (*create_event)(void **, unsigned);
+    int (*record_event)(void *, void *);
+    int (*elapsed_ms)(float *, void *, void *);
 } cu;
 
 struct card {
     int handle, architecture;
     pthread_mutex_t opening;
-    void *context, *stream;
+    void *context, *stream, *marks[MARKS];
 };
 
 /* The back end has one stream. The driver's other hardware queues would add 115 ms to a process. */
@@ -102,6 +105,9 @@ static void load(void)
         { "cuModuleGetFunction", (void *)&cu.function },
         { "cuFuncGetAttribute", (void *)&cu.function_attribute },
         { "cuLaunchKernel", (void *)&cu.launch },
+        { "cuEventCreate", (void *)&cu.create_event },
+        { "cuEventRecord", (void *)&cu.record_event },
+        { "cuEventElapsedTime", (void *)&cu.elapsed_ms },
     };
     int count = 0;
     if (!library_load((const char *const[]){ "libcuda.so.1", NULL }, imports, COUNT_OF(imports),
@@ -181,21 +187,23 @@ static void cuda_release(struct device *device, struct buffer *buffer)
 }
 
 static bool cuda_upload(struct device *device, struct buffer *to, size_t offset, const void *from,
-                        size_t bytes, bool pinned, struct error *error)
+                        size_t bytes, enum copy_manner manner, struct error *error)
 {
     void *stream = enter(device)->stream;
     int status = cu.upload((address)to + offset, from, bytes, stream);
-    if (status == 0 && (pinned || bytes > STAGED_BYTES))
+    if (status == 0 && (manner == COPY_PINNED || (manner == COPY_PAGEABLE && bytes > STAGED_BYTES)))
         status = cu.synchronise(stream);
     return leave(status, "copy to the card", error);
 }
 
 static bool cuda_download(struct device *device, void *to, struct buffer *from, size_t offset,
-                          size_t bytes, struct error *error)
+                          size_t bytes, enum copy_manner manner, struct error *error)
 {
     void *stream = enter(device)->stream;
     int status = cu.download(to, (address)from + offset, bytes, stream);
-    return leave(status ? status : cu.synchronise(stream), "copy from the card", error);
+    if (status == 0 && manner != COPY_QUEUED)
+        status = cu.synchronise(stream);
+    return leave(status, "copy from the card", error);
 }
 
 static bool cuda_clear(struct device *device, struct buffer *buffer, size_t offset, size_t bytes,
@@ -272,6 +280,21 @@ static bool cuda_finish(struct device *device, struct error *error)
     return leave(cu.synchronise(enter(device)->stream), "finish its kernels", error);
 }
 
+static void cuda_mark(struct device *device, enum queue_mark mark)
+{
+    struct card *card = enter(device);
+    int status = card->marks[mark] ? 0 : cu.create_event(&card->marks[mark], 0);
+    leave(status ? status : cu.record_event(card->marks[mark], card->stream), "note a time", NULL);
+}
+
+static double cuda_marked_s(struct device *device, enum queue_mark from, enum queue_mark to)
+{
+    const struct card *card = enter(device);
+    float ms = 0;
+    int status = cu.elapsed_ms(&ms, card->marks[from], card->marks[to]);
+    return leave(status, "read a time", NULL) ? 1e-3 * ms : 0;
+}
+
 const struct backend cuda_backend = {
     .kind = "cuda",
     .dialect = HM_RT_CUDA,
@@ -287,4 +310,6 @@ const struct backend cuda_backend = {
     .build = cuda_build,
     .launch = cuda_launch,
     .finish = cuda_finish,
+    .mark = cuda_mark,
+    .marked_s = cuda_marked_s,
 };

@@ -47,6 +47,15 @@ struct grid {
     size_t groups[HM_RT_AXES], members[HM_RT_AXES];
 };
 
+enum copy_manner {
+    COPY_PAGEABLE,
+    COPY_PINNED,
+    COPY_QUEUED, /* of pinned pages, which are in use until the device has finished */
+};
+
+/* Points in a device's queue, whose times it notes. */
+enum queue_mark { MARK_BEGUN, MARK_SENT, MARK_RUN, MARK_ENDED, MARKS };
+
 struct backend {
     const char *kind;
     int dialect;
@@ -57,12 +66,11 @@ struct backend {
     /* NULL if the device is full. */
     struct buffer *(*allocate)(struct device *device, size_t bytes);
     void (*release)(struct device *device, struct buffer *buffer);
-    /* When these return, the host's bytes are the caller's again. `pinned` says whether they are.
-     */
+    /* Unless they are only queued, the host's bytes are the caller's again when these return. */
     bool (*upload)(struct device *device, struct buffer *to, size_t offset, const void *from,
-                   size_t bytes, bool pinned, struct error *error);
+                   size_t bytes, enum copy_manner manner, struct error *error);
     bool (*download)(struct device *device, void *to, struct buffer *from, size_t offset,
-                     size_t bytes, struct error *error);
+                     size_t bytes, enum copy_manner manner, struct error *error);
     /* Queues the writing of zeros. The offset and size are multiples of BUFFER_ALIGNMENT. */
     bool (*clear)(struct device *device, struct buffer *buffer, size_t offset, size_t bytes,
                   struct error *error);
@@ -77,6 +85,9 @@ struct backend {
     bool (*launch)(struct device *device, struct program *program, const struct grid *grid,
                    const struct argument *arguments, int count, struct error *error);
     bool (*finish)(struct device *device, struct error *error);
+    /* Once the device has finished, the second gives the time between two marks, or 0. */
+    void (*mark)(struct device *device, enum queue_mark mark);
+    double (*marked_s)(struct device *device, enum queue_mark from, enum queue_mark to);
 };
 
 extern const struct backend cuda_backend, opencl_backend;
@@ -97,6 +108,8 @@ void devices_prefer_gpus(struct device_list *list);
 bool device_find(const char *name, struct device *device, struct error *error);
 /* False only if this machine surely has no GPU. Loads nothing and takes microseconds. */
 bool gpu_may_exist(void);
+/* The same, for the cards that NVML meters. */
+bool nvidia_may_exist(void);
 /* The cores that this process may use. */
 int host_cores(void);
 /* As a device without a back end. */
@@ -109,5 +122,6 @@ struct grid grid_choose(const struct device *device, const long lengths[HM_RT_AX
                         int most_members, bool reduces, double work);
 /* Shrinks it to at most so many threads, or to one. */
 void grid_limit(struct grid *grid, size_t most_threads);
+struct grid grid_of_warps(size_t groups, size_t warps_in_each);
 size_t grid_group_count(const struct grid *grid);
 size_t grid_thread_count(const struct grid *grid);

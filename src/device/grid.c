@@ -78,11 +78,18 @@ size_t grid_thread_count(const struct grid *grid)
 
 void grid_limit(struct grid *grid, size_t most_threads)
 {
-    while (grid_thread_count(grid) > MAX(most_threads, 1)) {
-        size_t *counts = grid_group_count(grid) > 1 ? grid->groups : grid->members;
-        size_t *most = counts;
+    most_threads = MAX(most_threads, 1);
+    while (grid_thread_count(grid) > most_threads) {
+        bool of_groups = grid_group_count(grid) > 1;
+        size_t *counts = of_groups ? grid->groups : grid->members, *most = counts;
         for (int axis = 1; axis < HM_RT_AXES; axis++)
             most = counts[axis] > *most ? &counts[axis] : most;
-        *most /= 2;
+        size_t fitting = most_threads / (grid_thread_count(grid) / *most);
+        *most = MAX(*most / 2, of_groups ? fitting : 0);
     }
+}
+
+struct grid grid_of_warps(size_t groups, size_t warps_in_each)
+{
+    return (struct grid){ { groups, 1, 1 }, { WARP * warps_in_each, 1, 1 } };
 }

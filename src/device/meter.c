@@ -55,15 +55,14 @@ static void read_power(struct meter *meter)
 }
 
 /* Leaves each meter's `last_step_s` at the first step from now on. */
-static void await_steps(struct meters *meters)
+static void await_steps(struct meter *meters, int count)
 {
-    for (int i = 0; i < meters->all.count; i++)
-        read_counters(&meters->all.items[i], false);
+    for (int i = 0; i < count; i++)
+        read_counters(&meters[i], meters[i].last_step_s == 0);
     double began_s = seconds_now();
     for (bool waiting = true; waiting; usleep(STEP_POLL_US)) {
         waiting = false;
-        for (int i = 0; i < meters->all.count; i++) {
-            struct meter *meter = &meters->all.items[i];
+        for (struct meter *meter = meters; meter < meters + count; meter++) {
             if (!works(meter) || meter->last_step_s > began_s)
                 continue;
             bool late = seconds_now() - began_s > STUCK_S;
@@ -73,6 +72,12 @@ static void await_steps(struct meters *meters)
             waiting = true;
         }
     }
+}
+
+bool meter_await_step(struct meter *meter)
+{
+    await_steps(meter, 1);
+    return works(meter);
 }
 
 static void *sample(void *argument)
@@ -97,9 +102,7 @@ static void *sample(void *argument)
 
 void meters_start(struct meters *meters)
 {
-    for (int i = 0; i < meters->all.count; i++)
-        read_counters(&meters->all.items[i], true);
-    await_steps(meters);
+    await_steps(meters->all.items, meters->all.count);
     meters->began_s = seconds_now();
     for (int i = 0; i < meters->all.count; i++) {
         struct meter *meter = &meters->all.items[i];
@@ -112,7 +115,20 @@ void meters_start(struct meters *meters)
     pthread_mutex_unlock(&meters->lock);
 }
 
-/* The counters cover a little more than the interval, and that part is taken at the mean power. */
+/* A counter also covers a little after the interval. That part is taken at the power of its next
+ * step, unless it is too little to matter. */
+static void trim(struct meter *meter, double seconds)
+{
+    static const double negligible_share = 0.01;
+    double joules = meter->counted_joules, stepped_s = meter->last_step_s;
+    double excess_s = stepped_s - meter->first_step_s - seconds;
+    double mean_watts = joules / (seconds + excess_s), watts = mean_watts;
+    if (excess_s > negligible_share * seconds && meter_await_step(meter))
+        watts = (meter->counted_joules - joules) / (meter->last_step_s - stepped_s);
+    meter->joules = watts * excess_s < joules / 2 ? joules - watts * excess_s : mean_watts * seconds;
+    meter->margin_joules = mean_watts * MIN(seconds, fabs(excess_s));
+}
+
 void meters_stop(struct meters *meters)
 {
     meters->seconds = seconds_now() - meters->began_s;
@@ -123,15 +139,15 @@ void meters_stop(struct meters *meters)
     pthread_mutex_unlock(&meters->lock);
     if (sampled)
         pthread_join(meters->sampler, NULL);
-    await_steps(meters);
+    await_steps(meters->all.items, meters->all.count);
     for (int i = 0; i < meters->all.count; i++) {
         struct meter *meter = &meters->all.items[i];
         if (meter->sampled_joules == 0)
             meter->sampled_joules = NAN;
-        double share = meters->seconds / (meter->last_step_s - meter->first_step_s);
-        meter->joules = works(meter) ? share * meter->counted_joules : meter->sampled_joules;
-        meter->margin_joules = works(meter) ? MIN(share, 1 - share) * meter->counted_joules
-                                            : meter->joules * MIN(1, LAG_S / meters->seconds);
+        meter->joules = meter->sampled_joules;
+        meter->margin_joules = meter->joules * MIN(1, LAG_S / meters->seconds);
+        if (works(meter))
+            trim(meter, meters->seconds);
     }
 }
 

@@ -3,7 +3,7 @@
  * Call order: find; then start and stop, as often as wanted. Meters see whole devices, with all
  * other processes' work and their idle power. */
 #pragma once
-#include "base/error.h"
+#include "device/device.h"
 
 #include <pthread.h>
 #include <stdint.h>
@@ -50,12 +50,25 @@ struct meters {
 };
 
 struct meters *meters_find(struct arena *arena);
-/* Each waits for the counters' next step, which takes NVML up to 0.1 s. */
+/* Each waits for the counters' next step, which takes NVML up to 0.1 s; the second may
+ * wait for two. */
 void meters_start(struct meters *meters);
 void meters_stop(struct meters *meters);
 /* Whether the counters and the power readings differ by more than their coarseness explains. */
 bool meter_disagrees(const struct meters *meters, const struct meter *meter);
 
-/* Parts of meters_find. */
+/* One meter, on its own. If it is of no use, `trouble` says why. */
 struct meter powercap_find(struct arena *arena);
+struct meter nvml_meter(struct arena *arena, const struct device *card);
+/* Waits for its next step, and updates `counted_joules` and `last_step_s`. False if in trouble. */
+bool meter_await_step(struct meter *meter);
+
+struct draw {
+    double watts, repeats_per_s;
+};
+/* The steady power while this thread repeats `work`, which should take a few milliseconds. That
+ * takes half a second. False if the work fails, or with `trouble` if the meter does. */
+bool meter_draw(struct meter *meter, bool (*work)(void *), void *context, struct draw *draw);
+
+/* Part of meters_find. */
 void nvml_find(struct arena *arena, struct meters *meters);

@@ -1,7 +1,6 @@
 /* The energy counters and power readings of NVIDIA's cards, through NVML, loaded on demand. */
 #include "base/library.h"
 #include "base/text.h"
-#include "device/device.h"
 #include "device/meter.h"
 
 #include <stdio.h>
@@ -50,9 +49,10 @@ static const char *uuid_text(struct arena *arena, const unsigned char *uuid)
     return text.data;
 }
 
-/* NVML orders cards in its own way, and also shows those that CUDA_VISIBLE_DEVICES hides. So its
- * own list serves only where CUDA has none. */
-void nvml_find(struct arena *arena, struct meters *meters)
+static struct error absence;
+static unsigned card_count;
+
+static void load(void)
 {
     static const struct import imports[] = {
         { "nvmlInit_v2", (void *)&nvml.init },
@@ -63,25 +63,52 @@ void nvml_find(struct arena *arena, struct meters *meters)
         { "nvmlDeviceGetTotalEnergyConsumption", (void *)&nvml.millijoules },
         { "nvmlDeviceGetPowerUsage", (void *)&nvml.milliwatts },
     };
-    struct error *absence = &meters->no_cards, ignored;
-    unsigned total = 0;
-    if (!library_load((const char *const[]){ "libnvidia-ml.so.1", NULL }, imports,
-                      COUNT_OF(imports), absence) ||
-        !check(nvml.init(), "start", absence) ||
-        !check(nvml.count(&total), "count its cards", absence))
+    if (library_load((const char *const[]){ "libnvidia-ml.so.1", NULL }, imports, COUNT_OF(imports),
+                     &absence) &&
+        check(nvml.init(), "start", &absence) &&
+        check(nvml.count(&card_count), "count its cards", &absence) && card_count == 0)
+        fail(&absence, "NVML sees no card");
+}
+
+static bool is_present(struct error *error)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load);
+    return card_count > 0 || fail(error, "%s", absence.message);
+}
+
+struct meter nvml_meter(struct arena *arena, const struct device *card)
+{
+    struct meter meter = { .source = &source };
+    struct counter counter = { 0 };
+    snprintf(meter.device, sizeof meter.device, "%s", card->name);
+    if ((card->has_uuid || fail(&meter.trouble, "only NVIDIA's cards can be metered")) &&
+        is_present(&meter.trouble) &&
+        check(nvml.by_uuid(uuid_text(arena, card->uuid), &counter.own), "find the card",
+              &meter.trouble))
+        vec_push(arena, &meter.counters, counter);
+    return meter;
+}
+
+/* NVML orders cards in its own way, and also shows those that CUDA_VISIBLE_DEVICES hides. So its
+ * own list serves only where CUDA has none. */
+void nvml_find(struct arena *arena, struct meters *meters)
+{
+    struct error ignored;
+    if (!is_present(&meters->no_cards))
         return;
     struct device_list *cards = NEW(arena, struct device_list);
-    bool by_cuda = cuda_backend.list(cards, &ignored);
-    for (int i = 0; i < (by_cuda ? cards->count : (int)total); i++) {
+    cuda_backend.list(cards, &ignored);
+    for (int i = 0; i < cards->count; i++) {
+        snprintf(cards->items[i].name, sizeof cards->items[i].name, "cuda%d", i);
+        vec_push(arena, &meters->all, nvml_meter(arena, &cards->items[i]));
+    }
+    for (unsigned i = 0; cards->count == 0 && i < card_count; i++) {
         struct meter meter = { .source = &source };
         struct counter counter = { 0 };
-        snprintf(meter.device, sizeof meter.device, by_cuda ? "cuda%d" : "gpu%d", i);
-        if (check(by_cuda ? nvml.by_uuid(uuid_text(arena, cards->items[i].uuid), &counter.own)
-                          : nvml.by_index((unsigned)i, &counter.own),
-                  "find the card", &meter.trouble))
+        snprintf(meter.device, sizeof meter.device, "gpu%u", i);
+        if (check(nvml.by_index(i, &counter.own), "find the card", &meter.trouble))
             vec_push(arena, &meter.counters, counter);
         vec_push(arena, &meters->all, meter);
     }
-    if (meters->all.count == 1)
-        fail(absence, "NVML sees no card");
 }

@@ -21,7 +21,8 @@ enum {
     X(CreateBuffer) X(ReleaseMemObject) X(EnqueueWriteBuffer) X(EnqueueReadBuffer)                 \
     X(CreateProgramWithSource) X(BuildProgram) X(GetProgramBuildInfo) X(ReleaseProgram)            \
     X(CreateKernel) X(GetKernelWorkGroupInfo) X(SetKernelArg) X(EnqueueNDRangeKernel) X(Flush)     \
-    X(Finish) X(EnqueueFillBuffer)
+    X(Finish) X(EnqueueFillBuffer) X(EnqueueMarkerWithWaitList) X(GetEventProfilingInfo)           \
+    X(ReleaseEvent)
 /* clang-format on */
 #define MEMBER(name) __typeof__(cl##name) *name;
 #define IMPORT(name) { "cl" #name, (void *)&cl.name },
@@ -36,6 +37,7 @@ struct unit {
     cl_context context;
     cl_command_queue queue;
     int queued;
+    cl_event marks[MARKS];
 };
 
 static struct unit units[MOST_DEVICES];
@@ -117,7 +119,7 @@ static bool opencl_open(struct device *device, struct error *error)
     if (!unit->context)
         unit->context = cl.CreateContext(NULL, 1, &unit->id, NULL, NULL, &status);
     if (unit->context && !unit->queue)
-        unit->queue = cl.CreateCommandQueue(unit->context, unit->id, 0, &status);
+        unit->queue = cl.CreateCommandQueue(unit->context, unit->id, CL_QUEUE_PROFILING_ENABLE, &status);
     pthread_mutex_unlock(&unit->opening);
     return check(status, "open the device", error);
 }
@@ -135,9 +137,9 @@ static void opencl_release(struct device *device, struct buffer *buffer)
 }
 
 static bool opencl_upload(struct device *device, struct buffer *to, size_t offset, const void *from,
-                          size_t bytes, bool pinned, struct error *error)
+                          size_t bytes, enum copy_manner manner, struct error *error)
 {
-    (void)pinned;
+    (void)manner; /* nothing can be pinned */
     const struct unit *unit = device->own;
     return check(
         cl.EnqueueWriteBuffer(unit->queue, (cl_mem)to, CL_TRUE, offset, bytes, from, 0, NULL, NULL),
@@ -145,8 +147,9 @@ static bool opencl_upload(struct device *device, struct buffer *to, size_t offse
 }
 
 static bool opencl_download(struct device *device, void *to, struct buffer *from, size_t offset,
-                            size_t bytes, struct error *error)
+                            size_t bytes, enum copy_manner manner, struct error *error)
 {
+    (void)manner;
     const struct unit *unit = device->own;
     return check(
         cl.EnqueueReadBuffer(unit->queue, (cl_mem)from, CL_TRUE, offset, bytes, to, 0, NULL, NULL),
@@ -246,6 +249,30 @@ static bool opencl_launch(struct device *device, struct program *program, const 
     return true;
 }
 
+static void opencl_mark(struct device *device, enum queue_mark mark)
+{
+    struct unit *unit = device->own;
+    if (unit->marks[mark])
+        cl.ReleaseEvent(unit->marks[mark]);
+    if (cl.EnqueueMarkerWithWaitList(unit->queue, 0, NULL, &unit->marks[mark]) != CL_SUCCESS)
+        unit->marks[mark] = NULL;
+    cl.Flush(unit->queue);
+}
+
+static bool marked_ns(cl_event mark, cl_ulong *ns)
+{
+    return mark && cl.GetEventProfilingInfo(mark, CL_PROFILING_COMMAND_END, sizeof *ns, ns, NULL) ==
+                       CL_SUCCESS;
+}
+
+static double opencl_marked_s(struct device *device, enum queue_mark from, enum queue_mark to)
+{
+    const struct unit *unit = device->own;
+    cl_ulong from_ns, to_ns;
+    bool read = marked_ns(unit->marks[from], &from_ns) && marked_ns(unit->marks[to], &to_ns);
+    return read && from_ns > 0 && to_ns > from_ns ? 1e-9 * (double)(to_ns - from_ns) : 0;
+}
+
 const struct backend opencl_backend = {
     .kind = "opencl",
     .dialect = HM_RT_OPENCL,
@@ -259,4 +286,6 @@ const struct backend opencl_backend = {
     .build = opencl_build,
     .launch = opencl_launch,
     .finish = opencl_finish,
+    .mark = opencl_mark,
+    .marked_s = opencl_marked_s,
 };

@@ -95,12 +95,18 @@ bool device_find(const char *name, struct device *device, struct error *error)
     return found != NULL;
 }
 
+/* After and before its first use. */
+bool nvidia_may_exist(void)
+{
+    return access("/dev/nvidiactl", F_OK) == 0 || access("/proc/driver/nvidia", F_OK) == 0;
+}
+
 bool gpu_may_exist(void)
 {
-    /* NVIDIA, before and after its first use; Tegra; AMD; Windows's Linux subsystem; Mali. */
-    static const char *const signs[] = { "/dev/nvidiactl",  "/proc/driver/nvidia",
-                                         "/dev/nvhost-gpu", "/dev/kfd",
-                                         "/dev/dxg",        "/dev/mali0" };
+    /* Tegra; AMD; Windows's Linux subsystem; Mali. */
+    static const char *const signs[] = { "/dev/nvhost-gpu", "/dev/kfd", "/dev/dxg", "/dev/mali0" };
+    if (nvidia_may_exist())
+        return true;
     for (size_t i = 0; i < COUNT_OF(signs); i++)
         if (access(signs[i], F_OK) == 0)
             return true;

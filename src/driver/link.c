@@ -1,5 +1,5 @@
 /* Standing in for collect2: add the runtime, and any kernels that only the link can make, to a
- * dynamic link that uses OpenMP. */
+ * dynamic link that uses OpenMP or hetmap.h. */
 #include "driver/stage.h"
 
 #ifdef __x86_64__
@@ -8,17 +8,17 @@
 #define NATIVE_EMULATION "-maarch64linux"
 #endif
 
-static bool names_openmp(const char *word)
+static bool calls_for_runtime(const char *word)
 {
-    return among(word, "-lgomp gomp --library=gomp") || strstr(base_name(word), "libgomp.");
+    return among(word, "-lgomp gomp --library=gomp -lhetmap") || strstr(base_name(word), "libgomp.");
 }
 
 static bool wants_runtime(strings command)
 {
-    bool openmp = false;
+    bool wanted = false;
     vec_each (word, command)
-        openmp |= names_openmp(word);
-    return openmp && strings_contain(&command, NATIVE_EMULATION) &&
+        wanted |= calls_for_runtime(word);
+    return wanted && strings_contain(&command, NATIVE_EMULATION) &&
            strings_contain(&command, "-lc") && !strings_contain(&command, "-static") &&
            !strings_contain(&command, "-r");
 }

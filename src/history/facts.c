@@ -15,6 +15,10 @@ static struct processor with_defaults(enum processor_kind kind, int lanes)
                                    .predictor = predictor_default(kind),
                                    .open_s = OPEN_S,
                                    .close_s = CLOSE_S };
+    if (kind == PROCESSOR_HOST)
+        processor.cpu_power = cpu_power_default(processor.lanes);
+    if (kind == PROCESSOR_GPU)
+        processor.card_power = card_power_default();
     for (int direction = 0; direction < DIRECTIONS; direction++)
         for (int pinned = 0; pinned < 2; pinned++)
             processor.links[direction][pinned] = link_default(pinned);
@@ -91,6 +95,27 @@ static void add_device_facts(struct arena *arena, struct processor *device, fact
         }
 }
 
+#define IDLE_WATTS "idle W"
+
+static void add_power_facts(struct arena *arena, struct processor *processor, facts *all)
+{
+    struct cpu_power *cpu = &processor->cpu_power;
+    struct card_power *card = &processor->card_power;
+    const struct fact of_host[] = { { IDLE_WATTS, &cpu->idle_watts, false },
+                                    { "base W", &cpu->base_watts, false },
+                                    { "W a core", &cpu->watts_per_core, false } };
+    const struct fact of_card[] = { { IDLE_WATTS, &card->idle_watts, false },
+                                    { "awake W", &card->awake_watts, false },
+                                    { "copy W", &card->copy_watts, false },
+                                    { "sleep base W", &card->reference.base_watts, false },
+                                    { "sleep W a warp", &card->reference.watts_per_warp_block,
+                                      false } };
+    for (size_t i = 0; processor->predictor.kind == PROCESSOR_HOST && i < COUNT_OF(of_host); i++)
+        vec_push(arena, all, of_host[i]);
+    for (size_t i = 0; processor->predictor.kind == PROCESSOR_GPU && i < COUNT_OF(of_card); i++)
+        vec_push(arena, all, of_card[i]);
+}
+
 static void add_model_facts(struct arena *arena, struct processor *processor, facts *all)
 {
     vec_push(arena, all, (struct fact){ "predictor error", &processor->predictor.error, false });
@@ -109,6 +134,7 @@ void history_read_facts(struct store *store, const char *host, struct processor 
 {
     facts all = { 0 };
     add_device_facts(store_arena(store), processor, &all);
+    add_power_facts(store_arena(store), processor, &all);
     add_model_facts(store_arena(store), processor, &all);
     struct query *query =
         store_query(store, "SELECT name, value FROM facts WHERE host = ? AND device = ?", "tt",
@@ -117,6 +143,7 @@ void history_read_facts(struct store *store, const char *host, struct processor 
         const char *name = query_text(query);
         double value = query_real(query);
         processor->trained |= same(name, TRAINED_ON) && value > 0;
+        processor->metered |= same(name, IDLE_WATTS) && value > 0;
         vec_each (fact, all)
             if (same(fact.name, name) && isfinite(value) && (value > 0 || fact.may_be_negative))
                 *fact.value = value;
@@ -140,24 +167,30 @@ void history_write_fact(struct store *store, const char *host, const char *devic
     store_run(store, "REPLACE INTO facts VALUES (?, ?, ?, ?)", "tttd", host, device, name, value);
 }
 
+static void write_facts(struct store *store, const char *host, struct processor processor,
+                        void (*add)(struct arena *, struct processor *, facts *))
+{
+    facts all = { 0 };
+    add(store_arena(store), &processor, &all);
+    vec_each (fact, all)
+        history_write_fact(store, host, processor.key, fact.name, *fact.value);
+}
+
 void history_write_device(struct store *store, const char *host, const struct processor *device)
 {
-    struct processor copy = *device;
-    facts all = { 0 };
-    add_device_facts(store_arena(store), &copy, &all);
-    vec_each (fact, all)
-        history_write_fact(store, host, device->key, fact.name, *fact.value);
+    write_facts(store, host, *device, add_device_facts);
     store_run(store, "REPLACE INTO devices VALUES (?, ?, ?, ?, ?)", "tttii", host, device->name,
               device->key, device->predictor.kind, device->lanes);
+}
+
+void history_write_power(struct store *store, const char *host, const struct processor *processor)
+{
+    write_facts(store, host, *processor, add_power_facts);
 }
 
 void history_write_models(struct store *store, const char *host, const struct processor *processor,
                           int count)
 {
-    struct processor copy = *processor;
-    facts all = { 0 };
-    add_model_facts(store_arena(store), &copy, &all);
-    vec_each (fact, all)
-        history_write_fact(store, host, processor->key, fact.name, *fact.value);
+    write_facts(store, host, *processor, add_model_facts);
     history_write_fact(store, host, processor->key, TRAINED_ON, count);
 }

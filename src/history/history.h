@@ -4,7 +4,9 @@
 #include "device/device.h"
 #include "history/store.h"
 #include "model/classifier.h"
+#include "model/cpu_power.h"
 #include "model/estimate.h"
+#include "model/gpu_laws.h"
 #include "model/outlook.h"
 
 enum direction { UP, DOWN, DIRECTIONS }; /* to and from a device */
@@ -16,6 +18,10 @@ struct processor {
     int lanes;
     struct predictor predictor;
     bool trained; /* the predictor is not the default */
+
+    struct cpu_power cpu_power;   /* of the host */
+    struct card_power card_power; /* of a GPU; zero for a device that is the host's cores */
+    bool metered;                 /* that is not the default */
 
     /* Of a device beside this host. */
     struct classifier classifier;
@@ -39,6 +45,7 @@ void history_write_fact(struct store *store, const char *host, const char *devic
                         double value);
 /* Its name, start-up and links. */
 void history_write_device(struct store *store, const char *host, const struct processor *device);
+void history_write_power(struct store *store, const char *host, const struct processor *processor);
 /* `count` is that of the samples that they were trained on, and becomes this fact. */
 #define TRAINED_ON "trained on"
 void history_write_models(struct store *store, const char *host, const struct processor *processor,
@@ -62,6 +69,8 @@ struct experience history_experience(struct store *store, uint64_t kernel, const
 samples history_samples(struct store *store, const char *device, const char *program, int most);
 void history_write_sample(struct store *store, const struct origin *origin, const char *device,
                           const struct sample *sample);
+void history_write_draw(struct store *store, const struct origin *origin, const char *device,
+                        struct power_sample draw);
 /* After an automatic run has kept the kernel on the host for `seconds`. */
 void history_age(struct store *store, uint64_t kernel, double seconds);
 enum { HISTORY_MOST_DEGREE = 3 };

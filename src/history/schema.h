@@ -24,5 +24,8 @@ static const char *const migrations[] = {
     "    PRIMARY KEY (kernel, device, lanes)) WITHOUT ROWID;"
     "CREATE TABLE runs (program, kernel, ordinal, octave, arguments, used,"
     "    first_work, steps, earlier_steps, touch_share,"
-    "    PRIMARY KEY (program, kernel, ordinal, octave, arguments));",
+    "    PRIMARY KEY (program, kernel, ordinal, octave, arguments));"
+    /* A kernel's power on a GPU, for each power of two of the warps that it was allowed. */
+    "CREATE TABLE draws (kernel, device, octave, warps, watts, work_per_s,"
+    "    PRIMARY KEY (kernel, device, octave)) WITHOUT ROWID;",
 };

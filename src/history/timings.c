@@ -58,10 +58,28 @@ static struct curve read_curve(struct query *query)
     return curve;
 }
 
+static power_samples read_draws(struct store *store, uint64_t kernel, const char *device)
+{
+    power_samples all = { 0 };
+    struct query *query = store_query(
+        store,
+        "SELECT warps, watts, work_per_s FROM draws WHERE kernel = ? AND device = ? ORDER BY warps",
+        "kt", kernel, device);
+    while (query_next(query)) {
+        struct power_sample draw;
+        bool sound = is_amount(draw.warps = query_real(query));
+        sound &= is_amount(draw.watts = query_real(query));
+        sound &= is_amount(draw.work_per_s = query_real(query));
+        if (sound && draw.warps >= 1 && draw.work_per_s > 0)
+            vec_push(store_arena(store), &all, draw);
+    }
+    return all;
+}
+
 struct experience history_experience(struct store *store, uint64_t kernel, const char *device,
                                      int lanes)
 {
-    struct experience experience = { .lanes = lanes };
+    struct experience experience = { .lanes = lanes, .draws = read_draws(store, kernel, device) };
     samples all = read_samples(store_arena(store),
                                store_query(store,
                                            "SELECT kernel, " SAMPLE_COLUMNS
@@ -134,6 +152,13 @@ void history_write_sample(struct store *store, const struct origin *origin, cons
               demand->guessed, demand->features);
 }
 
+void history_write_draw(struct store *store, const struct origin *origin, const char *device,
+                        struct power_sample draw)
+{
+    store_run(store, "REPLACE INTO draws VALUES (?, ?, ?, ?, ?, ?)", "ktiddd", origin->kernel,
+              device, ilogb(draw.warps), draw.warps, draw.watts, draw.work_per_s);
+}
+
 void history_age(struct store *store, uint64_t kernel, double seconds)
 {
     store_run(store,
@@ -186,9 +211,13 @@ void history_write_course(struct store *store, const struct origin *origin, stru
         course.touch_share);
 }
 
-static void drop_orphaned_curves(struct store *store)
+static void drop_orphans(struct store *store)
 {
     store_run(store, "DELETE FROM curves WHERE kernel NOT IN (SELECT kernel FROM samples)", "");
+    store_run(store,
+              "DELETE FROM draws WHERE kernel NOT IN (SELECT kernel FROM samples UNION SELECT "
+              "kernel FROM runs)",
+              "");
 }
 
 bool history_forget(struct store *store, const char *program)
@@ -202,7 +231,7 @@ bool history_forget(struct store *store, const char *program)
         known = true;
     store_run(store, "DELETE FROM samples WHERE program = ?", "t", program);
     store_run(store, "DELETE FROM runs WHERE program = ?", "t", program);
-    drop_orphaned_curves(store);
+    drop_orphans(store);
     return known;
 }
 
@@ -232,6 +261,6 @@ void history_trim(struct store *store)
                                    "', used, rowid LIMIT (SELECT count(*) / 4 FROM %s))",
                                    tables[i], tables[i], tables[i]),
                       "");
-        drop_orphaned_curves(store);
+        drop_orphans(store);
     }
 }

@@ -2,6 +2,7 @@
 #include "model/cpu_power.h"
 
 #include "base/numeral.h"
+#include "model/line.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -33,21 +34,14 @@ bool cpu_power_parse(const char *text, struct cpu_power *power, struct error *er
 
 bool cpu_power_fit(cpu_samples samples, struct cpu_power *power, struct error *error)
 {
-    struct cpu_sample sum = { 0 };
-    double spread = 0, rise = 0;
-    vec_each (sample, samples) {
-        sum.cores += sample.cores;
-        sum.watts += sample.watts;
-    }
-    vec_each (sample, samples) {
-        double apart = sample.cores - sum.cores / samples.count;
-        spread += apart * apart;
-        rise += apart * sample.watts;
-    }
-    if (spread == 0)
+    struct line_sums sums = { 0 };
+    struct line line;
+    vec_each (sample, samples)
+        line_add(&sums, sample.cores, sample.watts, 1);
+    if (!line_fit(&sums, &line))
         return fail(error, "they need two different numbers of cores");
-    power->watts_per_core = rise / spread;
-    power->base_watts = (sum.watts - power->watts_per_core * sum.cores) / samples.count;
+    power->watts_per_core = line.slope;
+    power->base_watts = line.intercept;
     return true;
 }
 

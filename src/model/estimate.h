@@ -24,11 +24,18 @@ static inline struct cost cost_scaled(struct cost cost, struct scale scale)
     return (struct cost){ cost.fixed_s * scale.fixed, cost.variable_s * scale.variable };
 }
 
+/* What a GPU drew while it ran a kernel with so many warps at once. */
+struct power_sample {
+    double warps, watts, work_per_s;
+};
+typedef VEC(struct power_sample) power_samples;
+
 /* What earlier runs measured of one kernel on one processor. */
 struct experience {
     samples samples;
     struct curve curve; /* in the kernel's work; zeroed if there is none */
     int lanes;          /* that the curve is for */
+    power_samples draws; /* narrowest first */
 };
 
 /* The curve where it has been measured; beyond it the nearest sample, scaled as the predictor

@@ -16,6 +16,10 @@ struct goal {
     double cap_watts;
 };
 
+/* From a number, with or without its unit, whatever the locale. */
+bool goal_parse_cap(const char *text, struct goal *goal);
+const char *objective_name(enum objective objective);
+
 static inline double goal_cap_watts(struct goal goal)
 {
     return goal.capped ? goal.cap_watts : __builtin_inf();

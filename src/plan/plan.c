@@ -86,7 +86,7 @@ static void read_leg(struct arena *arena, struct json_file *file, const struct j
 {
     const struct json *device = json_expect(file, item, "device", JSON_STRING, true);
     double launches =
-        json_amount(file, json_expect(file, item, "launches", JSON_NUMBER, false), INFINITY);
+        json_member_amount(file, item, "launches", INFINITY);
     double before = route->legs.count ? route->legs.items[route->legs.count - 1].end : 0;
     if (device)
         vec_push(arena, &route->legs, (struct leg){ device->string, before + launches });
@@ -99,9 +99,9 @@ static void read_route(struct arena *arena, struct json_file *file, const struct
     const struct json *legs = json_expect(file, item, "legs", JSON_ARRAY, false);
     struct route route = {
         .least_work =
-            json_amount(file, json_expect(file, item, "least_work", JSON_NUMBER, false), 0),
+            json_member_amount(file, item, "least_work", 0),
         .most_work =
-            json_amount(file, json_expect(file, item, "most_work", JSON_NUMBER, false), INFINITY),
+            json_member_amount(file, item, "most_work", INFINITY),
     };
     if (!legs ||
         json_member(item, "device")) /* a device that the user has added outranks the legs */

@@ -15,9 +15,6 @@ static const double SAVINGS_AHEAD = 1;
 static const double WHEN_FORESEEN = 0.5;
 /* When it is only hinted at, they count in full, but none are assumed beyond the hint. */
 static const double WHEN_HINTED = 1;
-/* A run may be cut far shorter than earlier ones. So a promise is believed only up to this many
- * times the savings that this run has shown: 10 ms of them can start a GPU. */
-static const double CREDIT = 40;
 /* Copies are not in a promise, so one that no launch has yet weighed must be this much larger. */
 static const double AHEAD_MARGIN = 2;
 
@@ -62,7 +59,7 @@ static double promise(const struct policy_launch *launch, int place)
 static double credit(const struct policy_run *run, const struct policy_launch *launch, int place)
 {
     double saving_s = launch->options[HOST].run_s - launch->options[place].run_s;
-    return CREDIT * (run->forgone_s[place] + (launch->measured ? MAX(0, saving_s) : 0));
+    return POLICY_CREDIT * (run->forgone_s[place] + (launch->measured ? MAX(0, saving_s) : 0));
 }
 
 static double score(const struct policy_launch *launch, int place, double promised_s)
@@ -100,7 +97,7 @@ bool policy_starts_ahead(const struct policy_run *run, const struct policy_launc
     double others_s = run->promised_s[place] - launch->kernel->promised_s[place];
     double shown_s = launch->kernel->host_s + launch->options[HOST].run_s;
     return launch->foreseen && option->possible && option->startup_s > 0 &&
-           MIN(others_s / AHEAD_MARGIN, CREDIT * shown_s) >= option->startup_s;
+           MIN(others_s / AHEAD_MARGIN, POLICY_CREDIT * shown_s) >= option->startup_s;
 }
 
 /* Running once in `place` instead of `usual`, and bringing back what it writes. */
@@ -139,7 +136,7 @@ struct policy_choice policy_choose(const struct policy_run *run, const struct po
     }
     for (int place = 0; place < MOST_PLACES && choice.place == choice.wanted; place++) {
         double untried_s = launch->kernel->untried_s[place];
-        if (place != choice.place && options[place].possible && options[place].startup_s == 0 &&
+        if (place != choice.place && options[place].possible && !options[place].hopeless && options[place].startup_s == 0 &&
             untried_s >= LEAST_TRIAL_INTERVAL_S &&
             untried_s * TRIAL_SHARE >= trial_cost(launch, place, choice.place)) {
             choice.place = place;

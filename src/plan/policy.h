@@ -10,6 +10,10 @@
 #pragma once
 #include "plan/coherence.h"
 
+/* A run may be cut far shorter than earlier ones. So a promise is believed only up to this many
+ * times the savings that this run has shown: 10 ms of them can start a GPU. */
+enum { POLICY_CREDIT = 40 };
+
 /* The state that the policy keeps. All of it starts zeroed. */
 struct policy_buffer {
     double lean_s[MOST_PLACES];
@@ -37,6 +41,7 @@ struct policy_use {
 
 struct policy_option {
     bool possible;
+    bool hopeless;    /* it is known to be slower, so it is never tried just to see */
     double run_s;     /* with its data in place */
     double startup_s; /* 0 once the device has been told to start */
     double wait_s;    /* until it could begin, for starting and compiling */

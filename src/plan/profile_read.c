@@ -13,13 +13,6 @@ struct reading {
     bool deferred; /* launches came before them, and need a second pass */
 };
 
-static double amount(struct reading *r, const struct json *object, const char *key, bool required,
-                     double otherwise)
-{
-    return json_amount(&r->file, json_expect(&r->file, object, key, JSON_NUMBER, required),
-                       otherwise);
-}
-
 /* The number of a name that must have been declared, or -1. */
 static int declared(struct reading *r, const struct names *names, const char *what,
                     const struct json *at, const char *name)
@@ -61,11 +54,11 @@ static void read_declarations(struct reading *r, const struct json *root)
         if (name)
             profile_add_device(
                 profile, name,
-                (struct profile_device){ .watts = amount(r, item, "watts", false, ABSENT),
-                                         .idle_watts = amount(r, item, "idle_watts", false, 0),
-                                         .startup_s = amount(r, item, "startup_s", false, 0),
+                (struct profile_device){ .watts = json_member_amount(&r->file, item, "watts", ABSENT),
+                                         .idle_watts = json_member_amount(&r->file, item, "idle_watts", 0),
+                                         .startup_s = json_member_amount(&r->file, item, "startup_s", 0),
                                          .memory_bytes =
-                                             amount(r, item, "memory_bytes", false, ABSENT) });
+                                             json_member_amount(&r->file, item, "memory_bytes", ABSENT) });
     }
     json_each (item, buffers) {
         const char *name = new_name(r, item, &profile->buffer_names, "buffer");
@@ -74,7 +67,7 @@ static void read_declarations(struct reading *r, const struct json *root)
         int home = named_device(r, item, "home", false);
         names_add(&profile->arena, &profile->buffer_names, name);
         vec_push(&profile->arena, &profile->buffers,
-                 (struct profile_buffer){ amount(r, item, "bytes", true, 0), MAX(home, 0) });
+                 (struct profile_buffer){ json_member_amount(&r->file, item, "bytes", JSON_REQUIRED), MAX(home, 0) });
     }
 }
 
@@ -91,14 +84,14 @@ static void read_links(struct reading *r, const struct json *root)
         if (from == to || copies_has(given[from], to))
             json_refuse(&r->file, item, "the link from \"%s\" to \"%s\" %s", names[from], names[to],
                         from == to ? "goes nowhere" : "is given twice");
-        double rate = amount(r, item, "bytes_per_s", false, ABSENT);
+        double rate = json_member_amount(&r->file, item, "bytes_per_s", ABSENT);
         if (rate != ABSENT && rate < 1e-30)
             json_refuse(&r->file, item,
                         "\"bytes_per_s\" must be above 0; leave it out for latency alone");
         given[from] |= copies_only(to);
         profile->links[from][to] =
-            (struct profile_link){ amount(r, item, "latency_s", rate == ABSENT, 0), MAX(rate, 0),
-                                   amount(r, item, "watts", false, 0) };
+            (struct profile_link){ json_member_amount(&r->file, item, "latency_s", rate == ABSENT ? JSON_REQUIRED : 0), MAX(rate, 0),
+                                   json_member_amount(&r->file, item, "watts", 0) };
     }
     for (int from = 0; from < device_count(profile); from++)
         for (int to = 0; to < device_count(profile); to++)
@@ -139,7 +132,7 @@ static void read_launch(const struct json *root, const struct json *item, void *
         json_refuse(&r->file, item, "there are more than %d launches", MOST_LAUNCHES);
     if (!kernel || !seconds || r->file.failed)
         return;
-    profile_add_launch(profile, kernel->string)->work = amount(r, item, "work", false, 0);
+    profile_add_launch(profile, kernel->string)->work = json_member_amount(&r->file, item, "work", 0);
     double *times = launch_seconds(profile, profile->launch_count - 1);
     bool runnable = false;
     json_each (time, seconds) {

@@ -8,18 +8,10 @@ enum { VERSION = 1, MOST_SAMPLES = 500 };
 /* With the reader's upper limit on amounts, this keeps every product finite. */
 static const double SMALLEST = 1e-30, HIGHEST_EXPONENT = 2;
 
-static double amount(struct json_file *file, const struct json *object, const char *key,
-                     double otherwise)
-{
-    const struct json *value = json_expect(file, object, key, JSON_NUMBER, isnan(otherwise));
-    return json_amount(file, value, isnan(otherwise) ? 1 : otherwise);
-}
-#define REQUIRED NAN
-
 static double positive(struct json_file *file, const struct json *object, const char *key,
                        double otherwise)
 {
-    double value = amount(file, object, key, otherwise);
+    double value = json_member_amount(file, object, key, otherwise);
     if (value < SMALLEST)
         json_refuse(file, json_member(object, key), "\"%s\" must be above 0", key);
     return value;
@@ -27,7 +19,7 @@ static double positive(struct json_file *file, const struct json *object, const 
 
 static int count(struct json_file *file, const struct json *object, const char *key)
 {
-    double value = amount(file, object, key, REQUIRED);
+    double value = json_member_amount(file, object, key, JSON_REQUIRED);
     if (value >= 1 && value <= MOST_CONFIGURATIONS && value == floor(value))
         return (int)value;
     json_refuse(file, json_member(object, key),
@@ -66,15 +58,15 @@ static void read_cpu(struct arena *arena, struct json_file *file, const struct j
     cpu_samples samples = { 0 };
     struct error error;
     model->cpu.cores = count(file, cpu, "cores");
-    model->cpu.seconds_per_item = positive(file, cpu, "seconds_per_item", REQUIRED);
-    power->idle_watts = amount(file, cpu, "idle_watts", 0);
+    model->cpu.seconds_per_item = positive(file, cpu, "seconds_per_item", JSON_REQUIRED);
+    power->idle_watts = json_member_amount(file, cpu, "idle_watts", 0);
     json_each (sample, list)
         vec_push(arena, &samples,
                  (struct cpu_sample){ count(file, sample, "cores"),
-                                      positive(file, sample, "watts", REQUIRED) });
+                                      positive(file, sample, "watts", JSON_REQUIRED) });
     if (!list) {
-        power->base_watts = amount(file, cpu, "base_watts", REQUIRED);
-        power->watts_per_core = amount(file, cpu, "watts_per_core", REQUIRED);
+        power->base_watts = json_member_amount(file, cpu, "base_watts", JSON_REQUIRED);
+        power->watts_per_core = json_member_amount(file, cpu, "watts_per_core", JSON_REQUIRED);
         return;
     }
     refuse_both(file, cpu, "base_watts watts_per_core");
@@ -88,7 +80,7 @@ static struct gpu_sample gpu_sample(struct json_file *file, const struct json *s
                                     const char *key)
 {
     return (struct gpu_sample){ count(file, sample, "blocks"), count(file, sample, "warps"),
-                                positive(file, sample, key, REQUIRED) };
+                                positive(file, sample, key, JSON_REQUIRED) };
 }
 
 /* Being linear in each variable, the law is least at a corner. */
@@ -101,6 +93,20 @@ static bool is_never_negative(const struct map_model *model)
     return true;
 }
 
+/* Coefficients are those of Lenzi's law unless the model says otherwise. */
+static bool is_total_law(struct json_file *file, const struct json *gpu, bool sampled)
+{
+    const struct json *law = json_expect(file, gpu, "law", JSON_STRING, false);
+    bool total = law ? same(law->string, "total") : sampled;
+    if (law && !total && !same(law->string, "sqrt"))
+        json_refuse(file, law, "\"law\" must be \"total\" or \"sqrt\"");
+    json_each (member, gpu)
+        if (total && !sampled && member->kind != JSON_NULL &&
+            among(member->key, "watts_per_block watts_per_warp"))
+            json_refuse(file, member, "the total law has no \"%s\"", member->key);
+    return total;
+}
+
 static void read_gpu_power(struct json_file *file, const struct json *gpu, gpu_samples watts,
                            struct map_model *model)
 {
@@ -108,7 +114,12 @@ static void read_gpu_power(struct json_file *file, const struct json *gpu, gpu_s
     const struct json *list = json_member(gpu, "samples");
     const struct json *one = json_expect(file, gpu, "one_sample", JSON_OBJECT, false);
     struct error error;
-    power->warp_exponent = positive(file, gpu, "warp_exponent", 0.5);
+    power->total = is_total_law(file, gpu, watts.count > 0);
+    power->warp_exponent = power->total ? TOTAL_EXPONENT : ROOT_EXPONENT;
+    if (json_member(gpu, "warp_exponent"))
+        power->warp_exponent = positive(file, gpu, "warp_exponent", JSON_REQUIRED);
+    else if (power->total && watts.count && !one) /* a reference's own would not carry over */
+        power->warp_exponent = 0;
     if (power->warp_exponent > HIGHEST_EXPONENT)
         json_refuse(file, json_member(gpu, "warp_exponent"), "\"warp_exponent\" is above %g",
                     HIGHEST_EXPONENT);
@@ -117,12 +128,12 @@ static void read_gpu_power(struct json_file *file, const struct json *gpu, gpu_s
         if (!file->failed && !gpu_power_fit(watts, power, &error))
             json_refuse(file, list, "cannot fit the gpu's samples: %s", error.message);
     } else {
-        power->base_watts = amount(file, gpu, "base_watts", REQUIRED);
-        power->watts_per_block = amount(file, gpu, "watts_per_block", 0);
-        power->watts_per_warp = amount(file, gpu, "watts_per_warp", 0);
-        power->watts_per_warp_block = amount(file, gpu, "watts_per_warp_block", 0);
+        power->base_watts = json_member_amount(file, gpu, "base_watts", JSON_REQUIRED);
+        power->watts_per_block = json_member_amount(file, gpu, "watts_per_block", 0);
+        power->watts_per_warp = json_member_amount(file, gpu, "watts_per_warp", 0);
+        power->watts_per_warp_block = json_member_amount(file, gpu, "watts_per_warp_block", 0);
     }
-    power->alpha = amount(file, gpu, "alpha", 1);
+    power->alpha = json_member_amount(file, gpu, "alpha", 1);
     if (one) {
         refuse_both(file, gpu, "alpha");
         if (!gpu_power_scale(gpu_sample(file, one, "watts"), power, &error))
@@ -140,7 +151,7 @@ static void read_gpu(struct arena *arena, struct json_file *file, const struct j
     gpu_samples watts = { 0 }, rates = { 0 };
     model->gpu.blocks = count(file, gpu, "blocks");
     model->gpu.warps = count(file, gpu, "warps");
-    model->gpu.idle_watts = amount(file, gpu, "idle_watts", 0);
+    model->gpu.idle_watts = json_member_amount(file, gpu, "idle_watts", 0);
     json_each (sample, list) {
         if (json_member(sample, "items_per_s"))
             vec_push(arena, &rates, gpu_sample(file, sample, "items_per_s"));
@@ -149,12 +160,13 @@ static void read_gpu(struct arena *arena, struct json_file *file, const struct j
     }
     read_gpu_power(file, gpu, watts, model);
     if (rates.count == 0) {
-        model->gpu.speed = (struct gpu_speed){ positive(file, gpu, "seconds_per_item", REQUIRED),
+        model->gpu.speed = (struct gpu_speed){ positive(file, gpu, "seconds_per_item", JSON_REQUIRED),
                                                positive(file, gpu, "saturation_warps", INFINITY),
-                                               positive(file, gpu, "most_items_per_s", INFINITY) };
+                                               positive(file, gpu, "most_items_per_s", INFINITY),
+          json_member_amount(file, gpu, "serial_seconds_per_item", 0) };
         return;
     }
-    refuse_both(file, gpu, "seconds_per_item saturation_warps most_items_per_s");
+    refuse_both(file, gpu, "seconds_per_item saturation_warps most_items_per_s serial_seconds_per_item");
     if (!file->failed)
         model->gpu.speed = gpu_speed_fit(rates);
 }
@@ -167,15 +179,15 @@ static void read_model(struct arena *arena, struct json_file *file, const struct
     const struct json *link = json_expect(file, root, "link", JSON_OBJECT, true);
     if (file->failed)
         return;
-    model->items = positive(file, root, "items", REQUIRED);
-    model->other_watts = amount(file, root, "other_watts", 0);
+    model->items = positive(file, root, "items", JSON_REQUIRED);
+    model->other_watts = json_member_amount(file, root, "other_watts", 0);
     read_cpu(arena, file, cpu, model);
     read_gpu(arena, file, gpu, model);
-    model->link.latency_s = amount(file, link, "latency_s", 0);
+    model->link.latency_s = json_member_amount(file, link, "latency_s", 0);
     model->link.bytes_per_s = positive(file, link, "bytes_per_s", INFINITY);
-    model->link.watts = amount(file, link, "watts", 0);
-    model->link.bytes_in = amount(file, link, "bytes_in", 0);
-    model->link.bytes_out = amount(file, link, "bytes_out", 0);
+    model->link.watts = json_member_amount(file, link, "watts", 0);
+    model->link.bytes_in = json_member_amount(file, link, "bytes_in", 0);
+    model->link.bytes_out = json_member_amount(file, link, "bytes_out", 0);
     if ((double)model->cpu.cores * model->gpu.blocks * model->gpu.warps > MOST_CONFIGURATIONS)
         json_refuse(file, gpu, "cores times blocks times warps is above %d", MOST_CONFIGURATIONS);
 }

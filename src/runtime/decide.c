@@ -2,7 +2,9 @@
 #include "runtime/decide.h"
 
 #include "runtime/load.h"
+#include "runtime/pairing.h"
 #include "runtime/past.h"
+#include "runtime/power.h"
 #include "runtime/price.h"
 
 #include <math.h>
@@ -33,7 +35,12 @@ static const double CRAWLING_S = 2e-3;
 enum {
     PROBE_SHARE = 64, /* a first slice is at most one part in this many */
     LEAST_ROUNDS = 4, /* iterations for each thread, below which a launch is not cut */
+    /* A core is as fast as this many of a GPU's threads at the very least. */
+    THREADS_FOR_A_CORE = 4,
 };
+/* A device that would only help the host starts for savings of this many times its start-up, if
+ * they are this share of the time. */
+static const double HELPER_MARGIN = 2, HELPER_SHARE = 0.2;
 
 static struct policy_run run;
 static struct policy_use uses[HM_RT_MAX_ROOTS];
@@ -54,7 +61,9 @@ static struct policy_option device_option(const struct loop *loop, const struct 
     double startup_s = processor->open_s + processor->close_s;
     double build_s = has_run_before(loop, place) ? CACHED_BUILD_S : BUILD_S;
     return (struct policy_option){
-        .possible = device != FAILED && kernel != FAILED,
+        .possible = device != FAILED && kernel != FAILED && places[place].allowed,
+        .hopeless = processor->predictor.kind == PROCESSOR_GPU &&
+                    survey->demand.device_width <= THREADS_FOR_A_CORE * threads,
         .run_s = timing_on_device(loop, place, &survey->demand, threads, copying.awaited) +
                  copying.seconds,
         .startup_s = device == NOT_BEGUN ? startup_s : 0,
@@ -110,10 +119,32 @@ static void look_ahead(const struct loop *loop, double work)
     question.touch_share = isnan(outlook.touch_share) ? seen : outlook.touch_share;
 }
 
-static void put_question(struct loop *loop, const struct survey *survey, int threads,
-                         struct tallied past, bool measured)
+/* Under another objective the policy still counts in seconds, but in those of the host alone. */
+static void weigh_question(const struct loop *loop, int threads)
 {
-    double host_s = timing_on_host(loop, &survey->demand, threads), work = survey->demand.work;
+    /* An open card goes on drawing more, for about as long as other code has run so far. */
+    double others_s = MAX(0, clock_seconds() - runtime.began_s - loop->host_s);
+    for (int place = HOST + 1; place < place_count; place++) {
+        struct policy_option *option = &question.options[place];
+        double waiting = power_waiting_weight(loop->objective, place, threads);
+        option->run_s *= power_weight(loop, copies_only(place), threads);
+        option->wait_s *= waiting;
+        if (option->startup_s > 0)
+            option->startup_s = waiting * option->startup_s +
+                                others_s * MAX(power_surcharge(loop->objective, place, threads), 0);
+        for (struct policy_use *use = uses; use < uses + question.use_count; use++) {
+            use->fetch_s[place] *= waiting;
+            use->up_s[place] *= waiting;
+            use->down_s[place] *= waiting;
+            use->touched_s[place] *= waiting;
+        }
+    }
+}
+
+static void put_question(struct loop *loop, const struct survey *survey, int threads, bool measured,
+                         struct tallied past)
+{
+    double host_s = timing_on_host(loop, &survey->demand, threads);
     question = (struct policy_launch){
         .kernel = &loop->policy,
         .uses = uses,
@@ -123,11 +154,15 @@ static void put_question(struct loop *loop, const struct survey *survey, int thr
     };
     for (int place = HOST + 1; place < place_count; place++)
         question.options[place] = device_option(loop, survey, place, threads);
-    look_ahead(loop, work);
-    /* What ran on the host since the last decision counts as so many launches like this one, but
-     * never as more time than it took. */
-    double times = MIN(past.work / MAX(work, 1), past.seconds / host_s);
-    policy_learn(&run, &question, HOST, MIN(times, past.launches));
+    look_ahead(loop, survey->demand.work);
+}
+
+/* What ran on the host since the last decision counts as so many launches like this one, but never
+ * as more time than it took. */
+static double launches_like(struct tallied past, double work)
+{
+    double times = MIN(past.work / MAX(work, 1), past.seconds / question.options[HOST].run_s);
+    return MIN(times, past.launches);
 }
 
 static bool has_repeated_before(const struct loop *loop)
@@ -138,18 +173,26 @@ static bool has_repeated_before(const struct loop *loop)
     return false;
 }
 
-/* Kernels that come round again will probably want the device too. */
-static void start_device(int place)
+/* Kernels that come round again will probably want the device too, and so may the next few in the
+ * source. Those are compiled while the device starts, and so hold nothing up. */
+static void start_device(const struct loop *current, int place)
 {
+    enum { LOOPS_AHEAD = 3 };
+    int ahead = LOOPS_AHEAD;
     place_start(place);
     for (struct loop *loop = loops_first(); loop; loop = loop->next)
         if (loop->kernel && (loop->repeats || has_repeated_before(loop)))
             loop_build(loop, place, loop->variant);
+    for (struct loop *loop = current->next; loop && ahead > 0; loop = loop->next)
+        if (loop->kernel && loop->kernel->shape && PEEK(loop->first_work) == 0) {
+            loop_build(loop, place, loop->variant);
+            ahead--;
+        }
 }
 
 /* A run that begins as an earlier one did will probably come to the same loops, and the device can
  * start while the host is still filling arrays. */
-static void start_ahead(int threads)
+static void start_ahead(const struct loop *current, int threads)
 {
     static bool foreseen;
     for (struct loop *loop = loops_first(); loop && question.foreseen && !foreseen;
@@ -159,7 +202,7 @@ static void start_ahead(int threads)
     foreseen |= question.foreseen;
     for (int place = HOST + 1; place < place_count; place++)
         if (policy_starts_ahead(&run, &question, place))
-            start_device(place);
+            start_device(current, place);
 }
 
 static long choose_slice(const struct loop *loop, const struct hm_rt_launch *launch,
@@ -207,6 +250,26 @@ static bool is_worth_waiting_for(const struct loop *loop, struct policy_choice c
     return (hinders && host_s < CRAWLING_S) || ((known || hinders) && share <= PATIENT_SHARE);
 }
 
+/* Gets devices ready that would lose to the host, but gain beside it. Returns the last, or HOST. */
+static int engage_helpers(struct loop *loop, const struct pairing *offer, double times)
+{
+    static double forgone_s;
+    int helper = HOST;
+    if (offer->gain_s < HELPER_SHARE * question.options[HOST].run_s)
+        return HOST;
+    forgone_s += times * offer->gain_s;
+    double ahead_s = offer->gain_s * (1 + MIN(question.ahead, POLICY_CREDIT * forgone_s / offer->gain_s));
+    for (int place = HOST + 1; place < place_count; place++) {
+        if (!copies_has(offer->sides, place) || question.options[place].wait_s == 0)
+            continue;
+        helper = place;
+        if (question.measured &&
+            forgone_s + ahead_s >= HELPER_MARGIN * question.options[place].startup_s)
+            loop_build(loop, place, loop->variant);
+    }
+    return helper;
+}
+
 struct decision decide(struct loop *loop, const struct hm_rt_launch *launch,
                        const struct survey *survey, int threads)
 {
@@ -218,21 +281,37 @@ struct decision decide(struct loop *loop, const struct hm_rt_launch *launch,
         countdown_update(&loop->countdown, loop->work);
     loop->variant = survey->variant;
     bool sliceable = can_slice(launch, threads);
-    put_question(loop, survey, threads, past,
+    put_question(loop, survey, threads,
                  is_measured(loop, sliceable) ||
-                     (!sliceable && is_surely_long(loop, survey, threads)));
+                     (!sliceable && is_surely_long(loop, survey, threads)),
+                 past);
+    struct pairing ready = { 0 }, ideal = { 0 };
+    if (sliceable && tandem_is_possible(launch)) {
+        ready = pairing_offer(loop, &question, &survey->demand, threads, true);
+        ideal = ready.sides ? ready : pairing_offer(loop, &question, &survey->demand, threads, false);
+    }
+    if (loop->objective != OBJECTIVE_TIME)
+        weigh_question(loop, threads);
+    double times = launches_like(past, survey->demand.work);
+    policy_learn(&run, &question, HOST, times);
 
     struct policy_choice choice = policy_choose(&run, &question);
     if (choice.start || (places[choice.wanted].progress != NOT_BEGUN &&
                          (loop->repeats || choice.saving_s + choice.promised_s > BUILD_WORTH_S)))
         loop_build(loop, choice.wanted, survey->variant);
     if (choice.start)
-        start_device(choice.wanted);
+        start_device(loop, choice.wanted);
     else
-        start_ahead(threads);
+        start_ahead(loop, threads);
 
+    struct policy_choice hope = choice;
+    int helper = choice.wanted == HOST ? engage_helpers(loop, &ideal, times) : HOST;
+    if (helper != HOST)
+        hope = (struct policy_choice){ .wanted = helper, .saving_s = ideal.gain_s };
     struct decision decision = { .place = choice.place,
-                                 .slice = choose_slice(loop, launch, choice, threads) };
+                                 .slice = choose_slice(loop, launch, hope, threads) };
+    if (question.measured && !choice.trial)
+        decision.pairing = ready;
     bool waits = question.options[choice.place].wait_s > 0;
     if (is_worth_waiting_for(loop, choice, threads))
         decision.place = choice.wanted;
@@ -243,7 +322,7 @@ struct decision decide(struct loop *loop, const struct hm_rt_launch *launch,
         decision.slice = 0;
     loop->timings[choice.place].on_trial |= choice.trial;
     decision.timed = choice.trial;
-    decision.settled = decision.place == HOST && !decision.slice && !choice.trial;
+    decision.settled = decision.place == HOST && !decision.slice && !choice.trial && !ready.sides;
     return decision;
 }
 

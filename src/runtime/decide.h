@@ -1,13 +1,13 @@
 /* Automatic mode: putting a launch to the policy, and telling it what happened. Needs the lock. */
 #pragma once
-#include "runtime/loop.h"
-#include "runtime/survey.h"
+#include "runtime/tandem.h"
 
 struct decision {
     int place;
     long slice;   /* for the host: how many iterations to run before asking again; 0 for all */
     bool settled; /* for the host: launches like this one need not ask for a while */
     bool timed;   /* for a device: even if that is not due */
+    struct pairing pairing; /* if it has sides, they are tried first */
 };
 
 /* Starts devices and builds as they are earned. */

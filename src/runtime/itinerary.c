@@ -20,6 +20,9 @@ const char *program_identity(struct arena *arena)
     file_read("/proc/self/cmdline", &words, &ignored);
     size_t name_bytes = strlen(text_string(&words)); /* the same program has many names */
     text_append(&facts, text_string(&words) + name_bytes, words.length - name_bytes);
+    const struct goal *goal = &runtime.settings.goal; /* each has a plan of its own */
+    if (goal->objective != OBJECTIVE_TIME || goal->capped)
+        text_format(&facts, " %s %ld", objective_name(goal->objective), (long)goal->cap_watts);
     return arena_format(arena, "%016" PRIx64, hash_bytes(facts.data, facts.length));
 }
 
@@ -74,7 +77,7 @@ void itinerary_attach(struct loop *loop)
     loop->route = &plan->routes.items[kernel];
     vec_each (leg, loop->route->legs) {
         int place = place_named(leg.device);
-        if (place > HOST && runtime.offloads)
+        if (place > HOST && runtime.offloads && places[place].allowed)
             loop_build(loop, place, HM_RT_SPREAD);
     }
 }
@@ -83,5 +86,5 @@ int itinerary_next(struct loop *loop, double work)
 {
     int leg = loop->route ? route_leg(loop->route, atomic_fetch_add(&loop->routed, 1), work) : -1;
     int place = leg < 0 ? UNPLANNED : place_named(loop->route->legs.items[leg].device);
-    return place > HOST && places[place].progress == FAILED ? UNPLANNED : place;
+    return place > HOST && (places[place].progress == FAILED || !places[place].allowed) ? UNPLANNED : place;
 }

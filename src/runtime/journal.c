@@ -4,6 +4,8 @@
 #include "base/file.h"
 #include "plan/profile.h"
 #include "runtime/itinerary.h"
+#include "runtime/past.h"
+#include "runtime/power.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -95,14 +97,15 @@ static double probe(int place, size_t bytes, bool up)
     char *data = must_allocate(bytes);
     bool pinned =
         buffer && bytes == PROBE_BYTES && place_pin(place, data, bytes); /* as blocks are */
+    enum copy_manner manner = pinned ? COPY_PINNED : COPY_PAGEABLE;
     double least_s = 0;
     struct error ignored;
     for (int i = 0; buffer && i < PROBES; i++) {
         double began_s = clock_seconds();
         if (up)
-            place_upload(place, buffer, 0, data, bytes, pinned, &ignored);
+            place_upload(place, buffer, 0, data, bytes, manner, &ignored);
         else
-            place_download(place, data, buffer, 0, bytes, pinned);
+            place_download(place, data, buffer, 0, bytes, manner);
         least_s = i ? MIN(least_s, clock_seconds() - began_s) : clock_seconds() - began_s;
     }
     if (pinned)
@@ -150,6 +153,39 @@ static void declare_devices(struct conversion *c)
                 profile_link_through_host(profile, device, other);
         }
         c->devices[place] = device;
+    }
+}
+
+/* A profile has one figure for a device, so its kernels count by the time that they took. */
+static double mean_watts(int place)
+{
+    double joules = 0, seconds = 0;
+    for (const struct loop *loop = loops_first(); loop; loop = loop->next) {
+        const struct timing_state *timing = &loop->timings[place];
+        double loop_s = loop->work * timing->timed_s / MAX(timing->timed_work, 1) + 1e-9;
+        joules += loop_s * power_of_launch(loop, place);
+        seconds += loop_s;
+    }
+    return joules / seconds;
+}
+
+/* A thread that waits for a device spins, and the profile counts a link's watts beyond idle ones. */
+static void declare_power(struct conversion *c)
+{
+    struct profile *profile = c->profile;
+    past_recall_now();
+    struct cpu_power line = power_of_host();
+    profile->devices[HOST].watts = rounded(cpu_watts(&line, power_team()));
+    profile->devices[HOST].idle_watts = rounded(cpu_watts(&line, 1));
+    for (int place = HOST + 1; place < place_count; place++) {
+        const struct card_power *card = &place_processor(place)->card_power;
+        int device = c->devices[place];
+        if (device == HOST)
+            continue;
+        profile->devices[device].watts = rounded(mean_watts(place));
+        profile->devices[device].idle_watts = rounded(card->idle_watts);
+        profile->links[HOST][device].watts = profile->links[device][HOST].watts =
+            rounded(MAX(card->copy_watts - card->idle_watts, 0));
     }
 }
 
@@ -211,6 +247,7 @@ bool journal_save(const char *path, bool partial, struct error *error)
     c.profile->program = program_identity(&c.profile->arena);
     c.profile->partial = partial;
     declare_devices(&c);
+    declare_power(&c);
     declare_buffers(&c);
     bool saved = file_save(path, write_profile, &c, error);
     profile_free(c.profile);

@@ -2,6 +2,7 @@
 #include "runtime/launch.h"
 
 #include "runtime/decide.h"
+#include "runtime/gauge.h"
 #include "runtime/itinerary.h"
 #include "runtime/load.h"
 #include "runtime/module.h"
@@ -85,10 +86,10 @@ double launch_work(const struct hm_rt_launch *launch, long iterations)
     return shape.work;
 }
 
-/* In one copy each, rather than fault by fault from every thread. */
-static void fetch_for_host(const struct region *regions, int count)
+void launch_fetch(const struct survey *survey, const struct hm_rt_kernel *kernel)
 {
-    for (const struct region *region = regions; region < regions + count; region++)
+    const struct region *regions = survey->regions;
+    for (const struct region *region = regions; region < regions + kernel->root_count; region++)
         if (region->block)
             residence_fetch(region->block, region_start(region), region_end(region),
                             region->writes);
@@ -107,6 +108,7 @@ struct placement {
     struct decision decision;
     struct build *awaited; /* nothing has been done yet, for want of this */
     struct outcome outcome;
+    bool in_tandem;
 };
 
 /* Returns whether the launch has been dealt with; if not, it is the host's. */
@@ -120,8 +122,10 @@ static bool try_device(struct hm_rt_launch *launch, struct loop *loop, const str
         placed->awaited = build;
         return true;
     }
-    bool timed = placed->decision.timed || timing_is_due(loop, build->place, &survey->demand);
-    if (progress == READY && offload(launch, survey, build, timed, &placed->outcome, &error)) {
+    bool timed = (progress == READY && gauge_prepare(loop, build->place)) ||
+                 placed->decision.timed || timing_is_due(loop, build->place, &survey->demand);
+    if (progress == READY && offload(launch, survey, build, timed ? OFFLOAD_TIMED : OFFLOAD_QUEUED,
+                                     &placed->outcome, &error)) {
         record_launch(loop, survey, build->place, survey->demand.work, placed->outcome.whole_s);
         timing_observe(loop, build->place, &survey->demand, timed ? placed->outcome.seconds : 0);
         return true;
@@ -170,6 +174,16 @@ static void charge_following(struct loop *loop, double allowed_s, bool succeeded
         loop->last_following_s = (succeeded ? 1 : 2) * survey.following_s;
 }
 
+static struct pairing forced_pairing(const struct hm_rt_launch *launch, int place)
+{
+    struct pairing pairing = { 0 };
+    if (runtime.settings.share > 0 && tandem_is_possible(launch)) {
+        pairing.sides = copies_only(HOST) | copies_only(place);
+        pairing.shares[place] = runtime.settings.share;
+    }
+    return pairing;
+}
+
 static struct placement place_locked(struct hm_rt_launch *launch, struct loop *loop, int given)
 {
     struct placement placed = { .decision = { .place = given } };
@@ -184,19 +198,28 @@ static struct placement place_locked(struct hm_rt_launch *launch, struct loop *l
     } else {
         if (given == UNPLANNED)
             *decision = decide(loop, launch, &survey, host_threads(launch));
+        else
+            decision->pairing = forced_pairing(launch, given);
         if (runtime.settings.record)
             *decision = (struct decision){ .place = decision->place, .timed = true };
         record_prepare(&survey, launch->kernel);
-        loop->wanted_away = decision->place != HOST || decision->slice;
+        loop->wanted_away = decision->place != HOST || decision->slice || decision->pairing.sides;
         if (launch->company == COMPANY_AHEAD && loop->wanted_away)
             *decision = (struct decision){ .place = HOST }; /* its team will meet next time */
+        placed.in_tandem = decision->pairing.sides &&
+                           tandem_begin(launch, loop, decision->pairing, host_threads(launch));
+        loop->tandem.running &= placed.in_tandem;
+        if (placed.in_tandem && given == UNPLANNED)
+            decide_observe(copies_source(decision->pairing.sides & ~copies_only(HOST)));
+        if (placed.in_tandem)
+            return placed;
         if (decision->place != HOST && try_device(launch, loop, &survey, &placed)) {
             if (given == UNPLANNED && !placed.awaited)
                 decide_observe(decision->place);
             return placed;
         }
         *decision = decision->place == HOST ? *decision : stay;
-        fetch_for_host(survey.regions, launch->kernel->root_count);
+        launch_fetch(&survey, launch->kernel);
     }
     charge_following(loop, allowed_s, surveyed);
     announce(launch, loop, &survey.demand, *decision);
@@ -238,6 +261,8 @@ static int place_rest(struct hm_rt_launch *launch, struct loop *loop, int given)
         require_named_devices();
     POKE(busy_s, PEEK(busy_s) + clock_seconds() - began_s);
 
+    if (placed.in_tandem)
+        return tandem_step(launch, loop);
     if (placed.decision.place != HOST) {
         int next = take_outcome(launch, &placed.outcome, placed.decision.place);
         free(placed.outcome.results);
@@ -336,6 +361,8 @@ int launch_step(struct hm_rt_launch *launch, struct loop *loop)
 {
     if (launch->stage == STAGE_TIMING)
         return resume(launch, loop);
+    if (launch->stage == STAGE_TANDEM)
+        return tandem_step(launch, loop);
     if (launch->stage != STAGE_NEW) {
         verify_compare(launch, launch->stage - STAGE_VERIFYING);
         return HM_RT_DONE;

@@ -1,6 +1,7 @@
 /* One thread's steps through a launch. Each returns what the stub does next. */
 #pragma once
 #include "runtime/loop.h"
+#include "runtime/survey.h"
 
 /* Who else is in a launch. */
 enum company {
@@ -12,6 +13,7 @@ enum company {
 enum stage {
     STAGE_NEW,
     STAGE_TIMING,
+    STAGE_TANDEM,
     STAGE_VERIFYING, /* plus the place */
 };
 
@@ -20,3 +22,6 @@ int launch_step(struct hm_rt_launch *launch, struct loop *loop);
 int launch_on_host(struct hm_rt_launch *launch);
 /* Of its next so many iterations. */
 double launch_work(const struct hm_rt_launch *launch, long iterations);
+/* Brings home what the host is about to use: in one copy each, rather than fault by fault from every
+ * thread. Needs the lock. */
+void launch_fetch(const struct survey *survey, const struct hm_rt_kernel *kernel);

@@ -3,6 +3,7 @@
 #include "runtime/load.h"
 
 #include "base/file.h"
+#include "base/process.h"
 #include "runtime/loop.h"
 
 #include <ctype.h>
@@ -68,14 +69,6 @@ static double busy_seconds(void)
     return ticks / (double)sysconf(_SC_CLK_TCK);
 }
 
-static double used_seconds(int who)
-{
-    struct rusage used = { 0 };
-    getrusage((__rusage_who_t)who, &used);
-    return (double)(used.ru_utime.tv_sec + used.ru_stime.tv_sec) +
-           1e-6 * (double)(used.ru_utime.tv_usec + used.ru_stime.tv_usec);
-}
-
 static void hasten_trials(int place)
 {
     for (struct loop *loop = loops_first(); loop; loop = loop->next)
@@ -84,7 +77,7 @@ static void hasten_trials(int place)
 
 static void look_at_cores(double now_s)
 {
-    double others_s = busy_seconds() - used_seconds(RUSAGE_SELF) - used_seconds(RUSAGE_CHILDREN);
+    double others_s = busy_seconds() - core_seconds(RUSAGE_SELF) - core_seconds(RUSAGE_CHILDREN);
     double interval_s = cores.looker == getpid() ? now_s - cores.looked_s : 0;
     double taken = interval_s > 0 ? (others_s - cores.others_s) / interval_s : 0;
     if (cores.taken >= NOTABLE_CORES && taken < NOTABLE_CORES)

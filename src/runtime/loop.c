@@ -4,6 +4,7 @@
 #include "runtime/heap.h"
 #include "runtime/itinerary.h"
 #include "runtime/module.h"
+#include "runtime/power.h"
 
 #include <math.h>
 
@@ -72,6 +73,26 @@ static void take_linked(struct hm_rt_kernel *kernel)
         kernel->hindrance = "the linker or the loader has put another function in a callee's place";
 }
 
+void loops_add(struct hm_rt_kernel *const *kernels, int count, bool maybe_loading)
+{
+    for (int i = 0; i < count; i++) {
+        struct loop *loop = *end = must_allocate(sizeof *loop);
+        take_linked(kernels[i]);
+        loop->kernel = kernels[i];
+        loop->hindrance = loop->kernel->hindrance ? must_copy(loop->kernel->hindrance) : NULL;
+        loop->name = must_copy(loop->kernel->name);
+        loop->identity = loop->kernel->identity;
+        loop->variant = HM_RT_SPREAD;
+        loop->objective = runtime.settings.goal.objective;
+        loop->maybe_loading = maybe_loading;
+        kernels[i]->state = loop;
+        end = &loop->next;
+    }
+    power_begin();
+    for (int i = 0; i < count; i++)
+        itinerary_attach(kernels[i]->state);
+}
+
 /* The loops of a file from a later release get no state, and so stay on the host. */
 EXPORT void hm_rt_unit_add(const struct hm_rt_unit *unit)
 {
@@ -80,19 +101,7 @@ EXPORT void hm_rt_unit_add(const struct hm_rt_unit *unit)
         return;
     bool found = segment_find(unit, &segment);
     runtime_lock();
-    for (int i = 0; i < unit->kernel_count; i++) {
-        struct loop *loop = *end = must_allocate(sizeof *loop);
-        take_linked(unit->kernels[i]);
-        loop->kernel = unit->kernels[i];
-        loop->hindrance = loop->kernel->hindrance ? must_copy(loop->kernel->hindrance) : NULL;
-        loop->name = must_copy(loop->kernel->name);
-        loop->identity = loop->kernel->identity;
-        loop->variant = HM_RT_SPREAD;
-        loop->maybe_loading = found && !segment.in_program;
-        unit->kernels[i]->state = loop;
-        end = &loop->next;
-        itinerary_attach(loop);
-    }
+    loops_add(unit->kernels, unit->kernel_count, found && !segment.in_program);
     if (found && runtime.tracks) {
         heap_adopt_code(segment.module_start, segment.module_end);
         statics_add(unit);

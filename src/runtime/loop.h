@@ -15,6 +15,16 @@ struct meetings {
     char after[64];
 };
 
+/* What launches in tandem have shown. */
+struct tandem_state {
+    bool running;               /* the last launch was one */
+    double shares[MOST_PLACES]; /* that it had */
+    struct correction moving[MOST_PLACES], overhead; /* seconds for a unit of work; for a launch */
+    double resting_until_work;
+    long launches;
+    double host_shares; /* summed over those */
+};
+
 struct loop {
     struct loop *next;                 /* in order of loading */
     const struct hm_rt_kernel *kernel; /* NULL once unloaded */
@@ -28,7 +38,9 @@ struct loop {
     struct build *builds[MOST_PLACES][HM_RT_VARIANTS];
     int variant;  /* that it last needed */
     bool repeats; /* it has been launched more than once */
+    enum objective objective;
     struct policy_kernel policy;
+    struct tandem_state tandem;
     struct timing_state timings[MOST_PLACES];
     struct sample announced; /* the launch that the tally is of */
     double host_s;           /* all that it has been seen to take there */
@@ -55,6 +67,8 @@ struct loop {
 
 /* These need the lock. */
 struct loop *loops_first(void);
+/* Gives each kernel its loop. `maybe_loading` if a library's constructor might launch them. */
+void loops_add(struct hm_rt_kernel *const *kernels, int count, bool maybe_loading);
 struct build *loop_build(struct loop *loop, int place, int variant);
 /* What it has done in this run so far. */
 struct course loop_course(const struct loop *loop);

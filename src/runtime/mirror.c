@@ -143,7 +143,7 @@ static struct mirror *send(struct range range, const struct region *regions, int
         size_t at = (size_t)(piece.low - range.low), bytes = (size_t)(piece.high - piece.low);
         if (mirror->current && (refresh(mirror->snapshot + at, piece.low, bytes) || stale))
             mirror->current = place_upload(place, mirror->buffer, mirror->offset + at,
-                                           mirror->snapshot + at, bytes, false, error);
+                                           mirror->snapshot + at, bytes, COPY_PAGEABLE, error);
     }
     return mirror->current ? mirror : NULL;
 }
@@ -197,7 +197,7 @@ void mirror_collect(struct mirror *mirror, struct piece piece)
         size_t bytes = MIN(sizeof fetched, (size_t)(piece.high - part.low));
         part.high = part.low + bytes;
         place_download(mirror->place, fetched, mirror->buffer,
-                       mirror->offset + (size_t)(part.low - mirror->low), bytes, false);
+                       mirror->offset + (size_t)(part.low - mirror->low), bytes, COPY_PAGEABLE);
         mirror_accept(mirror, part, fetched, true);
     }
 }
@@ -207,7 +207,7 @@ char *mirror_fetch(const struct mirror *mirror, struct piece piece)
     size_t bytes = (size_t)(piece.high - piece.low);
     char *fetched = must_resize(NULL, bytes);
     place_download(mirror->place, fetched, mirror->buffer,
-                   mirror->offset + (size_t)(piece.low - mirror->low), bytes, false);
+                   mirror->offset + (size_t)(piece.low - mirror->low), bytes, COPY_PAGEABLE);
     return fetched;
 }
 

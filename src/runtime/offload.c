@@ -1,7 +1,9 @@
 /* Sending data, launching, and collecting what cannot stay on the device. */
 #include "runtime/offload.h"
 
+#include "runtime/gauge.h"
 #include "runtime/mirror.h"
+#include "runtime/power.h"
 #include "runtime/residence.h"
 #include "runtime/scalar.h"
 #include "runtime/verify.h"
@@ -11,12 +13,13 @@
 /* Under the lock, and too large for the stacks that some programs give their threads. */
 static struct argument arguments[MOST_ARGUMENTS], roots[HM_RT_MAX_ROOTS];
 static struct mirror *mirrors[HM_RT_MAX_ROOTS];
+static bool wanted_back[HM_RT_MAX_ROOTS];
 
 /* Device memory that serves one launch after another. */
 static struct space {
     struct buffer *buffer;
     size_t bytes;
-} result_spaces[MOST_PLACES], scratch_spaces[MOST_PLACES];
+} result_spaces[MOST_PLACES], tandem_spaces[MOST_PLACES], scratch_spaces[MOST_PLACES];
 
 static struct buffer *provide(struct space *space, int place, size_t bytes, struct error *error)
 {
@@ -41,7 +44,7 @@ static struct argument pointer(struct buffer *buffer, long offset)
 
 /* A root that reaches nothing may still be tested, so it is null only if the host's is. */
 static bool send_roots(const struct hm_rt_kernel *kernel, const struct survey *survey, int place,
-                       struct buffer *stand_in, double *began_s, struct error *error)
+                       bool queued, struct buffer *stand_in, double *began_s, struct error *error)
 {
     for (int i = 0; i < kernel->root_count; i++) {
         const struct region *region = &survey->regions[i];
@@ -50,7 +53,7 @@ static bool send_roots(const struct hm_rt_kernel *kernel, const struct survey *s
         if (!region->block)
             continue;
         roots[i] = pointer(
-            residence_send(region->block, region_start(region), region_end(region), place, error),
+            residence_send(region->block, region_start(region), region_end(region), place, queued, error),
             MARGIN_BYTES + (region->origin - region->block->start));
         if (!roots[i].buffer)
             return false;
@@ -95,6 +98,34 @@ static void collect(struct hm_rt_launch *launch, const struct survey *survey, in
     }
 }
 
+/* The host will probably touch again what it has had since the last launch. */
+static void foresee_touches(const struct hm_rt_kernel *kernel, const struct survey *survey)
+{
+    for (int i = 0; i < kernel->root_count; i++) {
+        const struct region *region = &survey->regions[i];
+        size_t from[MOST_PLACES] = { 0 }, away = 0;
+        wanted_back[i] = region->writes && region->block;
+        if (wanted_back[i])
+            residence_missing(region->block, region_start(region), region_end(region), HOST, from);
+        for (int place = HOST + 1; place < place_count; place++)
+            away += from[place];
+        wanted_back[i] &= away < region_bytes(region) / 2;
+    }
+}
+
+/* Returns the time of the copies that cannot be queued. */
+static double send_back(const struct hm_rt_kernel *kernel, const struct survey *survey, int place)
+{
+    double deferred_s = 0;
+    for (int i = 0; i < kernel->root_count; i++) {
+        const struct region *region = &survey->regions[i];
+        if (wanted_back[i] &&
+            !residence_land(region->block, region_start(region), region_end(region), place))
+            deferred_s += link_seconds(place_link(place, DOWN, false), (double)region_bytes(region));
+    }
+    return deferred_s;
+}
+
 static size_t most_scratch_bytes(const struct device *device)
 {
     enum { MEMORY_PARTS = 8, CPU_BYTES = 256 << 20 };
@@ -122,6 +153,7 @@ static struct grid choose_grid(const struct hm_rt_kernel *kernel, const struct s
     long own_bytes = kernel->scratch_bytes[survey->variant];
     if (own_bytes)
         grid_limit(&grid, most_scratch_bytes(device) / (size_t)(seats * own_bytes));
+    power_limit(kernel->state, build->place, seats, &grid);
     grid.groups[1] *= (size_t)seats;
     return grid;
 }
@@ -136,7 +168,7 @@ static size_t scratch_needed(const struct hm_rt_launch *launch, int variant,
 }
 
 /* Returns their number. */
-static int list_arguments(const struct hm_rt_launch *launch, const struct survey *survey, int place)
+static int list_arguments(const struct hm_rt_launch *launch, const struct survey *survey, int place, struct buffer *results)
 {
     const struct hm_rt_kernel *kernel = launch->kernel;
     int count = 0;
@@ -155,47 +187,95 @@ static int list_arguments(const struct hm_rt_launch *launch, const struct survey
         arguments[count++] =
             (struct argument){ .kind = ARGUMENT_BUFFER, .buffer = scratch_spaces[place].buffer };
     arguments[count++] =
-        (struct argument){ .kind = ARGUMENT_BUFFER, .buffer = result_spaces[place].buffer };
+        (struct argument){ .kind = ARGUMENT_BUFFER, .buffer = results };
     return count;
 }
 
-bool offload(struct hm_rt_launch *launch, const struct survey *survey, const struct build *build,
-             bool timed, struct outcome *outcome, struct error *error)
+static size_t result_bytes(const struct hm_rt_kernel *kernel, const struct outcome *outcome)
+{
+    return (size_t)kernel->last_bytes + outcome->groups * (size_t)kernel->row_bytes;
+}
+
+static void fetch_results(const struct hm_rt_kernel *kernel, int place, struct buffer *results,
+                          struct outcome *outcome)
+{
+    size_t bytes = result_bytes(kernel, outcome);
+    outcome->results = bytes ? must_resize(NULL, bytes) : NULL;
+    if (bytes)
+        place_download(place, outcome->results, results, 0, bytes, COPY_PAGEABLE);
+}
+
+/* Gives the kernel all that it needs, and returns the buffer for its results, or NULL. */
+static struct buffer *prepare(const struct hm_rt_kernel *kernel, const struct survey *survey,
+                              int place, bool alongside, size_t bytes, size_t scratch_bytes,
+                              double *mirrored_s, struct error *error)
 {
     static const long no_stop;
+    residences_begin_launch();
+    struct buffer *results =
+        provide(&(alongside ? tandem_spaces : result_spaces)[place], place, bytes, error);
+    if (!results ||
+        (scratch_bytes && !provide(&scratch_spaces[place], place, scratch_bytes, error)))
+        return NULL;
+    if (alongside) {
+        foresee_touches(kernel, survey);
+        place_mark(place, MARK_BEGUN);
+    }
+    bool sent = send_roots(kernel, survey, place, alongside, results, mirrored_s, error) &&
+                (!kernel->stop ||
+                 place_upload(place, results, 0, &no_stop, sizeof no_stop, COPY_PAGEABLE, error));
+    return sent ? results : NULL;
+}
+
+bool offload(struct hm_rt_launch *launch, const struct survey *survey, const struct build *build,
+             enum offload_manner manner, struct outcome *outcome, struct error *error)
+{
     const struct hm_rt_kernel *kernel = launch->kernel;
     int place = build->place, seats = kernel->flags & HM_RT_BY_THREAD ? launch->threads : 1;
+    bool timed = manner == OFFLOAD_TIMED, alongside = manner == OFFLOAD_ALONGSIDE;
     struct grid grid = choose_grid(kernel, survey, build, seats);
     *outcome = (struct outcome){ .groups = grid_group_count(&grid), .seats = seats };
-    size_t result_bytes = (size_t)kernel->last_bytes + outcome->groups * (size_t)kernel->row_bytes;
     size_t scratch_bytes = scratch_needed(launch, survey->variant, &grid);
 
-    double mirrored_s, first_touch_s = places[place].first_touch_s;
-    residences_begin_launch();
-    struct buffer *results = provide(&result_spaces[place], place, result_bytes, error);
-    if (!results ||
-        (scratch_bytes && !provide(&scratch_spaces[place], place, scratch_bytes, error)) ||
-        !send_roots(kernel, survey, place, results, &mirrored_s, error) ||
-        (kernel->stop && !place_upload(place, results, 0, &no_stop, sizeof no_stop, false, error)))
-        return false;
-
-    if (timed)
+    double mirrored_s = 0, first_touch_s = places[place].first_touch_s;
+    struct buffer *results = prepare(kernel, survey, place, alongside, result_bytes(kernel, outcome),
+                                     scratch_bytes, &mirrored_s, error);
+    if (results && alongside)
+        place_mark(place, MARK_SENT);
+    else if (timed)
         place_finish(place);
     double began_s = timed ? clock_seconds() : 0;
-    if (((kernel->flags & HM_RT_CLEARS) &&
+    if (!results ||
+        ((kernel->flags & HM_RT_CLEARS) &&
          !place_clear(place, scratch_spaces[place].buffer, 0, scratch_bytes, error)) ||
-        !place_launch(build, &grid, arguments, list_arguments(launch, survey, place), error))
+        !place_launch(build, &grid, arguments, list_arguments(launch, survey, place, results),
+                      error)) {
+        place_finish(place); /* the host is about to write to what may still be on its way */
         return false;
-    if (timed || !runtime.protects) {
+    }
+    if (alongside)
+        place_mark(place, MARK_RUN);
+    else if (timed || !runtime.protects)
         place_finish(place);
-        outcome->seconds = clock_seconds() - began_s;
-    }
+    outcome->seconds = timed ? clock_seconds() - began_s : 0;
+    gauge_note(kernel->state, place, power_warps(place, &grid), survey->demand.work, began_s,
+               outcome->seconds);
     collect(launch, survey, place);
-    if (result_bytes) {
-        outcome->results = must_resize(NULL, result_bytes);
-        place_download(place, outcome->results, results, 0, result_bytes, false);
+    if (alongside) {
+        outcome->deferred_s = send_back(kernel, survey, place);
+        place_mark(place, MARK_ENDED);
+        return true;
     }
+    fetch_results(kernel, place, results, outcome);
     outcome->whole_s =
         timed ? clock_seconds() - mirrored_s + places[place].first_touch_s - first_touch_s : 0;
     return true;
+}
+
+void offload_join(const struct hm_rt_kernel *kernel, int place, struct outcome *outcome)
+{
+    place_finish(place);
+    outcome->seconds = place_marked_s(place, MARK_SENT, MARK_RUN);
+    outcome->whole_s = place_marked_s(place, MARK_BEGUN, MARK_ENDED);
+    fetch_results(kernel, place, tandem_spaces[place].buffer, outcome);
 }

@@ -1,10 +1,19 @@
-/* Running the rest of a launch on a device. */
+/* Running the rest of a launch on a device. All of it needs the lock. */
 #pragma once
 #include "runtime/loop.h"
 #include "runtime/outcome.h"
 #include "runtime/survey.h"
 
-/* Needs the lock and a ready build. After a failure nothing has changed that the program can see.
- * Under verification the same holds after success, and launch->check has the device's answers. */
+enum offload_manner {
+    OFFLOAD_QUEUED,
+    OFFLOAD_TIMED,
+    /* Copies are queued too, and nothing is waited for before offload_join. The launch may write
+     * only to blocks, and the host must not write to what it reads. */
+    OFFLOAD_ALONGSIDE,
+};
+
+/* Needs a ready build. After a failure nothing has changed that the program can see. Under
+ * verification the same holds after success, and launch->check has the device's answers. */
 bool offload(struct hm_rt_launch *launch, const struct survey *survey, const struct build *build,
-             bool timed, struct outcome *outcome, struct error *error);
+             enum offload_manner manner, struct outcome *outcome, struct error *error);
+void offload_join(const struct hm_rt_kernel *kernel, int place, struct outcome *outcome);

@@ -8,8 +8,9 @@ struct outcome {
     char *results; /* as the ABI lays them out; the caller frees it */
     size_t groups;
     int seats; /* threads of the team that each have an equal run of the groups; else 1 */
-    /* If it was timed: the kernel alone, and everything but moving blocks. */
-    double seconds, whole_s;
+    /* If it was timed: the kernel alone, and everything but moving blocks. Alongside the host, the
+     * second has those copies too, but for the ones that are left until the host touches them. */
+    double seconds, whole_s, deferred_s;
 };
 
 /* Updates the variables of one thread of a team; only thread 0 has the shared ones. They may be on

@@ -12,6 +12,11 @@ bool past_is_possible(void);
  * been read. `demand` is that of the launch at hand. Needs the lock. */
 void past_recall(struct loop *loop, const struct demand *demand, int threads);
 
+/* The same at once, for what cannot go on without it. */
+void past_recall_now(void);
+/* Of the largest card, whether or not this run may use it. */
+double past_idle_card_watts(void);
+
 /* At exit: begins to add this run, and waits for that as long as the run can afford. */
 void past_begin_saving(void);
 void past_end_saving(void);

@@ -2,6 +2,7 @@
 #include "runtime/past.h"
 
 #include "base/file.h"
+#include "runtime/power.h"
 
 /* Reading takes about this long, so loops that have taken less go without. */
 static const double WORTH_READING_S = 2e-3;
@@ -10,6 +11,8 @@ static const double WORTH_WAITING_S = 0.01, WAITING_SHARE = 0.1, LONGEST_WAIT_S 
 /* A team that has every core waits too, for as long as making a store takes. Beside it, the reader
  * can leave two of its threads on one core, which was measured to stall it for up to 0.1 s. */
 static const double CROWDED_WAIT_S = 6e-3;
+/* A library that is being loaded holds up the reader for good. */
+static const double NEEDED_WAIT_S = 0.3;
 
 struct recollection {
     struct loop *loop;
@@ -24,6 +27,7 @@ static struct {
     VEC(struct recollection) loops;
     int threads;
     struct processor processors[MOST_PLACES]; /* a device's key is empty if it is unknown */
+    _Atomic double idle_card_watts;
     struct errand errand;
 } reading;
 static enum { IDLE, READING, GIVEN_UP } state;
@@ -34,6 +38,8 @@ static void read_store(struct store *store, void *unused)
     struct processor *known = reading.processors;
     history_read_facts(store, known[HOST].key, &known[HOST]);
     processors devices = history_devices(store, known[HOST].key);
+    const struct processor *card = processor_find(devices, "auto");
+    reading.idle_card_watts = card ? card->card_power.idle_watts : 0;
     for (int place = HOST + 1; place < place_count; place++) {
         const struct processor *device = processor_find(devices, places[place].request);
         known[place] = device ? *device : processor_new(NULL);
@@ -80,8 +86,11 @@ static void take_in(int place)
     if (!*known->key || (places[place].found && !same(known->key, place_processor(place)->key)))
         return;
     bool retrained = known->trained && !place_processor(place)->trained;
+    struct processor *processor = place_processor(place);
     if (retrained || !places[place].found)
-        *place_processor(place) = *known;
+        *processor = *known;
+    processor->cpu_power = known->cpu_power;
+    processor->card_power = known->card_power;
     vec_each (past, reading.loops) {
         struct timing_state *timing = &past.loop->timings[place];
         timing->experience = past.experiences[place];
@@ -111,6 +120,24 @@ void past_recall(struct loop *loop, const struct demand *demand, int threads)
         begin_reading(threads);
     double wait_s = host_s >= WORTH_WAITING_S ? MIN(host_s * WAITING_SHARE, LONGEST_WAIT_S) : 0;
     await_reading(due ? MAX(wait_s, threads == runtime.cores ? CROWDED_WAIT_S : 0) : 0);
+}
+
+void past_recall_now(void)
+{
+    await_reading(NEEDED_WAIT_S);
+    bool unread = false;
+    for (const struct loop *loop = loops_first(); loop; loop = loop->next)
+        unread |= loop->identity && !loop->recalled;
+    static bool has_read; /* the processors are wanted even where no loop can leave the host */
+    if (runtime.settings.history && state == IDLE && (unread || !has_read))
+        begin_reading(power_team());
+    has_read = true;
+    await_reading(NEEDED_WAIT_S);
+}
+
+double past_idle_card_watts(void)
+{
+    return reading.idle_card_watts > 0 ? reading.idle_card_watts : card_power_default().idle_watts;
 }
 
 void past_catch_up(void)

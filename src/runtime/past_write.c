@@ -20,6 +20,7 @@ static const double LEAST_WAIT_S = 5e-3, WAITING_SHARE = 0.02, LONGEST_WAIT_S = 
 struct entry {
     struct origin origin;
     samples samples[MOST_PLACES];
+    struct power_sample draws[MOST_PLACES];
     struct course course;
     double host_s;
 };
@@ -70,9 +71,12 @@ static void write_run(struct store *store, void *cpu)
         struct processor processor = place == HOST ? host : processor_new(&used->device);
         if (place != HOST)
             write_device(store, host.key, used);
-        vec_each (entry, saving.entries)
+        vec_each (entry, saving.entries) {
             vec_each (sample, entry.samples[place])
                 history_write_sample(store, &entry.origin, processor.key, &sample);
+            if (entry.draws[place].warps > 0)
+                history_write_draw(store, &entry.origin, processor.key, entry.draws[place]);
+        }
     }
     history_trim(store);
 }
@@ -97,6 +101,7 @@ static struct entry entry_of(const struct loop *loop)
                            .course = loop_course(loop),
                            .host_s = loop->host_s };
     for (int place = HOST; place < place_count; place++) {
+        entry.draws[place] = loop->timings[place].draw;
         vec_each (measure, loop->timings[place].measures) {
             struct sample sample = measure_sample(&measure);
             if (place == HOST && load_has_crowded(sample.lanes))

@@ -50,17 +50,31 @@ void place_release(int place, struct buffer *buffer)
     device->backend->release(device, buffer);
 }
 
-bool place_upload(int place, struct buffer *to, size_t offset, const void *from, size_t bytes,
-                  bool pinned, struct error *error)
+static void note_queued(struct place *place)
 {
-    struct place *p = &places[place];
-    double began_s = clock_seconds();
-    if (!p->device.backend->upload(&p->device, to, offset, from, bytes, pinned, error))
-        return false;
-    if (!p->queued) /* else the time includes a kernel's */
-        link_observe(&place_processor(place)->links[UP][pinned], (double)bytes,
+    place->queued = true;
+    atomic_store(&runtime.queued, true);
+}
+
+static void note_copy(int place, enum direction direction, enum copy_manner manner, size_t bytes,
+                      double began_s)
+{
+    if (manner == COPY_QUEUED)
+        note_queued(&places[place]);
+    if (!places[place].queued) /* else the time includes a kernel's */
+        link_observe(&place_processor(place)->links[direction][manner == COPY_PINNED], (double)bytes,
                      clock_seconds() - began_s);
     stats_count_transfer(bytes);
+}
+
+bool place_upload(int place, struct buffer *to, size_t offset, const void *from, size_t bytes,
+                  enum copy_manner manner, struct error *error)
+{
+    struct device *device = &places[place].device;
+    double began_s = clock_seconds();
+    if (!device->backend->upload(device, to, offset, from, bytes, manner, error))
+        return false;
+    note_copy(place, UP, manner, bytes, began_s);
     return true;
 }
 
@@ -74,18 +88,16 @@ static void note_idle(struct place *idle)
 }
 
 void place_download(int place, void *to, struct buffer *from, size_t offset, size_t bytes,
-                    bool pinned)
+                    enum copy_manner manner)
 {
     struct place *p = &places[place];
     struct error error;
     double began_s = clock_seconds();
-    if (!p->device.backend->download(&p->device, to, from, offset, bytes, &error))
+    if (!p->device.backend->download(&p->device, to, from, offset, bytes, manner, &error))
         lose(p, &error);
-    if (!p->queued)
-        link_observe(&place_processor(place)->links[DOWN][pinned], (double)bytes,
-                     clock_seconds() - began_s);
-    note_idle(p);
-    stats_count_transfer(bytes);
+    note_copy(place, DOWN, manner, bytes, began_s);
+    if (manner != COPY_QUEUED)
+        note_idle(p);
 }
 
 bool place_clear(int place, struct buffer *buffer, size_t offset, size_t bytes, struct error *error)
@@ -112,6 +124,7 @@ bool place_pin(int place, void *start, size_t bytes)
 void place_unpin(int place, void *start)
 {
     struct device *device = &places[place].device;
+    places_finish(); /* any of them may have a copy of these pages queued */
     device->backend->unpin(device, start);
 }
 
@@ -121,10 +134,22 @@ bool place_launch(const struct build *build, const struct grid *grid,
     struct place *p = &places[build->place];
     if (!p->device.backend->launch(&p->device, build->program, grid, arguments, count, error))
         return false;
-    p->queued = true;
-    atomic_store(&runtime.queued, true);
+    note_queued(p);
     atomic_fetch_add(&runtime.epoch, 1);
     return true;
+}
+
+void place_mark(int place, enum queue_mark mark)
+{
+    struct device *device = &places[place].device;
+    device->backend->mark(device, mark);
+    note_queued(&places[place]);
+}
+
+double place_marked_s(int place, enum queue_mark from, enum queue_mark to)
+{
+    struct device *device = &places[place].device;
+    return device->backend->marked_s(device, from, to);
 }
 
 void place_finish(int place)

@@ -16,6 +16,7 @@ struct place {
     _Atomic enum progress progress;
     atomic_bool found; /* `device` is set, which is enough to compile for it */
     bool queued;
+    bool allowed; /* by the power cap */
     struct error failure;
 };
 
@@ -56,14 +57,16 @@ void progress_await(_Atomic enum progress *progress);
 struct buffer *place_allocate(int place, size_t bytes);
 void place_release(int place, struct buffer *buffer);
 bool place_upload(int place, struct buffer *to, size_t offset, const void *from, size_t bytes,
-                  bool pinned, struct error *error);
+                  enum copy_manner manner, struct error *error);
 void place_download(int place, void *to, struct buffer *from, size_t offset, size_t bytes,
-                    bool pinned);
+                    enum copy_manner manner);
 bool place_clear(int place, struct buffer *buffer, size_t offset, size_t bytes,
                  struct error *error);
 bool place_pin(int place, void *start, size_t bytes);
 void place_unpin(int place, void *start);
 bool place_launch(const struct build *build, const struct grid *grid,
                   const struct argument *arguments, int count, struct error *error);
+void place_mark(int place, enum queue_mark mark);
+double place_marked_s(int place, enum queue_mark from, enum queue_mark to);
 void place_finish(int place);
 void places_finish(void);

@@ -33,6 +33,7 @@ struct residence {
     size_t fetched_bytes;
     size_t chunk_bytes;
     unsigned long launch;
+    bool queues;  /* that launch's copies */
     int object;   /* its number in the record, or 0 */
     bool watched; /* between launches, in a recorded run */
 };
@@ -62,6 +63,9 @@ static void list_first(struct residence *r)
 
 /* For a record, a run is protected as if a device had it. These bits beside its places say so. */
 static const copies WATCH_WRITES = (copies)1 << MOST_PLACES, WATCH_READS = (copies)2 << MOST_PLACES;
+
+/* And this one that the host's pages hold the device's bytes already, or will when it finishes. */
+static const copies LANDED = (copies)4 << MOST_PLACES;
 
 static enum access access_for(const struct residence *r, copies valid)
 {
@@ -93,8 +97,11 @@ static void bring_home(struct residence *r, struct run piece, copies valid)
     char *pages = r->block->start + piece.start;
     size_t bytes = piece.end - piece.start;
     char *hidden = r->pinned_by == from ? pages : pages_withdraw(pages, bytes);
-    place_download(from, hidden, r->buffers[from], MARGIN_BYTES + piece.start, bytes,
-                   r->pinned_by == from);
+    if (r->pinned_by == from && (piece.valid & LANDED))
+        place_finish(from);
+    else
+        place_download(from, hidden, r->buffers[from], MARGIN_BYTES + piece.start, bytes,
+                       r->pinned_by == from ? COPY_PINNED : COPY_PAGEABLE);
     r->fetched_bytes += bytes;
     pages_publish(hidden, pages, bytes, access_for(r, valid));
     record(r, (struct run){ piece.start, piece.end, valid });
@@ -114,7 +121,7 @@ void residence_fetch(struct block *block, size_t start, size_t end, bool writes)
     for (size_t at = round_down(start, PAGE_BYTES); r && at < end;) {
         struct run piece = runs_piece(&r->runs, at, end);
         copies valid =
-            copies_after(piece.valid, HOST, writes) & (r->watched ? ~WATCH_READS : ~(copies)0);
+            copies_after(piece.valid, HOST, writes) & ~(LANDED | (r->watched ? WATCH_READS : 0));
         if (copies_has(piece.valid, HOST)) {
             change(r, piece, valid);
         } else {
@@ -162,6 +169,11 @@ void residence_touch(struct block *block, size_t start, size_t end, bool writes)
         uintptr_t base = (uintptr_t)block->start;
         size_t low = MAX(round_down(base + start, r->chunk_bytes), base) - base;
         size_t high = MIN(round_up(base + end, r->chunk_bytes) - base, paged_bytes(block));
+        struct run touched = runs_at(&r->runs, start);
+        if (touched.valid & LANDED) { /* all of it is as cheap as a page */
+            low = touched.start;
+            high = MAX(touched.end, round_up(end, PAGE_BYTES));
+        }
         r->chunk_bytes = MIN(2 * r->chunk_bytes, (size_t)LAST_CHUNK_BYTES);
         double began_s = clock_seconds();
         charge_touch(r, low, high, writes);
@@ -293,9 +305,11 @@ static bool provide_buffer(struct residence *r, size_t needed_bytes, int place, 
 
 static bool upload(struct residence *r, size_t start, size_t end, int place, struct error *error)
 {
-    return start == end ||
-           place_upload(place, r->buffers[place], MARGIN_BYTES + start, r->block->start + start,
-                        end - start, r->pinned_by != HOST, error);
+    enum copy_manner manner = r->pinned_by == HOST ? COPY_PAGEABLE
+                              : r->queues          ? COPY_QUEUED
+                                                   : COPY_PINNED;
+    return start == end || place_upload(place, r->buffers[place], MARGIN_BYTES + start,
+                                        r->block->start + start, end - start, manner, error);
 }
 
 /* Reading pages that have never been used would make them real. */
@@ -327,12 +341,13 @@ static bool send_piece(struct residence *r, struct run piece, int place, struct 
     return false;
 }
 
-struct buffer *residence_send(struct block *block, size_t start, size_t end, int place,
+struct buffer *residence_send(struct block *block, size_t start, size_t end, int place, bool queued,
                               struct error *error)
 {
     struct residence *r = faults_start(error) ? claim(block, error) : NULL;
-    if (!r || !provide_buffer(r, end - start, place, error))
+    if (!r || !provide_buffer(r, queued ? block->bytes : end - start, place, error))
         return NULL;
+    r->queues = queued;
     end = round_up(end, PAGE_BYTES);
     for (size_t at = round_down(start, PAGE_BYTES); at < end;) {
         struct run piece = runs_piece(&r->runs, at, end);
@@ -352,6 +367,19 @@ void residence_written(struct block *block, size_t start, size_t end, int place)
         change(r, piece, copies_after(piece.valid, place, true));
         at = piece.end;
     }
+}
+
+bool residence_land(struct block *block, size_t start, size_t end, int place)
+{
+    struct residence *r = block->residence;
+    struct run run = { round_down(start, PAGE_BYTES), round_up(end, PAGE_BYTES),
+                       copies_only(place) | LANDED };
+    if (r->pinned_by != place)
+        return false;
+    place_download(place, block->start + run.start, r->buffers[place], MARGIN_BYTES + run.start,
+                   run.end - run.start, COPY_QUEUED);
+    record(r, run);
+    return true;
 }
 
 static void set_watched(struct residence *r, bool watched)

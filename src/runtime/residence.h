@@ -11,11 +11,15 @@
 enum { MARGIN_BYTES = PAGE_BYTES };
 
 /* Makes a range valid on a device and returns the block's buffer there, in which it follows the
- * margin; or NULL, with nothing lost. The block then stays until the next launch is prepared. */
-struct buffer *residence_send(struct block *block, size_t start, size_t end, int place,
+ * margin; or NULL, with nothing lost. The block then stays until the next launch is prepared.
+ * If `queued`, the host must not write to the range until the device has finished. */
+struct buffer *residence_send(struct block *block, size_t start, size_t end, int place, bool queued,
                               struct error *error);
 /* After a launch that may write the range has been queued. */
 void residence_written(struct block *block, size_t start, size_t end, int place);
+/* After that, queues the range's copy back. Its pages stay protected, so the host's touches still
+ * show. False if its pages cannot be filled in that way. */
+bool residence_land(struct block *block, size_t start, size_t end, int place);
 /* Makes a range readable, or writable, on the host. */
 void residence_fetch(struct block *block, size_t start, size_t end, bool writes);
 /* The same, for a touch that the policy did not plan; it fetches more the more often it is called.

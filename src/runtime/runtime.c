@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/library.h"
 #include "runtime/fault.h"
+#include "runtime/gauge.h"
 #include "runtime/heap.h"
 #include "runtime/interpose.h"
 #include "runtime/itinerary.h"
@@ -144,8 +145,10 @@ __attribute__((constructor)) static void start(int count, char **arguments)
     runtime.cores = host_cores();
     itinerary_load(&arena);
     runtime.offloads = runtime.settings.record || has_candidates(&runtime.settings);
-    /* Where there is nothing to choose, only a user who names the cpu wants its times kept. */
-    runtime.settings.history &= (runtime.offloads || runtime.settings.forced) && past_is_possible();
+    /* Where there is nothing to choose, only a cap or a user who names the cpu needs the history. */
+    runtime.settings.history &=
+        (runtime.offloads || runtime.settings.forced || runtime.settings.goal.capped) &&
+        past_is_possible();
     paths_settle(&arena);
     runtime.program = arena_format(&arena, "%s", program_invocation_short_name);
     for (int i = 1; i < count && arguments[i]; i++)
@@ -166,8 +169,10 @@ __attribute__((destructor)) static void stop(void)
         return;
     record_write(); /* first, as waiting for background work is not the program's time */
     past_begin_saving();
-    if (runtime.offloads)
+    if (runtime.offloads) {
         places_stop();
+        gauges_stop();
+    }
     past_end_saving();
     if (!runtime.forked) {
         stats_write();

@@ -2,6 +2,7 @@
 #include "runtime/settings.h"
 
 #include "base/file.h"
+#include "base/numeral.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -38,6 +39,30 @@ static bool read_devices(struct arena *arena, struct settings *settings, struct 
            fail(error, "HETMAP_DEVICE names more than %d devices", MOST_PLACES - 1);
 }
 
+static bool read_goal(struct arena *arena, struct settings *settings, struct error *error)
+{
+    const char *objective = word(arena, "HETMAP_OBJECTIVE", "time");
+    const char *cap = word(arena, "HETMAP_POWER_CAP", ""), *cpu = word(arena, "HETMAP_CPU_WATTS", "");
+    if (!objective_parse(objective, &settings->goal.objective))
+        return fail(error, "HETMAP_OBJECTIVE must be " OBJECTIVE_CHOICES ", not '%s'", objective);
+    if (*cap && !goal_parse_cap(cap, &settings->goal))
+        return fail(error, "HETMAP_POWER_CAP must be a number of watts, not '%s'", cap);
+    settings->cpu_power_given = *cpu;
+    return !*cpu || cpu_power_parse(cpu, &settings->cpu_power, error);
+}
+
+static bool read_share(struct arena *arena, struct settings *settings, struct error *error)
+{
+    const char *share = word(arena, "HETMAP_SHARE", "auto");
+    settings->share = same(share, "off") ? 0 : __builtin_nan("");
+    if (same(share, "auto") || same(share, "off"))
+        return true;
+    if (!numeral_read(share, '.', &settings->share) || !(settings->share > 0 && settings->share < 1))
+        return fail(error, "HETMAP_SHARE must be auto, off, or between 0 and 1, not '%s'", share);
+    return (settings->forced && settings->devices.count == 1) ||
+           fail(error, "a share of %s needs one device to take it, as with --device cuda", share);
+}
+
 static const char *path(struct arena *arena, const char *variable)
 {
     const char *value = secure_getenv(variable);
@@ -52,7 +77,8 @@ bool settings_read(struct arena *arena, struct settings *settings, struct error 
                            .record = path(arena, "HETMAP_RECORD"),
                            .plan = path(arena, "HETMAP_PLAN"),
                            .record_limit_s = limit ? 1e-3 * (double)strtol(limit, NULL, 10) : 0 };
-    return read_devices(arena, settings, error) &&
+    return read_devices(arena, settings, error) && read_goal(arena, settings, error) &&
+           read_share(arena, settings, error) &&
            read_switch(arena, "HETMAP_VERIFY", "0", &settings->verify, error) &&
            read_switch(arena, "HETMAP_HISTORY", "1", &settings->history, error) &&
            read_switch(arena, "HETMAP_PROTECT", "1", &settings->protect, error);

@@ -2,6 +2,8 @@
 #pragma once
 #include "base/error.h"
 #include "base/text.h"
+#include "model/cpu_power.h"
+#include "model/objective.h"
 #include "plan/coherence.h"
 
 struct settings {
@@ -11,6 +13,10 @@ struct settings {
     const char *stats, *record, *plan; /* absolute paths, or NULL */
     double record_limit_s;             /* if not 0, a recorded run is cut off after this long */
     bool verify, protect, history;
+    struct goal goal;
+    double share; /* of each launch, for a forced device beside the host; 0 for no tandems, or NaN */
+    struct cpu_power cpu_power;
+    bool cpu_power_given;
 };
 
 bool settings_read(struct arena *arena, struct settings *settings, struct error *error);

@@ -20,7 +20,7 @@ void places_configure(void)
 {
     places[HOST].processor = processor_new(&(struct device){ .units = runtime.cores });
     vec_each (name, runtime.settings.devices)
-        places[place_count++] = (struct place){ .request = name, .processor = processor_new(NULL) };
+        places[place_count++] = (struct place){ .request = name, .processor = processor_new(NULL), .allowed = true };
 }
 
 bool places_started(void)
@@ -86,10 +86,12 @@ static void *run_build(void *argument)
     pthread_mutex_unlock(&lock);
 
     struct device *device = &place->device;
-    if (place->found && !stopping)
-        build->program =
-            device->backend->build(device, build->sources[device->backend->dialect], build->fuses,
-                                   &build->most_members, &build->failure);
+    const char *source = place->found ? build->sources[device->backend->dialect] : NULL;
+    if (place->found && !source)
+        fail(&build->failure, "it has no source for %s", device->name);
+    if (source && !stopping)
+        build->program = device->backend->build(device, source, build->fuses, &build->most_members,
+                                                &build->failure);
     for (int dialect = 0; dialect < HM_RT_DIALECTS; dialect++)
         free(build->sources[dialect]);
     progress_await(&place->progress);
@@ -105,8 +107,8 @@ struct build *build_start(int place, const struct hm_rt_kernel *kernel, int vari
     struct build *build = must_allocate(sizeof *build);
     build->place = place;
     build->fuses = kernel->flags & HM_RT_FUSES;
-    for (int dialect = 0; dialect < HM_RT_DIALECTS;
-         dialect++) /* its library may be unloaded meanwhile */
+    for (int dialect = 0; dialect < HM_RT_DIALECTS; dialect++)
+        if (kernel->source[dialect][variant]) /* its library may be unloaded meanwhile */
         build->sources[dialect] = must_copy(kernel->source[dialect][variant]);
     place_start(place);
     begin_job(run_build, build, &build->progress, &build->failure);

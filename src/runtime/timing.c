@@ -2,7 +2,7 @@
 #include "runtime/timing.h"
 
 #include "runtime/load.h"
-#include "runtime/loop.h"
+#include "runtime/power.h"
 
 /* Where the host is slower or faster than modelled by up to this factor, that is its own affair.
  * The rest is put down to the count of operations, and so holds for devices too. */
@@ -155,13 +155,16 @@ void timing_observe(struct loop *loop, int place, const struct demand *demand, d
     state->untimed = seconds > 0 ? 0 : state->untimed + 1;
     if (seconds <= 0)
         return;
+    state->timed_s = seconds;
+    double slowdown = power_slowdown(loop, place, demand);
+    seconds /= slowdown;
     int lanes = place_processor(place)->lanes;
     struct cost known = known_cost(loop, place, demand, lanes);
     double alone_s = load_alone_seconds(place, seconds, cost_seconds(corrected_cost(state, known)));
     state->timed_work = demand->work;
     if (alone_s > 0 || seconds < cost_seconds(corrected_cost(state, known)))
         correct(state, known, alone_s > 0 ? alone_s : seconds);
-    if (!load_is_shared(place))
+    if (!load_is_shared(place) && slowdown == 1)
         add_measure(
             state,
             (struct sample){ .demand = *demand, .lanes = lanes, .launches = 1, .seconds = seconds },
@@ -221,7 +224,8 @@ static double alone_seconds(const struct loop *loop, int place, const struct dem
 double timing_on_device(const struct loop *loop, int place, const struct demand *demand,
                         int threads, bool awaited)
 {
-    return load_shared_seconds(place, alone_seconds(loop, place, demand, threads), awaited);
+    double alone_s = alone_seconds(loop, place, demand, threads);
+    return load_shared_seconds(place, alone_s * power_slowdown(loop, place, demand), awaited);
 }
 
 double timing_saved_before(const struct loop *loop, int place, int threads)

@@ -38,7 +38,8 @@ struct timing_state {
     struct experience experience;
     struct correction correction;
     VEC(struct measure) measures;
-    double timed_work;
+    struct power_sample draw; /* this run's latest; zeroed until there is one */
+    double timed_work, timed_s;
     int untimed;   /* launches since the last that was timed */
     bool on_trial; /* the next time is a second opinion */
 };
@@ -58,7 +59,7 @@ void timing_observe(struct loop *loop, int place, const struct demand *demand, d
 /* Drops this run's measurements. */
 void timing_forget(struct loop *loop, int place);
 
-/* With the data in place, and under the present outside load. */
+/* With the data in place, and under the present outside load and power cap. */
 double timing_on_host(const struct loop *loop, const struct demand *demand, int threads);
 double timing_on_device(const struct loop *loop, int place, const struct demand *demand,
                         int threads, bool awaited);

@@ -1,16 +1,28 @@
 /* Stands in for NVML in tests of the meter. Its one card draws COUNTER_WATTS by a counter that
- * steps every 0.1 s, or has no counter if that is unset; and READING_WATTS by its power reading. */
+ * steps every 0.1 s, or has no counter if that is unset; and READING_WATTS by its power reading.
+ * The counter also has what the stand-in for CUDA has put in the file "joules". */
+#include <stdio.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <time.h>
+#include <unistd.h>
 
 enum { NOT_SUPPORTED = 3 };
 
 int nvmlDeviceGetTotalEnergyConsumption(void *card, unsigned long long *millijoules)
 {
+    static unsigned long long seen;
+    static double joules;
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    syscall(SYS_clock_gettime, CLOCK_MONOTONIC, &now);
     const char *watts = getenv("COUNTER_WATTS");
-    *millijoules = (now.tv_sec * 10ULL + now.tv_nsec / 100000000) * 100 * atoi(watts ?: "0");
+    unsigned long long step = now.tv_sec * 10ULL + now.tv_nsec / 100000000;
+    FILE *file = step != seen ? fopen("joules", "r") : NULL;
+    if (file) {
+        seen = fread(&joules, sizeof joules, 1, file) ? step : seen;
+        fclose(file);
+    }
+    *millijoules = step * 100 * atoi(watts ?: "0") + (unsigned long long)(1e3 * joules);
     return card && watts ? 0 : NOT_SUPPORTED;
 }
 

@@ -1,11 +1,15 @@
 /* Stands in for the CUDA driver and NVRTC in tests of where launches go. It takes time as a GPU
  * does, but runs and copies nothing, so a program can tell which launches the host ran.
  *
- * Each kernel takes KERNEL_US. While the file "crowded" exists, another process has a turn of
+ * Each kernel takes KERNEL_US, and THOUSAND_US for each thousand iterations. It draws
+ * WARP_WATTS times the 2/3 power of its warps, which it adds to the counter in the file "joules". While the file "crowded" exists, another process has a turn of
  * TURN_US after each of ours. Ours ends when the card falls idle, unless LINGERS is set. */
+#include <fcntl.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -49,12 +53,28 @@ static void show_queues(void)
     fclose(file);
 }
 
+static void draw(double warps, double seconds)
+{
+    static double *joules;
+    if (!getenv("WARP_WATTS"))
+        return;
+    if (!joules)
+        joules = mmap(NULL, sizeof *joules, PROT_WRITE, MAP_SHARED, open("joules", O_RDWR), 0);
+    *joules += atof(getenv("WARP_WATTS")) * pow(fmin(warps, 64 * 132), 2.0 / 3) * seconds;
+}
+
 /* A function is its source. */
-int cuLaunchKernel(const char *source)
+int cuLaunchKernel(const char *source, unsigned groups, unsigned y, unsigned z, unsigned members,
+                   unsigned b, unsigned c, unsigned shared, void *stream, long **parameters)
 {
     static double turn_began_s;
     double turn_s = access("crowded", F_OK) == 0 ? setting_s("TURN_US") : 0;
-    double kernel_s = strstr(source, "hm_count0") ? setting_s("KERNEL_US") : 0;
+    double kernel_s = strstr(source, "hm_count0")
+                          ? setting_s("KERNEL_US") + 1e-3 * *parameters[1] * setting_s("THOUSAND_US")
+                          : 0;
+    if (strstr(source, "clock64"))
+        kernel_s = 4e-3;
+    draw(groups * members / 32.0, kernel_s);
     if (now_s() > (getenv("LINGERS") ? turn_began_s + OWN_TURN_S : busy_until_s)) {
         take(now_s() > busy_until_s ? turn_s : 0);
         turn_began_s = busy_until_s;
@@ -83,6 +103,9 @@ CALL(cuMemcpyDtoHAsync_v2, (long to, long from, size_t bytes), take(bytes / BYTE
 CALL(cuModuleLoadData, (char **module, const char *binary), *module = strdup(binary))
 CALL(cuModuleGetFunction, (char **function, char *module), *function = module)
 CALL(cuFuncGetAttribute, (int *value), *value = 1024)
+CALL(cuEventCreate, (double **event), *event = malloc(sizeof **event))
+CALL(cuEventRecord, (double *event), take(0); *event = busy_until_s)
+CALL(cuEventElapsedTime, (float *ms, double *from, double *to), *ms = 1e3 * (*to - *from))
 CALL(nvrtcCreateProgram, (const char **program, const char *source), *program = source)
 CALL(nvrtcGetCUBINSize, (const char *program, size_t *bytes), *bytes = strlen(program) + 1)
 CALL(nvrtcGetCUBIN, (const char *program, char *binary), strcpy(binary, program))

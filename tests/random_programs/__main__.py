@@ -5,7 +5,7 @@
     show SEED [--into FOLDER]      one program's source files; A:B gives those of a batch
     validate --seeds A:B           tests the programs themselves, with gcc alone
 
-HETMAP_BUILD names hetmap's build folder. Programs run with OMP_NUM_THREADS=3.
+HETMAP_BUILD names hetmap's build folder. Programs run with OMP_NUM_THREADS=3 and HETMAP_SHARE.
 """
 
 import argparse

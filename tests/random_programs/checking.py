@@ -43,6 +43,7 @@ def _run(work, device, seeds):
     env = team(THREADS) | {
         "HETMAP_DEVICE": device,
         "HETMAP_HOME": work,
+        "HETMAP_SHARE": os.environ.get("HETMAP_SHARE", "auto"),
         "HETMAP_STATS": stats,
         "LD_LIBRARY_PATH": f"{cases.BUILD / 'lib'}:{os.environ.get('LD_LIBRARY_PATH', '')}",
     }

@@ -1,0 +1,185 @@
+#!/usr/bin/env python3
+"""Measures the energy objective, power caps and co-execution, on a calibrated GPU.
+
+    energy.py build                  where the compiler is, after bench.py build
+    energy.py run [PART...]          where the GPU is: objective, caps, tandem, harm (default: all)
+
+Joules are the GPU's by its counter and the cpu's by its meter or model, idle power included.
+"""
+
+import argparse
+import json
+import shlex
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from bench import BUILD, HERE, PROGRAMS, WORKLOADS, agree, environment, timed
+
+HETMAP = str(BUILD / "bin" / "hetmap")
+MAPS = [("copy", 1), ("copy", 8), ("copy", 20), ("update", 1), ("sum", 8)]
+
+
+@dataclass
+class Usage:
+    """Of one run; or the least that it would have needed, if it was cut off."""
+
+    joules: float
+    seconds: float
+    cut_off: bool
+
+
+def build(args: argparse.Namespace) -> None:
+    for name in "tandem", "sustained":
+        flags = [*shlex.split(args.cflags), "-fopenmp", "-pthread"]
+        source, program = HERE / f"{name}.c", PROGRAMS / name
+        subprocess.run([HETMAP, "cc", *flags, source, "-o", program, "-lm"], check=True)
+
+
+def repeat(seconds: float, limit_s: float, command: list[str]) -> None:
+    """Runs under the meter, and prints how many runs ended."""
+    began, runs = time.perf_counter(), 0
+    try:
+        while time.perf_counter() - began < seconds:
+            with subprocess.Popen(command, stdout=subprocess.PIPE) as child:
+                try:
+                    child.communicate(timeout=limit_s if runs == 0 else None)
+                finally:
+                    child.kill()
+            if child.returncode:
+                sys.exit(f"{command[0]} failed")
+            runs += 1
+    except subprocess.TimeoutExpired:
+        pass
+    print(runs)
+
+
+@contextmanager
+def copy_of(home: str) -> Iterator[dict[str, str]]:
+    with tempfile.TemporaryDirectory() as own:
+        shutil.copytree(home, own, dirs_exist_ok=True)
+        yield environment(HETMAP_HOME=own)
+
+
+def meter(home: str, options: list[str], workload: str, seconds: float, limit_s: float) -> Usage:
+    inner = [sys.executable, __file__, "repeat", str(seconds), str(limit_s)]
+    command = [*inner, str(PROGRAMS / f"{workload}-hetmap"), "large"]
+    with copy_of(home) as env:
+        runs, report = timed([HETMAP, "run", "--energy=-", *options, "--", *command], env)[1].split(
+            "\n", 1
+        )
+    total, count = json.loads(report), max(int(runs), 1)
+    return Usage(total["joules"] / count, total["seconds"] / count, runs == "0")
+
+
+def idle_watts(home: str) -> float:
+    listing = timed([HETMAP, "history", "--json"], environment(HETMAP_HOME=home))[1]
+    devices = json.loads(listing)["devices"]
+    return float(sum(device["power"]["idle_watts"] for device in devices if "power" in device))
+
+
+def objective(home: str, args: argparse.Namespace) -> None:
+    """A forced run is cut off when even an idle machine would have used more by then."""
+    print(f"{'joules a run':<14}{'energy':>9}{'time':>9}{'cuda':>9}{'cpu':>9}  energy/best")
+    for workload in args.workloads:
+        ours = meter(home, ["--objective", "energy"], workload, args.seconds, 600)
+        others = [meter(home, [], workload, args.seconds, 600)]
+        limit_s = ours.joules / idle_watts(home)
+        for device in "cuda", "cpu":
+            others.append(meter(home, ["--device", device], workload, args.seconds, limit_s))
+        cells = "".join(f"{'>' * use.cut_off}{use.joules:.1f}".rjust(9) for use in [ours, *others])
+        best = min(use.joules for use in others)
+        print(f"{workload:<14}{cells}{ours.joules / best:9.3f}  {ours.seconds:.2f} s", flush=True)
+
+
+def caps(home: str, args: argparse.Namespace) -> None:
+    print(f"{'sustained':<10}{'cap':>6}{'steps/s':>9}{'mean W':>8}{'highest':>8}")
+    for kernel in "stencil", "product", "forces":
+        for cap in ["", *args.caps]:
+            with copy_of(home) as env:
+                command = [str(PROGRAMS / "sustained"), kernel, "4"]
+                rate, mean, most = timed(command, env | {"HETMAP_POWER_CAP": cap})[1].split()
+            print(f"{kernel:<10}{cap or '-':>6}{rate:>9}{mean:>8}{most:>8}", flush=True)
+
+
+def tandem(home: str, _: argparse.Namespace) -> None:
+    print(f"{'Gitems/s':<10}{'cpu':>7}{'cuda':>7}{'auto':>7}  of their sum")
+    for kind, rounds in MAPS:
+        rates, outputs = [], []
+        for device in "cpu", "cuda", "auto":
+            with copy_of(home) as env:
+                stats = f"{env['HETMAP_HOME']}/stats.json"
+                env |= {"HETMAP_DEVICE": device, "HETMAP_STATS": stats}
+                output, rate = timed([str(PROGRAMS / "tandem"), kind, str(rounds), "100"], env)[
+                    1
+                ].split("rate")
+                with open(stats) as file:
+                    shared = [k["shared"] for k in json.load(file)["kernels"] if "shared" in k]
+            rates.append(1e-9 * float(rate))
+            outputs.append(output)
+        if not all(agree(output, outputs[0]) for output in outputs):
+            sys.exit(f"{kind} {rounds}: the outputs differ: {outputs}")
+        cells = "".join(f"{rate:7.2f}" for rate in rates)
+        print(f"{f'{kind} {rounds}':<10}{cells}{rates[2] / sum(rates[:2]):7.0%}", *shared)
+
+
+def harm(home: str, args: argparse.Namespace) -> None:
+    """Runs take turns. Each has a history of its own, which its first run makes."""
+    print(f"{'median seconds':<16}{'auto':>8}{'off':>8}   launches shared")
+    for workload in args.workloads:
+        times: dict[str, list[float]] = {"auto": [], "off": []}
+        shared, began = 0, time.perf_counter()
+        with copy_of(home) as first, copy_of(home) as second:
+            while time.perf_counter() - began < args.seconds / 2:
+                for share, env in ("auto", first), ("off", second):
+                    stats = f"{env['HETMAP_HOME']}/stats.json"
+                    settings = env | {"HETMAP_SHARE": share, "HETMAP_STATS": stats}
+                    command = [str(PROGRAMS / f"{workload}-hetmap"), "large"]
+                    times[share].append(timed(command, settings)[0])
+                    with open(stats) as file:
+                        kernels = json.load(file)["kernels"]
+                    shared += sum(k["shared"]["launches"] for k in kernels if "shared" in k)
+        auto_s, off_s = (statistics.median(series) for series in times.values())
+        print(f"{workload:<16}{auto_s:8.3f}{off_s:8.3f}{shared:8} in {len(times['auto'])} runs")
+
+
+PARTS = {"objective": objective, "caps": caps, "tandem": tandem, "harm": harm}
+
+
+def main() -> None:
+    if sys.argv[1:2] == ["repeat"]:
+        repeat(float(sys.argv[2]), float(sys.argv[3]), sys.argv[4:])
+        return
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    add = parser.add_argument
+    add("action", choices=["build", "run"])
+    add("parts", nargs="*", metavar="PART")
+    add("--workloads", nargs="+", choices=WORKLOADS, default=WORKLOADS)
+    add("--seconds", type=float, default=10, help="for which each workload is repeated")
+    add("--caps", nargs="+", default=["400", "250", "140"], help="in watts")
+    add("--home", help="a HETMAP_HOME that has been calibrated; default: calibrate now")
+    add("--cflags", default="-O3 -march=native")
+    add("--arch", help="not used")
+    args = parser.parse_args()
+    if set(args.parts) - set(PARTS):
+        parser.error(f"the parts are {', '.join(PARTS)}")
+    if args.action == "build":
+        build(args)
+        return
+    with tempfile.TemporaryDirectory() as home:
+        if not args.home:
+            subprocess.run([HETMAP, "calibrate"], env=environment(HETMAP_HOME=home), check=True)
+        for part in args.parts or PARTS:
+            PARTS[part](args.home or home, args)
+
+
+if __name__ == "__main__":
+    main()

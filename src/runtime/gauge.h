@@ -1,0 +1,15 @@
+/* Finding out, from a card's meter, what each loop's kernel draws. All of it needs the lock. */
+#pragma once
+#include "runtime/loop.h"
+
+/* Before a launch on a device. Takes in any new reading, and says whether the launch must be timed
+ * for the next. */
+bool gauge_prepare(const struct loop *loop, int place);
+/* After it. `seconds` is 0 if it was not timed. */
+void gauge_note(struct loop *loop, int place, double warps, double work, double began_s,
+                double seconds);
+/* Of the host, during the latest reading; infinite before the first. */
+double gauge_busy_cores(int place);
+
+/* At exit, without the lock: a library's destructors must not run during one of its calls. */
+void gauges_stop(void);

@@ -1,0 +1,156 @@
+/* The model gives the first shares. From then on each side's own part corrects its times. */
+#include "runtime/pairing.h"
+
+#include "runtime/power.h"
+
+#include <math.h>
+
+/* Seams, with their second team and their pages, and waiting for the device. */
+static const double USUAL_OVERHEAD_S = 0.2e-3;
+/* Shares of the time: to gain for a tandem to begin, and to go on; and below which a side rests. */
+static const double WORTH_BEGINNING = 0.12, WORTH_KEEPING = 0.04, LEAST_SHARE = 0.05;
+/* A launch that may never come again cannot be corrected afterwards. */
+static const double WORTH_ONCE_S = 0.02;
+/* Moving a boundary moves data, so the last shares stand while they lose less than this. */
+static const double STEADINESS = 1.02;
+/* A tandem that lost is measured afresh when the loop has done this many times as much work. */
+static const double RETRY_GROWTH = 8;
+enum { TELLING_SAMPLES = 2 };
+
+static double whole_s(const struct pairing *pairing, int place)
+{
+    return pairing->run_s[place] + pairing->moving_s[place];
+}
+
+static double finish_s(const struct pairing *pairing, const double *shares)
+{
+    double seconds = 0;
+    for (int place = HOST; place < place_count; place++)
+        if (shares[place] > 0)
+            seconds = MAX(seconds, copies_has(pairing->sides, place)
+                                       ? shares[place] * whole_s(pairing, place)
+                                       : INFINITY);
+    return seconds;
+}
+
+void pairing_balance(struct pairing *pairing)
+{
+    double rate = 0;
+    int least = copies_source(pairing->sides);
+    for (int place = HOST; place < place_count; place++) {
+        pairing->shares[place] = copies_has(pairing->sides, place) ? 1 / whole_s(pairing, place) : 0;
+        rate += pairing->shares[place];
+    }
+    for (int place = HOST; place < place_count; place++)
+        pairing->shares[place] /= rate;
+    for (int place = HOST; place < place_count; place++)
+        if (copies_has(pairing->sides, place) && pairing->shares[place] < pairing->shares[least])
+            least = place;
+    if (pairing->shares[least] < LEAST_SHARE) {
+        pairing->sides &= ~copies_only(least);
+        pairing_balance(pairing);
+    }
+}
+
+void pairing_rest(struct loop *loop)
+{
+    loop->tandem = (struct tandem_state){ .launches = loop->tandem.launches,
+                                          .host_shares = loop->tandem.host_shares,
+                                          .resting_until_work = RETRY_GROWTH * loop->work + 1 };
+}
+
+static double measured(const struct correction *seen, double amount, double otherwise)
+{
+    struct cost cost = { 0, amount };
+    return seen->count < TELLING_SAMPLES
+               ? otherwise
+               : cost_seconds(cost_scaled(cost, correction_scale(seen, cost)));
+}
+
+static bool is_last_to_run(void)
+{
+    for (const struct loop *loop = loops_first(); loop; loop = loop->next)
+        if (loop->identity && PEEK(loop->first_work) == 0)
+            return false;
+    return true;
+}
+
+/* A first launch pays for all its copies. Its results will be wanted by the loops that have yet to
+ * run, on a device; or if there are none, by the host. Returns what no share makes smaller. */
+static double price_first(const struct policy_launch *question, int place, struct pairing *pairing)
+{
+    double setup_s = 0;
+    bool last = is_last_to_run();
+    for (const struct policy_use *use = question->uses; use < question->uses + question->use_count;
+         use++) {
+        double copy_s = place == HOST ? use->fetch_s[HOST] : MIN(use->fetch_s[place], use->up_s[place]);
+        setup_s += use->fetch_s[place] - copy_s;
+        pairing->moving_s[place] += copy_s + (last && use->writes ? use->down_s[place] : 0);
+        pairing->moving_s[HOST] += !last && use->writes ? use->up_s[place] : 0;
+    }
+    return setup_s;
+}
+
+/* What it costs to bring each side its part for the first time. */
+static double entry_s(const struct policy_launch *question, const struct pairing *pairing)
+{
+    double seconds = 0;
+    for (int i = 0; i < question->use_count; i++)
+        for (int place = HOST; place < place_count; place++)
+            seconds += pairing->shares[place] * question->uses[i].fetch_s[place];
+    return seconds;
+}
+
+static bool can_join(const struct policy_launch *question, int place, bool ready)
+{
+    const struct policy_option *option = &question->options[place];
+    return place == HOST || (option->possible && (!ready || option->wait_s == 0) &&
+                             place_processor(place)->predictor.kind == PROCESSOR_GPU);
+}
+
+struct pairing pairing_offer(struct loop *loop, const struct policy_launch *question,
+                             const struct demand *demand, int threads, bool ready)
+{
+    static const struct pairing none;
+    struct tandem_state *state = &loop->tandem;
+    struct pairing pairing = none;
+    double launches = floor(loop->work / MAX(PEEK(loop->first_work), 1));
+    double overhead_s = measured(&state->overhead, 1, USUAL_OVERHEAD_S), alone_s = INFINITY;
+    if (loop->work < state->resting_until_work)
+        return none;
+    for (int place = HOST; place < place_count; place++) {
+        if (!can_join(question, place, ready))
+            continue;
+        const struct timing_state *timing = &loop->timings[place];
+        double touch_share = fmax(policy_touch_share(&loop->policy, place), 0), setup_s = 0;
+        pairing.sides |= copies_only(place);
+        pairing.run_s[place] = question->options[place].run_s;
+        if (launches == 0)
+            setup_s = price_first(question, place, &pairing);
+        else if (place != HOST)
+            pairing.moving_s[place] = measured(&state->moving[place], demand->work,
+                                               touch_share * pairing.run_s[HOST]);
+        overhead_s += setup_s;
+        alone_s = MIN(alone_s, (whole_s(&pairing, place) + setup_s) *
+                                   power_weight(loop, copies_only(place), threads));
+        if (timing->correction.count == 0 && timing->experience.samples.count == 0)
+            pairing.unproven = place;
+    }
+    pairing_balance(&pairing);
+    if (state->running &&
+        finish_s(&pairing, state->shares) <= STEADINESS * finish_s(&pairing, pairing.shares))
+        memcpy(pairing.shares, state->shares, sizeof pairing.shares);
+    pairing.unproven = copies_has(pairing.sides, pairing.unproven) ? pairing.unproven : HOST;
+    pairing.gain_s = alone_s - (overhead_s + finish_s(&pairing, pairing.shares)) *
+                                   power_weight(loop, pairing.sides, threads);
+
+    bool worthwhile = pairing.gain_s >= (state->running ? WORTH_KEEPING : WORTH_BEGINNING) * alone_s;
+    if (state->running && !worthwhile && state->overhead.count >= TELLING_SAMPLES)
+        pairing_rest(loop);
+    if (!worthwhile || state->running)
+        return worthwhile ? pairing : none;
+    bool pays = launches == 0 ? pairing.gain_s >= WORTH_ONCE_S
+                              : !ready || pairing.gain_s * MAX(launches, question->ahead) >=
+                                              entry_s(question, &pairing);
+    return pays ? pairing : none;
+}

@@ -1,0 +1,13 @@
+/* Whether the host and devices should run a launch in tandem, and in which shares. Needs the lock.
+ */
+#pragma once
+#include "runtime/tandem.h"
+
+/* Among the places in `question`, whose times are in seconds. Unless `ready`, devices count that
+ * have not started or compiled. Without a gain worth having, it has no sides. */
+struct pairing pairing_offer(struct loop *loop, const struct policy_launch *question,
+                             const struct demand *demand, int threads, bool ready);
+/* Sets the shares with which all sides finish together, and drops those that would add little. */
+void pairing_balance(struct pairing *pairing);
+/* Makes a loop that could not be divided wait before it tries again. */
+void pairing_rest(struct loop *loop);

@@ -1,0 +1,53 @@
+/* The compiler's footprints show which pages each part reaches. */
+#include "runtime/seam.h"
+
+#include "runtime/launch.h"
+
+#include <math.h>
+
+long seam_start_for(const struct hm_rt_launch *launch, double work)
+{
+    long low = launch->from, high = launch->count - 1;
+    while (low < high) {
+        struct hm_rt_launch rest = launch_part(launch, high - (high - low) / 2, launch->count);
+        if (launch_work(&rest, rest.count - rest.from) >= work)
+            low = rest.from;
+        else
+            high = rest.from - 1;
+    }
+    return low;
+}
+
+static struct range pages_of(const struct region *region)
+{
+    return (struct range){ (char *)round_down((uintptr_t)region->low, PAGE_BYTES),
+                           (char *)round_up((uintptr_t)region->high, PAGE_BYTES) };
+}
+
+static bool collide(const struct survey *a, const struct survey *b, int root_count)
+{
+    for (const struct region *x = a->regions; x < a->regions + root_count; x++)
+        for (const struct region *y = b->regions; y < b->regions + root_count; y++)
+            if ((x->writes || y->writes) && x->low < x->high && y->low < y->high &&
+                ranges_overlap(pages_of(x), pages_of(y)))
+                return true;
+    return false;
+}
+
+bool seam_find(const struct hm_rt_launch *launch, long start, long *end)
+{
+    static struct survey before, after;
+    struct error ignored;
+    struct hm_rt_launch part = launch_part(launch, start, launch->count);
+    if (!survey_take(&part, INFINITY, &after, &ignored))
+        return false;
+    for (long width = 0; width <= (start - launch->from) / 2; width = MAX(2 * width, 1)) {
+        *end = start - width;
+        part = launch_part(launch, launch->from, *end);
+        if (!survey_take(&part, INFINITY, &before, &ignored))
+            return false;
+        if (!collide(&before, &after, launch->kernel->root_count))
+            return true;
+    }
+    return false;
+}

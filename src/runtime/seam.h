@@ -1,0 +1,18 @@
+/* Cutting a launch into parts that can run at the same time. Needs the lock. */
+#pragma once
+#include "runtime/survey.h"
+
+static inline struct hm_rt_launch launch_part(const struct hm_rt_launch *whole, long from, long to)
+{
+    struct hm_rt_launch part = *whole;
+    part.from = from;
+    part.count = to;
+    return part;
+}
+
+/* The iteration from which the rest of a launch has about `work`. */
+long seam_start_for(const struct hm_rt_launch *launch, double work);
+
+/* Sets `end`, so that the iterations before it share no written page with those from `start` on.
+ * The few between the two are the seam. False if the parts cannot be kept apart. */
+bool seam_find(const struct hm_rt_launch *launch, long start, long *end);

@@ -1,0 +1,261 @@
+/* The devices' copies and kernels are queued, and the host then runs its own part, so no core is
+ * lost to driving them. Seams follow on the host when the devices have finished. Results are folded
+ * in the order of the iterations. */
+#include "runtime/tandem.h"
+
+#include "runtime/launch.h"
+#include "runtime/offload.h"
+#include "runtime/pairing.h"
+#include "runtime/seam.h"
+#include "runtime/stats.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* A sample is this share of the work, and must fill the device to say anything. */
+static const double SAMPLE_SHARE = 1.0 / 32, LEAST_SAMPLE_THREADS_A_UNIT = 512;
+
+struct part {
+    int place;
+    long from, to;
+    struct demand demand;
+    struct outcome outcome;
+    bool joined;
+};
+
+/* One at a time. It is its thread's from `begin` until `taken` is cleared. */
+static struct {
+    atomic_bool taken;
+    struct part parts[MOST_PLACES]; /* from the last iterations to the first */
+    int part_count;
+    int next_seam; /* lies before this part */
+    long host_end;
+    bool host_began;
+    double host_work, host_s, slowest_s, began_s, fetching_s, stepped_s;
+} tandem;
+static struct survey survey; /* under the lock */
+
+static bool picks(const struct hm_rt_kernel *kernel)
+{
+    for (int i = 0; i < kernel->result_count; i++)
+        if (kernel->results[i].operation >= HM_RT_LATEST)
+            return true;
+    return false;
+}
+
+bool tandem_is_possible(const struct hm_rt_launch *launch)
+{
+    const struct hm_rt_kernel *kernel = launch->kernel;
+    const struct settings *settings = &runtime.settings;
+    for (int i = 0; i < kernel->root_count; i++)
+        if (kernel->roots[i].flags & (HM_RT_REACHED | HM_RT_JOINED | HM_RT_ATOMIC))
+            return false;
+    return (kernel->flags & HM_RT_DIVISIBLE) && !(kernel->flags & HM_RT_BY_THREAD) &&
+           !kernel->stop && launch->count - launch->from > 1 && runtime.protects &&
+           settings->share != 0 && !settings->record && !settings->goal.capped && !tandem.taken;
+}
+
+static bool survey_part(const struct hm_rt_launch *launch, long from, long to)
+{
+    struct hm_rt_launch part = launch_part(launch, from, to);
+    struct error ignored;
+    return survey_take(&part, INFINITY, &survey, &ignored);
+}
+
+/* What is copied around a launch has to come back before the lock is let go. */
+static bool writes_only_blocks(const struct hm_rt_kernel *kernel)
+{
+    for (int i = 0; i < kernel->root_count; i++)
+        if (survey.regions[i].writes && region_piece_count(&survey.regions[i]) > 0)
+            return false;
+    return true;
+}
+
+static bool send(const struct hm_rt_launch *launch, struct loop *loop, struct part *part)
+{
+    struct hm_rt_launch range = launch_part(launch, part->from, part->to);
+    struct error error;
+    if (!survey_part(launch, part->from, part->to) || !writes_only_blocks(launch->kernel))
+        return false;
+    const struct build *build = loop_build(loop, part->place, survey.variant);
+    part->demand = survey.demand;
+    if (build->progress != READY)
+        return false;
+    if (offload(&range, &survey, build, OFFLOAD_ALONGSIDE, &part->outcome, &error))
+        return true;
+    loop_hindered(loop, &error);
+    return false;
+}
+
+static void join(struct loop *loop, struct part *part)
+{
+    struct outcome *outcome = &part->outcome;
+    offload_join(loop->kernel, part->place, outcome);
+    part->joined = true;
+    timing_observe(loop, part->place, &part->demand, outcome->seconds);
+}
+
+/* It is cut from the end, so the rest stays in one piece. */
+static bool run_sample(struct hm_rt_launch *rest, struct loop *loop, struct pairing *pairing)
+{
+    int place = pairing->unproven;
+    double work = launch_work(rest, rest->count - rest->from);
+    struct part *part = &tandem.parts[0];
+    *part = (struct part){ .place = place, .from = seam_start_for(rest, SAMPLE_SHARE * work), .to = rest->count };
+    if (!survey_part(rest, part->from, part->to) ||
+        survey.demand.device_width < LEAST_SAMPLE_THREADS_A_UNIT * place_processor(place)->lanes ||
+        !send(rest, loop, part))
+        return false;
+    join(loop, part);
+    tandem.part_count = 1;
+    rest->count = part->from;
+    if (part->outcome.seconds > 0)
+        pairing->run_s[place] = part->outcome.seconds * work / part->demand.work;
+    pairing_balance(pairing);
+    return true;
+}
+
+/* Lists the devices' parts after those that there are, and returns the new number. */
+static int cut(struct hm_rt_launch rest, const struct pairing *pairing)
+{
+    double work = launch_work(&rest, rest.count - rest.from);
+    int count = tandem.part_count;
+    for (int place = place_count - 1; place > HOST && rest.count > rest.from; place--) {
+        if (!copies_has(pairing->sides, place))
+            continue;
+        bool last = copies_source(pairing->sides) == place;
+        long start = last ? rest.from : seam_start_for(&rest, pairing->shares[place] * work);
+        long end = start;
+        if (!last && (start == rest.from || !seam_find(&rest, start, &end)))
+            break;
+        tandem.parts[count++] = (struct part){ .place = place, .from = start, .to = rest.count };
+        rest.count = end;
+        if (picks(rest.kernel)) /* the seam below a second device would come out of order */
+            break;
+    }
+    tandem.host_end = rest.count;
+    return count;
+}
+
+static void open_for_host(const struct hm_rt_launch *launch, long from, long to)
+{
+    double began_s = clock_seconds();
+    if (from < to && survey_part(launch, from, to))
+        launch_fetch(&survey, launch->kernel);
+    tandem.fetching_s += clock_seconds() - began_s;
+}
+
+bool tandem_begin(const struct hm_rt_launch *launch, struct loop *loop, struct pairing pairing,
+                  int threads)
+{
+    struct hm_rt_launch rest = *launch;
+    tandem.part_count = 0;
+    tandem.fetching_s = tandem.host_s = tandem.slowest_s = 0;
+    tandem.began_s = clock_seconds();
+    bool divisible = survey_part(launch, launch->from, launch->count) &&
+                     writes_only_blocks(launch->kernel) && cut(rest, &pairing) > 0;
+    if (!divisible)
+        pairing_rest(loop);
+    if (!divisible || (pairing.unproven != HOST && !run_sample(&rest, loop, &pairing)))
+        return false;
+
+    /* First, as a copy from a device waits for all that has been queued there. */
+    int count = cut(rest, &pairing);
+    open_for_host(launch, launch->from, tandem.host_end);
+    struct demand demand = survey.demand;
+    while (tandem.part_count < count && send(launch, loop, &tandem.parts[tandem.part_count]))
+        tandem.part_count++;
+    if (tandem.part_count == 0)
+        return false;
+    bool has_part = tandem.host_end > launch->from;
+    tandem.host_work = has_part ? demand.work : 0;
+    timing_take_tally(loop);
+    if (has_part)
+        timing_announce(loop, &demand, threads);
+    POKE(loop->quick_work, 0);
+    memcpy(loop->tandem.shares, pairing.shares, sizeof pairing.shares);
+    tandem.next_seam = tandem.part_count;
+    tandem.host_began = false;
+    return tandem.taken = true;
+}
+
+/* A tandem's first launch also sets the data in place, and so tells nothing of the next. */
+static void join_all(struct loop *loop)
+{
+    tandem.slowest_s = tandem.host_s;
+    for (struct part *part = tandem.parts; part < tandem.parts + tandem.part_count; part++) {
+        if (part->joined)
+            continue;
+        join(loop, part);
+        tandem.slowest_s = MAX(tandem.slowest_s, part->outcome.whole_s);
+        if (loop->tandem.running)
+            correction_add(&loop->tandem.moving[part->place], (struct cost){ 0, part->demand.work },
+                           MAX(part->outcome.whole_s - part->outcome.seconds, 1e-9));
+    }
+}
+
+/* Whatever the host had to fetch, something else has had to send, or will. */
+static void close_accounts(struct loop *loop, double work)
+{
+    struct tandem_state *state = &loop->tandem;
+    double overhead_s = clock_seconds() - tandem.began_s - tandem.slowest_s + tandem.fetching_s;
+    for (int i = 0; i < tandem.part_count; i++)
+        overhead_s += tandem.parts[i].outcome.deferred_s;
+    if (state->running)
+        correction_add(&state->overhead, (struct cost){ 0, 1 }, MAX(overhead_s, 1e-9));
+    state->running = true;
+    state->launches++;
+    state->host_shares += tandem.host_work / MAX(work, 1);
+}
+
+static int run_on_host(struct hm_rt_launch *launch, long from, long to)
+{
+    launch->from = from;
+    launch->to = to;
+    launch->finished = false;
+    launch->stage = STAGE_TANDEM;
+    launch->began_s = clock_seconds();
+    return HM_RT_RUN_HOST;
+}
+
+static int take_results(struct hm_rt_launch *launch, struct loop *loop)
+{
+    for (int i = tandem.part_count; i-- > 0;) {
+        outcome_apply(&tandem.parts[i].outcome, launch->kernel, 0, launch->results);
+        free(tandem.parts[i].outcome.results);
+    }
+    if (runtime.settings.stats)
+        stats_count_launch(loop, tandem.parts[0].place);
+    tandem.taken = false;
+    return HM_RT_TAKE_RESULTS;
+}
+
+int tandem_step(struct hm_rt_launch *launch, struct loop *loop)
+{
+    if (!tandem.host_began) {
+        tandem.host_began = true;
+        tandem.stepped_s = clock_seconds();
+        if (tandem.host_end > launch->from)
+            return run_on_host(launch, launch->from, tandem.host_end);
+    } else if (tandem.next_seam == tandem.part_count) {
+        tandem.host_s = clock_seconds() - launch->began_s;
+        tally_add(&loop->tally, tandem.host_work, tandem.host_s);
+    }
+    runtime_lock();
+    if (tandem.next_seam == tandem.part_count)
+        join_all(loop);
+    long from = 0, to = 0;
+    while (from == to && tandem.next_seam > 0) {
+        int seam = --tandem.next_seam;
+        from = seam + 1 < tandem.part_count ? tandem.parts[seam + 1].to : tandem.host_end;
+        to = tandem.parts[seam].from;
+    }
+    open_for_host(launch, from, to);
+    if (from == to)
+        close_accounts(loop, launch->work);
+    runtime_unlock();
+    if (from < to)
+        return run_on_host(launch, from, to);
+    POKE(busy_s, PEEK(busy_s) + clock_seconds() - tandem.stepped_s);
+    return take_results(launch, loop);
+}
