@@ -19,11 +19,12 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
 from bench import BUILD, HERE, PROGRAMS, WORKLOADS, agree, environment, timed
 
 HETMAP = str(BUILD / "bin" / "hetmap")
-MAPS = [("copy", 1), ("copy", 8), ("copy", 20), ("update", 1), ("sum", 8)]
+MAPS = [("copy", 1), ("copy", 8), ("copy", 16), ("update", 1), ("sum", 8)]
 
 
 @dataclass
@@ -71,9 +72,8 @@ def meter(home: str, options: list[str], workload: str, seconds: float, limit_s:
     inner = [sys.executable, __file__, "repeat", str(seconds), str(limit_s)]
     command = [*inner, str(PROGRAMS / f"{workload}-hetmap"), "large"]
     with copy_of(home) as env:
-        runs, report = timed([HETMAP, "run", "--energy=-", *options, "--", *command], env)[1].split(
-            "\n", 1
-        )
+        output = timed([HETMAP, "run", "--energy=-", *options, "--", *command], env)[1]
+    runs, report = output.split("\n", 1)
     total, count = json.loads(report), max(int(runs), 1)
     return Usage(total["joules"] / count, total["seconds"] / count, runs == "0")
 
@@ -86,12 +86,13 @@ def idle_watts(home: str) -> float:
 
 def objective(home: str, args: argparse.Namespace) -> None:
     """A forced run is cut off when even an idle machine would have used more by then."""
-    print(f"{'joules a run':<14}{'energy':>9}{'time':>9}{'cuda':>9}{'cpu':>9}  energy/best")
+    print(f"{'joules a run':<14}{'energy':>9}{'time':>9}{'cpu':>9}{'cuda':>9}  energy/best")
     for workload in args.workloads:
+        time.sleep(1)  # a card stays awake after the last run
         ours = meter(home, ["--objective", "energy"], workload, args.seconds, 600)
         others = [meter(home, [], workload, args.seconds, 600)]
         limit_s = ours.joules / idle_watts(home)
-        for device in "cuda", "cpu":
+        for device in "cpu", "cuda":
             others.append(meter(home, ["--device", device], workload, args.seconds, limit_s))
         cells = "".join(f"{'>' * use.cut_off}{use.joules:.1f}".rjust(9) for use in [ours, *others])
         best = min(use.joules for use in others)
@@ -116,17 +117,18 @@ def tandem(home: str, _: argparse.Namespace) -> None:
             with copy_of(home) as env:
                 stats = f"{env['HETMAP_HOME']}/stats.json"
                 env |= {"HETMAP_DEVICE": device, "HETMAP_STATS": stats}
-                output, rate = timed([str(PROGRAMS / "tandem"), kind, str(rounds), "100"], env)[
-                    1
-                ].split("rate")
-                with open(stats) as file:
-                    shared = [k["shared"] for k in json.load(file)["kernels"] if "shared" in k]
+                steps = "100" if device == "auto" else "24"
+                output = timed([str(PROGRAMS / "tandem"), kind, str(rounds), steps], env)[1]
+                kernels = json.loads(Path(stats).read_text())["kernels"]
+            output, rate = output.split("rate")
             rates.append(1e-9 * float(rate))
             outputs.append(output)
         if not all(agree(output, outputs[0]) for output in outputs):
             sys.exit(f"{kind} {rounds}: the outputs differ: {outputs}")
         cells = "".join(f"{rate:7.2f}" for rate in rates)
-        print(f"{f'{kind} {rounds}':<10}{cells}{rates[2] / sum(rates[:2]):7.0%}", *shared)
+        busiest = max(kernels, key=lambda kernel: sum(kernel["launches"].values()))
+        where = busiest["launches"], busiest.get("shared", "")
+        print(f"{f'{kind} {rounds}':<10}{cells}{rates[2] / sum(rates[:2]):7.0%} ", *where)
 
 
 def harm(home: str, args: argparse.Namespace) -> None:
@@ -142,8 +144,7 @@ def harm(home: str, args: argparse.Namespace) -> None:
                     settings = env | {"HETMAP_SHARE": share, "HETMAP_STATS": stats}
                     command = [str(PROGRAMS / f"{workload}-hetmap"), "large"]
                     times[share].append(timed(command, settings)[0])
-                    with open(stats) as file:
-                        kernels = json.load(file)["kernels"]
+                    kernels = json.loads(Path(stats).read_text())["kernels"]
                     shared += sum(k["shared"]["launches"] for k in kernels if "shared" in k)
         auto_s, off_s = (statistics.median(series) for series in times.values())
         print(f"{workload:<16}{auto_s:8.3f}{off_s:8.3f}{shared:8} in {len(times['auto'])} runs")

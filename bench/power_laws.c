@@ -49,7 +49,7 @@ static struct error error;
 
 static unsigned random_number(void)
 {
-    static unsigned long state = 2015;
+    static unsigned long state = 1;
     state = state * 6364136223846793005UL + 1442695040888963407UL;
     return (unsigned)(state >> 33);
 }
@@ -123,8 +123,8 @@ static bool measure(struct arena *arena)
     struct meter meter = nvml_meter(arena, &card);
     if (!wattage_of_card(&card, &meter, &power, sleeping, &error) || !fill_arrays(&load))
         return false;
-    printf("# %s: %.1f W idle, %.1f W open, %.1f W copying\n", card.model, power.idle_watts,
-           power.awake_watts, power.copy_watts);
+    printf("# %s\nidle 0 0 %.1f 0\nopen 0 0 %.1f 0\ncopy 0 0 %.1f 0\n", card.model,
+           power.idle_watts, power.awake_watts, power.copy_watts);
     for (int i = 0; i < FITTING_SAMPLES; i++)
         printf("sleep %.0f %.0f %.1f 0\n", sleeping[i].blocks, sleeping[i].warps,
                sleeping[i].value);
@@ -169,15 +169,30 @@ static double one_sample_hits(struct gpu_power reference, gpu_samples held_out)
     return hits / (held_out.count * (held_out.count - 1));
 }
 
-static bool score_kernel(const char *name, struct series series, gpu_samples sleeping, bool total)
+/* The total law's is what `hetmap calibrate` keeps. */
+static bool fit_reference(struct arena *arena, const char *lines, struct gpu_power *reference)
 {
+    gpu_samples sleeping = series_of(arena, lines, "sleep").watts;
+    gpu_samples open = series_of(arena, lines, "open").watts;
+    if (!reference->total)
+        return gpu_power_fit(sleeping, reference, &error);
+    if (open.count == 0 || sleeping.count == 0)
+        return fail(&error, "there are no samples of the open card or of the sleep kernel");
+    struct card_power power = { .awake_watts = open.items[0].value };
+    card_fit_reference(&power, sleeping);
+    *reference = card_reference(&power);
+    return true;
+}
+
+static bool score_kernel(struct arena *arena, const char *lines, const char *name, bool total)
+{
+    struct series series = series_of(arena, lines, name);
     struct gpu_power law = { .total = total, .warp_exponent = total ? 0 : ROOT_EXPONENT };
-    struct gpu_power reference = { .total = total,
-                                   .warp_exponent = total ? TOTAL_EXPONENT : ROOT_EXPONENT };
+    struct gpu_power reference = law;
     if (series.watts.count < FITTING_SAMPLES + 2)
         return fail(&error, "there are too few samples of %s", name);
     if (!gpu_power_fit((gpu_samples){ series.watts.items, FITTING_SAMPLES }, &law, &error) ||
-        !gpu_power_fit(sleeping, &reference, &error))
+        !fit_reference(arena, lines, &reference))
         return false;
     struct gpu_speed speed = gpu_speed_fit((gpu_samples){ series.rates.items, FITTING_SAMPLES });
     gpu_samples held_out = { series.watts.items + FITTING_SAMPLES,
@@ -190,7 +205,7 @@ static bool score_kernel(const char *name, struct series series, gpu_samples sle
         time_error += fabs(time_share - 1);
         energy_error += fabs(predicted_share(&law, watts) * time_share - 1);
     }
-    printf("%-16s %-6s %8.2f %6d %6.1f%% %6.1f%% %6.1f%% %10.1f%%\n", name,
+    printf("%-16s %-6s %8.2f %6d %6.1f%% %6.1f%% %6.1f%% %10.2f%%\n", name,
            total ? "total" : "sqrt", law.warp_exponent, held_out.count, percent * power_error,
            percent * time_error, percent * energy_error,
            100 * one_sample_hits(reference, held_out));
@@ -205,12 +220,9 @@ static bool score(struct arena *arena)
     const char *lines = text_string(&input);
     printf("%-16s %-6s %8s %6s %7s %7s %7s %11s\n", "kernel", "law", "exponent", "tested", "power",
            "time", "energy", "one sample");
-    for (size_t i = 0; i < 2 * COUNT_OF(kernels); i++) {
-        const char *name = kernels[i / 2].name;
-        if (!score_kernel(name, series_of(arena, lines, name),
-                          series_of(arena, lines, "sleep").watts, i % 2 == 0))
+    for (size_t i = 0; i < 2 * COUNT_OF(kernels); i++)
+        if (!score_kernel(arena, lines, kernels[i / 2].name, i % 2 == 0))
             return false;
-    }
     return true;
 }
 

@@ -2,8 +2,8 @@
  *
  *     tandem copy|update|sum ROUNDS STEPS
  *
- * ROUNDS sets the arithmetic for each item. It prints a checksum, and the items a second in the
- * last half of the steps. */
+ * ROUNDS sets the arithmetic for each item. It prints the last step's checksum, and the items a
+ * second in the last half of the steps. */
 #include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -49,8 +49,8 @@ int main(int count, char **arguments)
     for (int step = 0; step < 2 * half; step++) {
         began_s = step == half ? omp_get_wtime() : began_s;
         for (int i = 0; i < ITEMS; i += TOUCH_STRIDE)
-            in[i] = 1.0 / (step + 1);
-        checksum += run(arguments[1], in, out, rounds);
+            in[i] = 0.5 + 0.25 * (step % 2);
+        checksum = run(arguments[1], in, out, rounds);
     }
     printf("checksum %.9g\nrate %.5g\n", checksum,
            (double)ITEMS * half / (omp_get_wtime() - began_s));

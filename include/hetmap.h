@@ -1,8 +1,10 @@
-/* hetmap's C API: maps and kernels that place themselves on the cpu and devices, and energy regions.
+/* hetmap's C API: maps and kernels that place themselves on the cpu and devices, and energy
+ * regions.
  *
- * Build with `hetmap cc -fopenmp`, or link with -lhetmap. Kernels share the runtime, the policy, the
- * history and the HETMAP_ variables with the program's OpenMP loops. Arrays are ordinary memory;
- * those from malloc stay on a device until the host touches them. Any thread may call any function.
+ * Build with `hetmap cc -fopenmp`, or link with -lhetmap. Kernels share the runtime, the policy,
+ * the history and the HETMAP_ variables with the program's OpenMP loops. Arrays are ordinary
+ * memory; those from malloc stay on a device until the host touches them. Any thread may call any
+ * function.
  *
  * A function that fails returns -1 or NULL, has changed nothing, and leaves a message in hm_error.
  */
@@ -74,7 +76,8 @@ int hm_kernel_run(struct hm_kernel *kernel, size_t count, void *const *arrays, c
 /* What to have least of, in place of HETMAP_OBJECTIVE. */
 enum hm_objective { HM_TIME, HM_ENERGY, HM_EDP, HM_ED2P };
 int hm_kernel_set_objective(struct hm_kernel *kernel, enum hm_objective objective);
-/* Why it first ran on the host though a device was chosen, such as a compiler's message; or NULL. */
+/* Why it first ran on the host though a device was chosen, such as a compiler's message; or NULL.
+ */
 const char *hm_kernel_hindrance(const struct hm_kernel *kernel);
 /* For maps too, while none of its runs is in progress. NULL is ignored. */
 void hm_kernel_destroy(struct hm_kernel *kernel);

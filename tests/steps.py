@@ -13,9 +13,7 @@ LIBRARY = ["gcc", "-shared", "-fPIC", "-w", "-D_GNU_SOURCE"]
 
 def build(folder):
     driver = folder / "libcuda.so.1"
-    cases.succeed(
-        [*LIBRARY, PROGRAMS / "timed_cuda.c", "-o", driver, "-lm"]
-    )
+    cases.succeed([*LIBRARY, PROGRAMS / "timed_cuda.c", "-o", driver, "-lm"])
     (folder / "libnvrtc.so.13").symlink_to(driver)
     cases.succeed([*LIBRARY, PROGRAMS / "stepping_nvml.c", "-o", folder / "libnvidia-ml.so.1"])
     compile_steps(folder, PROGRAMS / "steps.c")

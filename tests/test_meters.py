@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import subprocess
 import threading
 import time
 
@@ -157,3 +158,28 @@ def test_a_request_to_end_reaches_the_command():
 def test_the_status_is_kept_under_a_parent_that_ignores_children():
     script = "trap '' CHLD; exec \"$0\" run --energy -- sh -c 'exit 3'"
     assert cases.run(["bash", "-c", script, cases.HETMAP]).returncode == 3
+
+
+def test_calibration_takes_the_cpus_line_from_its_meter(tmp_path):
+    """The made-up package draws 20 W, and 30 W + 10 W for each thread that calibration keeps busy."""
+    zone = tmp_path / "tree" / "intel-rapl:0"
+    zone.mkdir(parents=True)
+    for name, text in ("name", "package-0"), ("max_energy_range_uj", 10**12), ("energy_uj", 0):
+        (zone / name).write_text(f"{text}\n")
+    env = {"HETMAP_POWERCAP": str(zone.parent), "HETMAP_HOME": str(tmp_path)}
+    command = [cases.HETMAP, "calibrate", "--device", "cpu", "--seconds", "0.1", "--json"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(command, env=os.environ | env, **pipes) as child:
+        joules, last = 0, time.monotonic()
+        while child.poll() is None:
+            busy = len(os.listdir(f"/proc/{child.pid}/task")) - 2
+            now = time.monotonic()
+            joules, last = joules + (30 + 10 * busy if busy > 0 else 20) * (now - last), now
+            (zone / "next").write_text(f"{int(1e6 * joules)}\n")
+            (zone / "next").rename(zone / "energy_uj")
+            time.sleep(0.002)
+        power = json.load(child.stdout)["devices"][0]["power"]
+    assert power["basis"] == "measured" and power["idle_watts"] == pytest.approx(20, rel=0.15)
+    assert power["base_watts"] + power["watts_per_core"] == pytest.approx(40, rel=0.15)
+    method = meter("true", HETMAP_HOME=tmp_path)["devices"][0]["method"]
+    assert method.startswith(f"{power['idle_watts']:g} W idle")

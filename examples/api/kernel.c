@@ -1,5 +1,5 @@
-/* A kernel with a version for each kind of device: heat spreads round a ring. Both arrays stay where
- * they are last used, until the host prints them.
+/* A kernel with a version for each kind of device: heat spreads round a ring. Both arrays stay
+ * where they are last used, until the host prints them.
  *
  *     hetmap cc -O2 -fopenmp kernel.c -o kernel && ./kernel */
 #include <hetmap.h>
@@ -39,7 +39,8 @@ int main(void)
 
     /* An item may read any cell, but writes only its own. */
     const struct hm_use uses[] = { { HM_READS, 0 }, { HM_WRITES, sizeof(float) } };
-    struct hm_kernel *kernel = hm_kernel_create("spread", spread, cuda, opencl, uses, 2, sizeof mask);
+    struct hm_kernel *kernel =
+        hm_kernel_create("spread", spread, cuda, opencl, uses, 2, sizeof mask);
     for (int step = 0; step < STEPS; step++) {
         void *arrays[] = { rings[step % 2], rings[1 - step % 2] };
         if (!kernel || hm_kernel_run(kernel, CELLS, arrays, bytes, &mask)) {

@@ -51,7 +51,8 @@ int main(void)
 
     struct hm_kernel *map =
         hm_map_create("escape", escape, source, source, sizeof *points, sizeof *steps, sizeof most);
-    if (!map || hm_kernel_set_objective(map, HM_ENERGY) || hm_map(map, points, steps, POINTS, &most)) {
+    if (!map || hm_kernel_set_objective(map, HM_ENERGY) ||
+        hm_map(map, points, steps, POINTS, &most)) {
         fprintf(stderr, "%s\n", hm_error());
         return EXIT_FAILURE;
     }

@@ -22,7 +22,7 @@ struct hm_kernel {
     struct hm_use uses[MOST_ARRAYS];
     int array_count;
     size_t constant_bytes;
-    enum objective objective; /* under the lock */
+    enum objective objective;          /* under the lock */
     struct form *_Atomic forms[FORMS]; /* made when first needed */
 };
 
@@ -32,7 +32,8 @@ int api_refuse(const char *message);
 /* The loop that stands for a kernel in a form. */
 struct hm_rt_kernel *form_of(struct hm_kernel *kernel, int form);
 /* What its shape function takes as values. */
-void form_values(const struct hm_kernel *kernel, int form, union hm_rt_value values[MOST_ARRAYS + 1]);
+void form_values(const struct hm_kernel *kernel, int form,
+                 union hm_rt_value values[MOST_ARRAYS + 1]);
 /* A reduction has no array for its output. */
 static inline int form_arrays(const struct hm_kernel *kernel, int form)
 {
@@ -40,7 +41,8 @@ static inline int form_arrays(const struct hm_kernel *kernel, int form)
 }
 
 /* The user's source, inside an entry point as the runtime launches them. */
-const char *entry_source(struct arena *arena, const struct hm_kernel *kernel, int form, int dialect);
+const char *entry_source(struct arena *arena, const struct hm_kernel *kernel, int form,
+                         int dialect);
 
 struct reducer {
     const char *name, *identity_text, *combination; /* of a and b, as device code */

@@ -6,7 +6,8 @@
  * host's first items show how far out that is. */
 enum { OPERATIONS_AN_ITEM = 16 };
 
-void form_values(const struct hm_kernel *kernel, int form, union hm_rt_value values[MOST_ARRAYS + 1])
+void form_values(const struct hm_kernel *kernel, int form,
+                 union hm_rt_value values[MOST_ARRAYS + 1])
 {
     values[0].i = form_arrays(kernel, form);
     for (int i = 0; i < values[0].i; i++)
@@ -36,14 +37,14 @@ static void describe_roots(struct hm_kernel *kernel, int form, struct hm_rt_root
     int count = form_arrays(kernel, form);
     for (int i = 0; i < count; i++) {
         enum hm_access access = kernel->uses[i].access;
-        roots[i] = (struct hm_rt_root){
-            .name = !kernel->map ? arena_format(&kernel->arena, "arrays[%d]", i)
-                    : i == 0     ? "in"
-                                 : "out",
-            .layout = "B",
-            .flags = (access & HM_READS ? HM_RT_READS : 0) | (access & HM_WRITES ? HM_RT_WRITES : 0),
-            .alignment = 1
-        };
+        roots[i] = (struct hm_rt_root){ .name = !kernel->map
+                                                    ? arena_format(&kernel->arena, "arrays[%d]", i)
+                                                : i == 0 ? "in"
+                                                         : "out",
+                                        .layout = "B",
+                                        .flags = (access & HM_READS ? HM_RT_READS : 0) |
+                                                 (access & HM_WRITES ? HM_RT_WRITES : 0),
+                                        .alignment = 1 };
     }
     roots[count] = (struct hm_rt_root){ "constants", "B", HM_RT_READS, 1 };
 }

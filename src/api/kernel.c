@@ -128,7 +128,8 @@ int hm_map(struct hm_kernel *map, const void *in, void *out, size_t count, const
         return api_refuse("hm_map: no array has that many items");
     char *from = (char *)in, *to = out;
     if (count > 0 && (from != to || bytes[0] != bytes[1]) &&
-        ranges_overlap((struct range){ from, from + bytes[0] }, (struct range){ to, to + bytes[1] }))
+        ranges_overlap((struct range){ from, from + bytes[0] },
+                       (struct range){ to, to + bytes[1] }))
         return api_refuse("hm_map: in and out overlap, but not item by item");
     run(&(struct call){ map, FORM_PLAIN, (void *[]){ from, to }, constants, 0 }, count, bytes);
     return 0;

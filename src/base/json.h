@@ -44,7 +44,8 @@ const struct json *json_expect(struct json_file *file, const struct json *object
                                enum json_kind kind, bool required);
 /* A finite number that is not negative, or `otherwise` if `value` is NULL or at fault. */
 double json_amount(struct json_file *file, const struct json *value, double otherwise);
-/* The member `key`, as such a number. If it is absent, `otherwise`; or a fault, with JSON_REQUIRED. */
+/* The member `key`, as such a number. If it is absent, `otherwise`; or a fault, with JSON_REQUIRED.
+ */
 #define JSON_REQUIRED __builtin_nan("")
 double json_member_amount(struct json_file *file, const struct json *object, const char *key,
                           double otherwise);

@@ -36,8 +36,9 @@ struct metering *metering_start(struct arena *arena)
     struct processor host = processor_new(&cpu);
     struct error ignored;
     store_use(arena, STORE_READ, read_host, &host, &ignored);
-    struct metering *metering = NEW(arena, struct metering, .arena = arena, .cpu = cpu_power_of(&host),
-                                    .core_s = -core_seconds(RUSAGE_CHILDREN));
+    struct metering *metering =
+        NEW(arena, struct metering, .arena = arena, .cpu = cpu_power_of(&host),
+            .core_s = -core_seconds(RUSAGE_CHILDREN));
     metering->meters = meters_find(arena);
     meters_start(metering->meters);
     return metering;

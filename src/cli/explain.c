@@ -1,7 +1,7 @@
 /* hetmap explain: preprocess files, and let the translator describe them. */
 #include "cli/cli.h"
-#include "driver/stage.h"
 #include "compiler/translate.h"
+#include "driver/stage.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -50,10 +50,9 @@ static void add_power_text(const struct processor *processor, struct text *out)
     if (processor->predictor.kind == PROCESSOR_GPU)
         text_format(out,
                     "    power      %.0f W idle, %.0f W open, %.0f W copying; "
-                    "waiting warps %.0f W + %.3g W x warps^%.2f (%s)\n",
-                    card->idle_watts, card->awake_watts, card->copy_watts,
-                    card->reference.base_watts, card->reference.watts_per_warp_block,
-                    card->reference.warp_exponent, basis);
+                    "a kernel that waits adds %.3g W x warps^(2/3) (%s)\n",
+                    card->idle_watts, card->awake_watts, card->copy_watts, card->sleep_watts,
+                    basis);
 }
 
 static void add_text(const struct subject *subject, struct text *out)
@@ -100,7 +99,8 @@ static void add_power_json(const struct processor *processor, struct text *out)
     const struct card_power *card = &processor->card_power;
     if (processor->predictor.kind == PROCESSOR_CPU_DEVICE)
         return;
-    text_format(out, ", \"power\": {\"basis\": \"%s\"", processor->metered ? "measured" : "assumed");
+    text_format(out, ", \"power\": {\"basis\": \"%s\"",
+                processor->metered ? "measured" : "assumed");
     if (processor->predictor.kind == PROCESSOR_HOST) {
         add_member(out, "idle_watts", cpu->idle_watts);
         add_member(out, "base_watts", cpu->base_watts);
@@ -109,8 +109,7 @@ static void add_power_json(const struct processor *processor, struct text *out)
         add_member(out, "idle_watts", card->idle_watts);
         add_member(out, "awake_watts", card->awake_watts);
         add_member(out, "copy_watts", card->copy_watts);
-        add_member(out, "base_watts", card->reference.base_watts);
-        add_member(out, "watts_per_warp_block", card->reference.watts_per_warp_block);
+        add_member(out, "sleep_watts", card->sleep_watts);
     }
     text_add(out, "}");
 }

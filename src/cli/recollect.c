@@ -45,7 +45,7 @@ static bool model_gpu(struct arena *arena, const struct processor *card, struct 
     model->gpu.blocks = (int)MAX(MIN(card->lanes, most_warps), 1);
     model->gpu.warps = (int)MAX(ceil(most_warps / card->lanes), 1);
     model->gpu.idle_watts = card->card_power.idle_watts;
-    model->gpu.power = card->card_power.reference;
+    model->gpu.power = card_reference(&card->card_power);
     model->gpu.power.alpha = USUAL_ALPHA;
     vec_push(arena, &rates, (struct gpu_sample){ most_warps, 1, model->items / launch.seconds });
     vec_each (draw, known.draws) {

@@ -59,9 +59,9 @@ static void print_laws(const struct map_model *model)
         printf("gpu watts   %.4g + %.4g (b w)^%.3g\n", power->base_watts,
                power->alpha * power->watts_per_warp_block, power->warp_exponent);
     else
-    printf("gpu watts   %.4g + %.4g b + (%.4g + %.4g b) %.4g w^%g\n", power->base_watts,
-           power->watts_per_block, power->watts_per_warp, power->watts_per_warp_block, power->alpha,
-           power->warp_exponent);
+        printf("gpu watts   %.4g + %.4g b + (%.4g + %.4g b) %.4g w^%g\n", power->base_watts,
+               power->watts_per_block, power->watts_per_warp, power->watts_per_warp_block,
+               power->alpha, power->warp_exponent);
     printf("gpu speed   %.4g s an item for one warp", speed->seconds_per_item);
     if (speed->serial_seconds_per_item > 0)
         printf(", and %.4g s that warps take in turns", speed->serial_seconds_per_item);
@@ -102,7 +102,8 @@ static int run(struct arena *arena, strings arguments)
         return usage_error(&split_command, "--program and --resident go with --loop");
     struct split best;
     struct error error;
-    if (path ? !map_model_read(path, &past.model, &error) : !recollect_model(arena, &past, &error)) {
+    if (path ? !map_model_read(path, &past.model, &error)
+             : !recollect_model(arena, &past, &error)) {
         complain("%s", printable(arena, error.message));
         return EXIT_FAILURE;
     }

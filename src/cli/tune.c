@@ -234,7 +234,8 @@ static bool run_plainly(struct tuning *t, const char *activity, const char *devi
     *measured = (struct figures){ median_of(times, count), NAN };
     if (metering) {
         metering_stop(metering);
-        measured->joules = metering_joules(metering) * measured->seconds / metering->meters->seconds;
+        measured->joules =
+            metering_joules(metering) * measured->seconds / metering->meters->seconds;
     }
     return ran;
 }
@@ -307,7 +308,8 @@ static void show(const struct tuning *t, const char *path)
                cell(arena, row.measured.joules, 1, "J"));
     }
     if (joules)
-        puts("\nMetered joules are those of 'hetmap run --energy': modelled for a cpu without a meter.");
+        puts("\nMetered joules are those of 'hetmap run --energy': modelled for a cpu without a "
+             "meter.");
     printf("\n%s command now follows the plan in %s\n",
            joules || t->goal.capped ? "With this objective and cap, the" : "This", path);
 }

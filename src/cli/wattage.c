@@ -110,6 +110,24 @@ static bool launch(void *context)
            l->card->backend->finish(l->card, l->error);
 }
 
+/* A card stays awake for a second or two after a process has closed it. */
+static bool read_idle(struct meter *meter, double *idle_watts, struct error *error)
+{
+    enum { MOST_READINGS = 7 };
+    static const double fallen_share = 0.9;
+    double first_watts = 0, watts;
+    for (int reading = 0; reading < MOST_READINGS; reading++) {
+        bool fallen = reading > 0 && *idle_watts < fallen_share * first_watts;
+        if (!read_watts(meter, rest, NULL, &watts, error))
+            return false;
+        first_watts = reading ? first_watts : watts;
+        *idle_watts = reading ? MIN(*idle_watts, watts) : watts;
+        if (fallen) /* the reading before may have seen only a part of the fall */
+            break;
+    }
+    return true;
+}
+
 bool wattage_of_card(struct device *card, struct meter *meter, struct card_power *power,
                      struct gpu_sample sleeping[FITTING_SAMPLES], struct error *error)
 {
@@ -117,8 +135,7 @@ bool wattage_of_card(struct device *card, struct meter *meter, struct card_power
     int most_members;
     if (card->backend != &cuda_backend)
         return fail(error, "only CUDA's cards can be metered");
-    if (!read_watts(meter, rest, NULL, &power->idle_watts, error) ||
-        !card->backend->open(card, error) ||
+    if (!read_idle(meter, &power->idle_watts, error) || !card->backend->open(card, error) ||
         !(load.program = card->backend->build(card, SLEEP_KERNEL, false, &most_members, error)) ||
         !read_watts(meter, rest, NULL, &power->awake_watts, error) ||
         !read_copying(&load, meter, &power->copy_watts))
@@ -129,8 +146,7 @@ bool wattage_of_card(struct device *card, struct meter *meter, struct card_power
         if (!read_watts(meter, launch, &load, &sample->value, error))
             return false;
     }
-    power->reference = card_power_default().reference;
-    return gpu_power_fit((gpu_samples){ sleeping, FITTING_SAMPLES }, &power->reference, error) &&
-           (power->reference.watts_per_warp_block > 0 ||
+    card_fit_reference(power, (gpu_samples){ sleeping, FITTING_SAMPLES });
+    return (power->sleep_watts > 0 ||
             fail(error, "its meter does not follow the busy warps; is the card busy?"));
 }

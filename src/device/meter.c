@@ -125,7 +125,8 @@ static void trim(struct meter *meter, double seconds)
     double mean_watts = joules / (seconds + excess_s), watts = mean_watts;
     if (excess_s > negligible_share * seconds && meter_await_step(meter))
         watts = (meter->counted_joules - joules) / (meter->last_step_s - stepped_s);
-    meter->joules = watts * excess_s < joules / 2 ? joules - watts * excess_s : mean_watts * seconds;
+    meter->joules =
+        watts * excess_s < joules / 2 ? joules - watts * excess_s : mean_watts * seconds;
     meter->margin_joules = mean_watts * MIN(seconds, fabs(excess_s));
 }
 

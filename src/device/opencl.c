@@ -119,7 +119,8 @@ static bool opencl_open(struct device *device, struct error *error)
     if (!unit->context)
         unit->context = cl.CreateContext(NULL, 1, &unit->id, NULL, NULL, &status);
     if (unit->context && !unit->queue)
-        unit->queue = cl.CreateCommandQueue(unit->context, unit->id, CL_QUEUE_PROFILING_ENABLE, &status);
+        unit->queue =
+            cl.CreateCommandQueue(unit->context, unit->id, CL_QUEUE_PROFILING_ENABLE, &status);
     pthread_mutex_unlock(&unit->opening);
     return check(status, "open the device", error);
 }

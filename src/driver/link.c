@@ -10,7 +10,8 @@
 
 static bool calls_for_runtime(const char *word)
 {
-    return among(word, "-lgomp gomp --library=gomp -lhetmap") || strstr(base_name(word), "libgomp.");
+    return among(word, "-lgomp gomp --library=gomp -lhetmap") ||
+           strstr(base_name(word), "libgomp.");
 }
 
 static bool wants_runtime(strings command)

@@ -107,9 +107,7 @@ static void add_power_facts(struct arena *arena, struct processor *processor, fa
     const struct fact of_card[] = { { IDLE_WATTS, &card->idle_watts, false },
                                     { "awake W", &card->awake_watts, false },
                                     { "copy W", &card->copy_watts, false },
-                                    { "sleep base W", &card->reference.base_watts, false },
-                                    { "sleep W a warp", &card->reference.watts_per_warp_block,
-                                      false } };
+                                    { "sleep W", &card->sleep_watts, false } };
     for (size_t i = 0; processor->predictor.kind == PROCESSOR_HOST && i < COUNT_OF(of_host); i++)
         vec_push(arena, all, of_host[i]);
     for (size_t i = 0; processor->predictor.kind == PROCESSOR_GPU && i < COUNT_OF(of_card); i++)

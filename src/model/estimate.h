@@ -33,8 +33,8 @@ typedef VEC(struct power_sample) power_samples;
 /* What earlier runs measured of one kernel on one processor. */
 struct experience {
     samples samples;
-    struct curve curve; /* in the kernel's work; zeroed if there is none */
-    int lanes;          /* that the curve is for */
+    struct curve curve;  /* in the kernel's work; zeroed if there is none */
+    int lanes;           /* that the curve is for */
     power_samples draws; /* narrowest first */
 };
 

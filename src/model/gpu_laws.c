@@ -9,14 +9,28 @@
 
 struct card_power card_power_default(void)
 {
-    return (struct card_power){ .idle_watts = 82,
-                                .awake_watts = 129,
-                                .copy_watts = 141,
-                                .reference = { .base_watts = 125,
-                                               .watts_per_warp_block = 0.6,
-                                               .alpha = 1,
-                                               .warp_exponent = TOTAL_EXPONENT,
-                                               .total = true } };
+    return (struct card_power){
+        .idle_watts = 80, .awake_watts = 129, .copy_watts = 141, .sleep_watts = 0.55
+    };
+}
+
+struct gpu_power card_reference(const struct card_power *card)
+{
+    return (struct gpu_power){ .base_watts = card->awake_watts,
+                               .watts_per_warp_block = card->sleep_watts,
+                               .alpha = 1,
+                               .warp_exponent = TOTAL_EXPONENT,
+                               .total = true };
+}
+
+void card_fit_reference(struct card_power *card, gpu_samples sleeping)
+{
+    double watts = 0, warps = 0;
+    vec_each (sample, sleeping) {
+        watts += sample.value - card->awake_watts;
+        warps += pow(sample.blocks * sample.warps, TOTAL_EXPONENT);
+    }
+    card->sleep_watts = watts / warps;
 }
 
 void gpu_fitting_grid(int blocks, struct gpu_sample samples[FITTING_SAMPLES])

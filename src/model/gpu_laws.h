@@ -52,7 +52,11 @@ struct card_power {
     double idle_watts;  /* while no process has it open */
     double awake_watts; /* open, but without work */
     double copy_watts;
-    struct gpu_power reference; /* the total law, of a kernel that only waits */
+    double sleep_watts; /* the total law's coefficient, for a kernel that only waits */
 };
 /* An H200's, which few cards exceed. */
 struct card_power card_power_default(void);
+/* The total law of that kernel. With no warps at all, it gives the power of the open card. */
+struct gpu_power card_reference(const struct card_power *card);
+/* Sets the coefficient, so that the law's errors at these samples cancel. */
+void card_fit_reference(struct card_power *card, gpu_samples sleeping);

@@ -17,6 +17,7 @@ bool line_fit(const struct line_sums *sums, struct line *line)
     if (!(sums->xx > 0))
         return false;
     double slope = sums->xy / sums->xx;
-    *line = (struct line){ sums->mean_y - slope * sums->mean_x, slope, sums->yy - slope * sums->xy };
+    *line =
+        (struct line){ sums->mean_y - slope * sums->mean_x, slope, sums->yy - slope * sums->xy };
     return true;
 }

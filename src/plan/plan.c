@@ -85,8 +85,7 @@ static void read_leg(struct arena *arena, struct json_file *file, const struct j
                      struct route *route)
 {
     const struct json *device = json_expect(file, item, "device", JSON_STRING, true);
-    double launches =
-        json_member_amount(file, item, "launches", INFINITY);
+    double launches = json_member_amount(file, item, "launches", INFINITY);
     double before = route->legs.count ? route->legs.items[route->legs.count - 1].end : 0;
     if (device)
         vec_push(arena, &route->legs, (struct leg){ device->string, before + launches });
@@ -98,10 +97,8 @@ static void read_route(struct arena *arena, struct json_file *file, const struct
     const struct json *name = json_expect(file, item, "name", JSON_STRING, true);
     const struct json *legs = json_expect(file, item, "legs", JSON_ARRAY, false);
     struct route route = {
-        .least_work =
-            json_member_amount(file, item, "least_work", 0),
-        .most_work =
-            json_member_amount(file, item, "most_work", INFINITY),
+        .least_work = json_member_amount(file, item, "least_work", 0),
+        .most_work = json_member_amount(file, item, "most_work", INFINITY),
     };
     if (!legs ||
         json_member(item, "device")) /* a device that the user has added outranks the legs */

@@ -136,8 +136,8 @@ struct policy_choice policy_choose(const struct policy_run *run, const struct po
     }
     for (int place = 0; place < MOST_PLACES && choice.place == choice.wanted; place++) {
         double untried_s = launch->kernel->untried_s[place];
-        if (place != choice.place && options[place].possible && !options[place].hopeless && options[place].startup_s == 0 &&
-            untried_s >= LEAST_TRIAL_INTERVAL_S &&
+        if (place != choice.place && options[place].possible && !options[place].hopeless &&
+            options[place].startup_s == 0 && untried_s >= LEAST_TRIAL_INTERVAL_S &&
             untried_s * TRIAL_SHARE >= trial_cost(launch, place, choice.place)) {
             choice.place = place;
             choice.trial = true;

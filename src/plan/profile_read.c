@@ -54,11 +54,11 @@ static void read_declarations(struct reading *r, const struct json *root)
         if (name)
             profile_add_device(
                 profile, name,
-                (struct profile_device){ .watts = json_member_amount(&r->file, item, "watts", ABSENT),
-                                         .idle_watts = json_member_amount(&r->file, item, "idle_watts", 0),
-                                         .startup_s = json_member_amount(&r->file, item, "startup_s", 0),
-                                         .memory_bytes =
-                                             json_member_amount(&r->file, item, "memory_bytes", ABSENT) });
+                (struct profile_device){
+                    .watts = json_member_amount(&r->file, item, "watts", ABSENT),
+                    .idle_watts = json_member_amount(&r->file, item, "idle_watts", 0),
+                    .startup_s = json_member_amount(&r->file, item, "startup_s", 0),
+                    .memory_bytes = json_member_amount(&r->file, item, "memory_bytes", ABSENT) });
     }
     json_each (item, buffers) {
         const char *name = new_name(r, item, &profile->buffer_names, "buffer");
@@ -67,7 +67,8 @@ static void read_declarations(struct reading *r, const struct json *root)
         int home = named_device(r, item, "home", false);
         names_add(&profile->arena, &profile->buffer_names, name);
         vec_push(&profile->arena, &profile->buffers,
-                 (struct profile_buffer){ json_member_amount(&r->file, item, "bytes", JSON_REQUIRED), MAX(home, 0) });
+                 (struct profile_buffer){
+                     json_member_amount(&r->file, item, "bytes", JSON_REQUIRED), MAX(home, 0) });
     }
 }
 
@@ -90,8 +91,9 @@ static void read_links(struct reading *r, const struct json *root)
                         "\"bytes_per_s\" must be above 0; leave it out for latency alone");
         given[from] |= copies_only(to);
         profile->links[from][to] =
-            (struct profile_link){ json_member_amount(&r->file, item, "latency_s", rate == ABSENT ? JSON_REQUIRED : 0), MAX(rate, 0),
-                                   json_member_amount(&r->file, item, "watts", 0) };
+            (struct profile_link){ json_member_amount(&r->file, item, "latency_s",
+                                                      rate == ABSENT ? JSON_REQUIRED : 0),
+                                   MAX(rate, 0), json_member_amount(&r->file, item, "watts", 0) };
     }
     for (int from = 0; from < device_count(profile); from++)
         for (int to = 0; to < device_count(profile); to++)
@@ -132,7 +134,8 @@ static void read_launch(const struct json *root, const struct json *item, void *
         json_refuse(&r->file, item, "there are more than %d launches", MOST_LAUNCHES);
     if (!kernel || !seconds || r->file.failed)
         return;
-    profile_add_launch(profile, kernel->string)->work = json_member_amount(&r->file, item, "work", 0);
+    profile_add_launch(profile, kernel->string)->work =
+        json_member_amount(&r->file, item, "work", 0);
     double *times = launch_seconds(profile, profile->launch_count - 1);
     bool runnable = false;
     json_each (time, seconds) {

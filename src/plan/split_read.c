@@ -160,13 +160,15 @@ static void read_gpu(struct arena *arena, struct json_file *file, const struct j
     }
     read_gpu_power(file, gpu, watts, model);
     if (rates.count == 0) {
-        model->gpu.speed = (struct gpu_speed){ positive(file, gpu, "seconds_per_item", JSON_REQUIRED),
-                                               positive(file, gpu, "saturation_warps", INFINITY),
-                                               positive(file, gpu, "most_items_per_s", INFINITY),
-          json_member_amount(file, gpu, "serial_seconds_per_item", 0) };
+        model->gpu.speed =
+            (struct gpu_speed){ positive(file, gpu, "seconds_per_item", JSON_REQUIRED),
+                                positive(file, gpu, "saturation_warps", INFINITY),
+                                positive(file, gpu, "most_items_per_s", INFINITY),
+                                json_member_amount(file, gpu, "serial_seconds_per_item", 0) };
         return;
     }
-    refuse_both(file, gpu, "seconds_per_item saturation_warps most_items_per_s serial_seconds_per_item");
+    refuse_both(file, gpu,
+                "seconds_per_item saturation_warps most_items_per_s serial_seconds_per_item");
     if (!file->failed)
         model->gpu.speed = gpu_speed_fit(rates);
 }

@@ -258,7 +258,8 @@ static int engage_helpers(struct loop *loop, const struct pairing *offer, double
     if (offer->gain_s < HELPER_SHARE * question.options[HOST].run_s)
         return HOST;
     forgone_s += times * offer->gain_s;
-    double ahead_s = offer->gain_s * (1 + MIN(question.ahead, POLICY_CREDIT * forgone_s / offer->gain_s));
+    double ahead_s =
+        offer->gain_s * (1 + MIN(question.ahead, POLICY_CREDIT * forgone_s / offer->gain_s));
     for (int place = HOST + 1; place < place_count; place++) {
         if (!copies_has(offer->sides, place) || question.options[place].wait_s == 0)
             continue;
@@ -287,8 +288,10 @@ struct decision decide(struct loop *loop, const struct hm_rt_launch *launch,
                  past);
     struct pairing ready = { 0 }, ideal = { 0 };
     if (sliceable && tandem_is_possible(launch)) {
+        pairing_observe(loop, &question, survey->demand.work);
         ready = pairing_offer(loop, &question, &survey->demand, threads, true);
-        ideal = ready.sides ? ready : pairing_offer(loop, &question, &survey->demand, threads, false);
+        ideal =
+            ready.sides ? ready : pairing_offer(loop, &question, &survey->demand, threads, false);
     }
     if (loop->objective != OBJECTIVE_TIME)
         weigh_question(loop, threads);

@@ -139,6 +139,8 @@ bool gauge_prepare(const struct loop *loop, int place)
     struct gauge *gauge = &gauges[place];
     if (runtime.settings.goal.capped && !loop->recalled)
         past_recall_now();
+    if (gauge->started)
+        take_reading(place);
     if (!wants_reading(loop, place))
         return loop->objective != OBJECTIVE_TIME && !gauge->started &&
                loop->timings[place].timed_s >= WORTH_WAITING_S;
@@ -151,7 +153,6 @@ bool gauge_prepare(const struct loop *loop, int place)
     int asked = 0;
     if (sem_getvalue(&gauge->wanted, &asked) == 0 && asked == 0)
         sem_post(&gauge->wanted);
-    take_reading(place);
     return true;
 }
 
@@ -168,13 +169,18 @@ void gauge_note(struct loop *loop, int place, double warps, double work, double 
     if (gauge->spoilt_s != INFINITY)
         vec_push(&arena, &gauge->stints,
                  (struct stint){ loop, warps, work, began_s, began_s + seconds });
-    if (gauge->started)
-        take_reading(place);
+}
+
+void gauges_catch_up(void)
+{
+    for (int place = HOST + 1; place < place_count; place++)
+        if (gauges[place].started)
+            take_reading(place);
 }
 
 double gauge_busy_cores(int place)
 {
-    return gauges[place].busy_cores > 0 ? gauges[place].busy_cores : INFINITY;
+    return gauges[place].busy_cores;
 }
 
 void gauges_stop(void)

@@ -8,7 +8,9 @@ bool gauge_prepare(const struct loop *loop, int place);
 /* After it. `seconds` is 0 if it was not timed. */
 void gauge_note(struct loop *loop, int place, double warps, double work, double began_s,
                 double seconds);
-/* Of the host, during the latest reading; infinite before the first. */
+/* Takes in the readings that no launch has come back for. */
+void gauges_catch_up(void);
+/* Of the host, during the latest reading; 0 before the first. */
 double gauge_busy_cores(int place);
 
 /* At exit, without the lock: a library's destructors must not run during one of its calls. */

@@ -86,5 +86,6 @@ int itinerary_next(struct loop *loop, double work)
 {
     int leg = loop->route ? route_leg(loop->route, atomic_fetch_add(&loop->routed, 1), work) : -1;
     int place = leg < 0 ? UNPLANNED : place_named(loop->route->legs.items[leg].device);
-    return place > HOST && (places[place].progress == FAILED || !places[place].allowed) ? UNPLANNED : place;
+    return place > HOST && (places[place].progress == FAILED || !places[place].allowed) ? UNPLANNED
+                                                                                        : place;
 }

@@ -208,11 +208,11 @@ static struct placement place_locked(struct hm_rt_launch *launch, struct loop *l
             *decision = (struct decision){ .place = HOST }; /* its team will meet next time */
         placed.in_tandem = decision->pairing.sides &&
                            tandem_begin(launch, loop, decision->pairing, host_threads(launch));
-        loop->tandem.running &= placed.in_tandem;
         if (placed.in_tandem && given == UNPLANNED)
             decide_observe(copies_source(decision->pairing.sides & ~copies_only(HOST)));
         if (placed.in_tandem)
             return placed;
+        loop->tandem.last = copies_only(decision->place);
         if (decision->place != HOST && try_device(launch, loop, &survey, &placed)) {
             if (given == UNPLANNED && !placed.awaited)
                 decide_observe(decision->place);

@@ -22,6 +22,6 @@ int launch_step(struct hm_rt_launch *launch, struct loop *loop);
 int launch_on_host(struct hm_rt_launch *launch);
 /* Of its next so many iterations. */
 double launch_work(const struct hm_rt_launch *launch, long iterations);
-/* Brings home what the host is about to use: in one copy each, rather than fault by fault from every
- * thread. Needs the lock. */
+/* Brings home what the host is about to use: in one copy each, rather than fault by fault from
+ * every thread. Needs the lock. */
 void launch_fetch(const struct survey *survey, const struct hm_rt_kernel *kernel);

@@ -17,13 +17,18 @@ struct meetings {
 
 /* What launches in tandem have shown. */
 struct tandem_state {
-    bool running;               /* the last launch was one */
-    double shares[MOST_PLACES]; /* that it had */
+    copies last;                                     /* the places that ran the last launch */
+    double shares[MOST_PLACES];                      /* of the last that was one */
     struct correction moving[MOST_PLACES], overhead; /* seconds for a unit of work; for a launch */
     double resting_until_work;
     long launches;
     double host_shares; /* summed over those */
 };
+
+static inline bool tandem_is_running(const struct tandem_state *state)
+{
+    return state->last & (state->last - 1);
+}
 
 struct loop {
     struct loop *next;                 /* in order of loading */

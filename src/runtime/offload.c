@@ -52,9 +52,9 @@ static bool send_roots(const struct hm_rt_kernel *kernel, const struct survey *s
         roots[i] = pointer(exists ? stand_in : NULL, 0);
         if (!region->block)
             continue;
-        roots[i] = pointer(
-            residence_send(region->block, region_start(region), region_end(region), place, queued, error),
-            MARGIN_BYTES + (region->origin - region->block->start));
+        roots[i] = pointer(residence_send(region->block, region_start(region), region_end(region),
+                                          place, queued, error),
+                           MARGIN_BYTES + (region->origin - region->block->start));
         if (!roots[i].buffer)
             return false;
     }
@@ -121,7 +121,8 @@ static double send_back(const struct hm_rt_kernel *kernel, const struct survey *
         const struct region *region = &survey->regions[i];
         if (wanted_back[i] &&
             !residence_land(region->block, region_start(region), region_end(region), place))
-            deferred_s += link_seconds(place_link(place, DOWN, false), (double)region_bytes(region));
+            deferred_s +=
+                link_seconds(place_link(place, DOWN, false), (double)region_bytes(region));
     }
     return deferred_s;
 }
@@ -168,7 +169,8 @@ static size_t scratch_needed(const struct hm_rt_launch *launch, int variant,
 }
 
 /* Returns their number. */
-static int list_arguments(const struct hm_rt_launch *launch, const struct survey *survey, int place, struct buffer *results)
+static int list_arguments(const struct hm_rt_launch *launch, const struct survey *survey, int place,
+                          struct buffer *results)
 {
     const struct hm_rt_kernel *kernel = launch->kernel;
     int count = 0;
@@ -186,8 +188,7 @@ static int list_arguments(const struct hm_rt_launch *launch, const struct survey
     if (kernel->scratch_bytes[HM_RT_PLAIN])
         arguments[count++] =
             (struct argument){ .kind = ARGUMENT_BUFFER, .buffer = scratch_spaces[place].buffer };
-    arguments[count++] =
-        (struct argument){ .kind = ARGUMENT_BUFFER, .buffer = results };
+    arguments[count++] = (struct argument){ .kind = ARGUMENT_BUFFER, .buffer = results };
     return count;
 }
 
@@ -238,8 +239,9 @@ bool offload(struct hm_rt_launch *launch, const struct survey *survey, const str
     size_t scratch_bytes = scratch_needed(launch, survey->variant, &grid);
 
     double mirrored_s = 0, first_touch_s = places[place].first_touch_s;
-    struct buffer *results = prepare(kernel, survey, place, alongside, result_bytes(kernel, outcome),
-                                     scratch_bytes, &mirrored_s, error);
+    struct buffer *results =
+        prepare(kernel, survey, place, alongside, result_bytes(kernel, outcome), scratch_bytes,
+                &mirrored_s, error);
     if (results && alongside)
         place_mark(place, MARK_SENT);
     else if (timed)

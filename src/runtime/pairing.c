@@ -9,6 +9,9 @@
 static const double USUAL_OVERHEAD_S = 0.2e-3;
 /* Shares of the time: to gain for a tandem to begin, and to go on; and below which a side rests. */
 static const double WORTH_BEGINNING = 0.12, WORTH_KEEPING = 0.04, LEAST_SHARE = 0.05;
+/* Until a device has shown what the host's touches cost it, they are guessed. If the host's share
+ * would be less than this, the policy will soon have the device show it. */
+static const double LEAST_GUESSED_SHARE = 0.4;
 /* A launch that may never come again cannot be corrected afterwards. */
 static const double WORTH_ONCE_S = 0.02;
 /* Moving a boundary moves data, so the last shares stand while they lose less than this. */
@@ -38,7 +41,8 @@ void pairing_balance(struct pairing *pairing)
     double rate = 0;
     int least = copies_source(pairing->sides);
     for (int place = HOST; place < place_count; place++) {
-        pairing->shares[place] = copies_has(pairing->sides, place) ? 1 / whole_s(pairing, place) : 0;
+        pairing->shares[place] =
+            copies_has(pairing->sides, place) ? 1 / whole_s(pairing, place) : 0;
         rate += pairing->shares[place];
     }
     for (int place = HOST; place < place_count; place++)
@@ -57,6 +61,18 @@ void pairing_rest(struct loop *loop)
     loop->tandem = (struct tandem_state){ .launches = loop->tandem.launches,
                                           .host_shares = loop->tandem.host_shares,
                                           .resting_until_work = RETRY_GROWTH * loop->work + 1 };
+}
+
+void pairing_observe(struct loop *loop, const struct policy_launch *question, double work)
+{
+    struct tandem_state *state = &loop->tandem;
+    if (state->last <= copies_only(HOST) || tandem_is_running(state))
+        return;
+    int place = copies_source(state->last);
+    double moving_s = LEAST_S;
+    for (int i = 0; i < question->use_count; i++)
+        moving_s += question->uses[i].touched_s[place] + question->uses[i].buffer->touched_s[place];
+    correction_add(&state->moving[place], (struct cost){ 0, MAX(work, 1) }, moving_s);
 }
 
 static double measured(const struct correction *seen, double amount, double otherwise)
@@ -83,7 +99,8 @@ static double price_first(const struct policy_launch *question, int place, struc
     bool last = is_last_to_run();
     for (const struct policy_use *use = question->uses; use < question->uses + question->use_count;
          use++) {
-        double copy_s = place == HOST ? use->fetch_s[HOST] : MIN(use->fetch_s[place], use->up_s[place]);
+        double copy_s =
+            place == HOST ? use->fetch_s[HOST] : MIN(use->fetch_s[place], use->up_s[place]);
         setup_s += use->fetch_s[place] - copy_s;
         pairing->moving_s[place] += copy_s + (last && use->writes ? use->down_s[place] : 0);
         pairing->moving_s[HOST] += !last && use->writes ? use->up_s[place] : 0;
@@ -114,6 +131,7 @@ struct pairing pairing_offer(struct loop *loop, const struct policy_launch *ques
     static const struct pairing none;
     struct tandem_state *state = &loop->tandem;
     struct pairing pairing = none;
+    bool running = tandem_is_running(state), guessed = false;
     double launches = floor(loop->work / MAX(PEEK(loop->first_work), 1));
     double overhead_s = measured(&state->overhead, 1, USUAL_OVERHEAD_S), alone_s = INFINITY;
     if (loop->work < state->resting_until_work)
@@ -128,8 +146,9 @@ struct pairing pairing_offer(struct loop *loop, const struct policy_launch *ques
         if (launches == 0)
             setup_s = price_first(question, place, &pairing);
         else if (place != HOST)
-            pairing.moving_s[place] = measured(&state->moving[place], demand->work,
-                                               touch_share * pairing.run_s[HOST]);
+            pairing.moving_s[place] =
+                measured(&state->moving[place], demand->work, touch_share * pairing.run_s[HOST]);
+        guessed |= launches > 0 && place != HOST && state->moving[place].count < TELLING_SAMPLES;
         overhead_s += setup_s;
         alone_s = MIN(alone_s, (whole_s(&pairing, place) + setup_s) *
                                    power_weight(loop, copies_only(place), threads));
@@ -137,18 +156,20 @@ struct pairing pairing_offer(struct loop *loop, const struct policy_launch *ques
             pairing.unproven = place;
     }
     pairing_balance(&pairing);
-    if (state->running &&
+    if (running &&
         finish_s(&pairing, state->shares) <= STEADINESS * finish_s(&pairing, pairing.shares))
         memcpy(pairing.shares, state->shares, sizeof pairing.shares);
     pairing.unproven = copies_has(pairing.sides, pairing.unproven) ? pairing.unproven : HOST;
     pairing.gain_s = alone_s - (overhead_s + finish_s(&pairing, pairing.shares)) *
                                    power_weight(loop, pairing.sides, threads);
 
-    bool worthwhile = pairing.gain_s >= (state->running ? WORTH_KEEPING : WORTH_BEGINNING) * alone_s;
-    if (state->running && !worthwhile && state->overhead.count >= TELLING_SAMPLES)
+    bool worthwhile = pairing.gain_s >= (running ? WORTH_KEEPING : WORTH_BEGINNING) * alone_s;
+    if (running && !worthwhile && state->overhead.count >= TELLING_SAMPLES)
         pairing_rest(loop);
-    if (!worthwhile || state->running)
+    if (!worthwhile || running)
         return worthwhile ? pairing : none;
+    if (guessed && pairing.shares[HOST] < LEAST_GUESSED_SHARE)
+        return none;
     bool pays = launches == 0 ? pairing.gain_s >= WORTH_ONCE_S
                               : !ready || pairing.gain_s * MAX(launches, question->ahead) >=
                                               entry_s(question, &pairing);

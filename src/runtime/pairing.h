@@ -3,6 +3,11 @@
 #pragma once
 #include "runtime/tandem.h"
 
+/* A correction takes no time of 0. */
+static const double LEAST_S = 1e-9;
+
+/* Before a launch: notes what the host's touches cost the last, if a device ran that alone. */
+void pairing_observe(struct loop *loop, const struct policy_launch *question, double work);
 /* Among the places in `question`, whose times are in seconds. Unless `ready`, devices count that
  * have not started or compiled. Without a gain worth having, it has no sides. */
 struct pairing pairing_offer(struct loop *loop, const struct policy_launch *question,

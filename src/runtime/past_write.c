@@ -3,6 +3,7 @@
 
 #include "base/library.h"
 #include "history/learn.h"
+#include "runtime/gauge.h"
 #include "runtime/load.h"
 #include "runtime/signals.h"
 
@@ -145,6 +146,7 @@ void past_begin_saving(void)
     saving.run_s = clock_seconds() - runtime.began_s;
     load_finish();
     past_catch_up();
+    gauges_catch_up();
     if (gather() || PEEK(busy_s) >= WORTH_REPEATING_S)
         saving.begun = saving.entries.count > 0 && errand_begin(&saving.errand, save_in_background);
     runtime_unlock();

@@ -62,8 +62,8 @@ static void note_copy(int place, enum direction direction, enum copy_manner mann
     if (manner == COPY_QUEUED)
         note_queued(&places[place]);
     if (!places[place].queued) /* else the time includes a kernel's */
-        link_observe(&place_processor(place)->links[direction][manner == COPY_PINNED], (double)bytes,
-                     clock_seconds() - began_s);
+        link_observe(&place_processor(place)->links[direction][manner == COPY_PINNED],
+                     (double)bytes, clock_seconds() - began_s);
     stats_count_transfer(bytes);
 }
 

@@ -11,7 +11,8 @@ __attribute__((weak)) void omp_set_num_threads(int);
 
 /* A kernel that is tiled in registers can draw a card's limit with a quarter of the warps. */
 static const double MOST_ALPHA = 8;
-/* A kernel is widened by this factor at most for each reading, and aims at this share of its room. */
+/* A kernel is widened by this factor at most for each reading, and aims at this share of its room.
+ */
 static const double MOST_GROWTH = 4, AIM = 0.97;
 
 static int team; /* under a cap */
@@ -57,7 +58,9 @@ static double host_watts(double cores)
 
 int power_team(void)
 {
-    return team ? team : omp_get_max_threads ? MIN(omp_get_max_threads(), runtime.cores) : runtime.cores;
+    return team                  ? team
+           : omp_get_max_threads ? MIN(omp_get_max_threads(), runtime.cores)
+                                 : runtime.cores;
 }
 
 /* Of all devices but those in `busy`. A card that the run may not use draws its idle power too. */
@@ -104,9 +107,10 @@ void power_begin(void)
     double devices_watts = opens ? opened_watts(last) : resting_watts(0);
     int cores = cores_beside(devices_watts);
     if (cores == 0)
-        runtime_die("nothing runs within the power cap; the least possible is %ld W, of which %ld W "
-                    "for devices ('hetmap calibrate' measures theirs)",
-                    (long)ceil(host_watts(1) + devices_watts), lround(devices_watts));
+        runtime_die(
+            "nothing runs within the power cap; the least possible is %ld W, of which %ld W "
+            "for devices ('hetmap calibrate' measures theirs)",
+            (long)ceil(host_watts(1) + devices_watts), lround(devices_watts));
     if (omp_set_num_threads && cores < power_team())
         omp_set_num_threads(cores);
     team = MIN(cores, power_team());
@@ -122,41 +126,41 @@ void power_begin(void)
 static double room_watts(int place)
 {
     double cores = fmin(gauge_busy_cores(place), team);
-    return AIM * (runtime.settings.goal.cap_watts - host_watts(MAX(cores, 1)) -
+    return AIM * (goal_cap_watts(runtime.settings.goal) - host_watts(MAX(cores, 1)) -
                   resting_watts(copies_only(place)) - card(place)->awake_watts);
 }
 
-/* This run's reading; else the widest of the history's that is within the cap; else a guess. What
- * drew more than the cap says little, as it may draw as much with far fewer warps. */
-static struct power_sample known_draw(const struct loop *loop, int place)
+/* This run's reading; else the widest of the history's that is within the cap; else a guess with
+ * this alpha. What drew more than the cap says little, as it may draw as much with far fewer warps.
+ */
+static struct power_sample known_draw(const struct loop *loop, int place, double alpha)
 {
     const struct timing_state *state = &loop->timings[place];
-    bool capped = runtime.settings.goal.capped;
-    struct gpu_power law = card(place)->reference;
-    law.alpha = capped ? MOST_ALPHA : USUAL_ALPHA;
+    struct gpu_power law = card_reference(card(place));
+    law.alpha = alpha;
     struct power_sample known = { .warps = USEFUL_WARPS * place_processor(place)->lanes };
     known.watts = gpu_watts(&law, 1, known.warps);
     vec_each (draw, state->experience.draws)
-        if (!capped || AIM * (draw.watts - card(place)->awake_watts) <= room_watts(place))
+        if (AIM * (draw.watts - law.base_watts) <= room_watts(place))
             known = draw;
     known = state->draw.warps > 0 ? state->draw : known;
-    known.watts = MAX(known.watts, card(place)->awake_watts + 1);
+    known.watts = MAX(known.watts, law.base_watts + 1);
     return known;
 }
 
 double power_of_kernel(const struct loop *loop, int place, double warps)
 {
-    struct power_sample known = known_draw(loop, place);
+    struct power_sample known = known_draw(loop, place, USUAL_ALPHA);
     double awake_watts = card(place)->awake_watts;
     return awake_watts + (known.watts - awake_watts) * pow(warps / known.warps, TOTAL_EXPONENT);
 }
 
 /* Towards more warps the power is taken to rise in proportion, which is as fast as it can. */
-static double allowed_warps(const struct loop *loop, int place)
+static double allowed_warps(const struct loop *loop, int place, double alpha)
 {
     if (!runtime.settings.goal.capped)
         return INFINITY;
-    struct power_sample known = known_draw(loop, place);
+    struct power_sample known = known_draw(loop, place, alpha);
     double ratio = MAX(room_watts(place), 0) / (known.watts - card(place)->awake_watts);
     double warps =
         known.warps * (ratio > 1 ? MIN(ratio, MOST_GROWTH) : pow(ratio, 1 / TOTAL_EXPONENT));
@@ -167,8 +171,9 @@ double power_of_launch(const struct loop *loop, int place)
 {
     if (!is_gpu(place))
         return host_watts(power_team()) - host_watts(1);
-    return power_of_kernel(loop, place,
-                           MIN(known_draw(loop, place).warps, allowed_warps(loop, place)));
+    return power_of_kernel(
+        loop, place,
+        MIN(known_draw(loop, place, USUAL_ALPHA).warps, allowed_warps(loop, place, USUAL_ALPHA)));
 }
 
 /* Energy times the kth power of time is least where time, weighted by this root of power, is. */
@@ -207,7 +212,7 @@ void power_limit(const struct loop *loop, int place, int seats, struct grid *gri
         return;
     /* Where the host's cores are the device, each runs one group at a time. */
     size_t members = grid_thread_count(grid) / grid_group_count(grid);
-    double threads = is_gpu(place) ? WARP * MAX(allowed_warps(loop, place) / seats, 1)
+    double threads = is_gpu(place) ? WARP * MAX(allowed_warps(loop, place, MOST_ALPHA) / seats, 1)
                                    : (double)(members * (size_t)MAX(team / seats, 1));
     if (threads < (double)grid_thread_count(grid))
         grid_limit(grid, (size_t)threads);
@@ -219,12 +224,12 @@ double power_warps(int place, const struct grid *grid)
                RESIDENT_WARPS * place_processor(place)->lanes);
 }
 
-double power_slowdown(const struct loop *loop, int place, const struct demand *demand)
+double power_slowdown(const struct loop *loop, int place, const struct demand *demand, bool settled)
 {
     if (!runtime.settings.goal.capped)
         return 1;
     if (!is_gpu(place))
         return (double)runtime.cores / team;
     double useful = MIN(demand->device_width / WARP, USEFUL_WARPS * place_processor(place)->lanes);
-    return MAX(useful / allowed_warps(loop, place), 1);
+    return MAX(useful / allowed_warps(loop, place, settled ? USUAL_ALPHA : MOST_ALPHA), 1);
 }

@@ -25,5 +25,7 @@ double power_surcharge(enum objective objective, int place, int threads);
 void power_limit(const struct loop *loop, int place, int seats, struct grid *grid);
 /* How many of its warps a GPU runs at once. */
 double power_warps(int place, const struct grid *grid);
-/* How much longer that narrowing should make a launch. */
-double power_slowdown(const struct loop *loop, int place, const struct demand *demand);
+/* How much longer that narrowing should make a launch: at present, or once it has `settled`. A
+ * kernel starts far narrower than it is likely to end. */
+double power_slowdown(const struct loop *loop, int place, const struct demand *demand,
+                      bool settled);

@@ -29,9 +29,10 @@ struct residence {
     struct buffer *buffers[MOST_PLACES];
     struct runs runs;
     int pinned_by;  /* HOST if by none */
-    bool pin_waits; /* until the host has fetched enough to show that it uses the block */
-    size_t fetched_bytes;
+    bool pin_waits; /* until enough has moved to show that the block is used on both sides */
+    size_t fetched_bytes, sent_bytes;
     size_t chunk_bytes;
+    size_t used_bytes, touched_bytes; /* by the last launch, and by the host since */
     unsigned long launch;
     bool queues;  /* that launch's copies */
     int object;   /* its number in the record, or 0 */
@@ -175,6 +176,7 @@ void residence_touch(struct block *block, size_t start, size_t end, bool writes)
             high = MAX(touched.end, round_up(end, PAGE_BYTES));
         }
         r->chunk_bytes = MIN(2 * r->chunk_bytes, (size_t)LAST_CHUNK_BYTES);
+        r->touched_bytes += high - low;
         double began_s = clock_seconds();
         charge_touch(r, low, high, writes);
         residence_fetch(block, low, high, writes);
@@ -243,6 +245,18 @@ struct buffer *residences_allocate(int place, size_t bytes, struct error *error)
     return buffer;
 }
 
+/* A host that went through all of the last launch's data will probably do so again. Guessing wrong
+ * cannot last, as it takes several touches to go through it all. */
+static size_t first_chunk_bytes(const struct residence *r)
+{
+    enum { LEAST_CHUNKS = 16 };
+    size_t bytes = FIRST_CHUNK_BYTES;
+    while (r->touched_bytes >= r->used_bytes && bytes < LAST_CHUNK_BYTES &&
+           2 * bytes <= r->used_bytes / LEAST_CHUNKS)
+        bytes *= 2;
+    return bytes;
+}
+
 /* A system call on a page that becomes protected fails with EFAULT. It announces itself and then
  * looks at the block; this does the reverse, so one of the two sees the other. */
 static struct residence *claim(struct block *block, struct error *error)
@@ -260,8 +274,11 @@ static struct residence *claim(struct block *block, struct error *error)
         block->residence = r;
     }
     list_first(r);
+    if (r->launch != current_launch || !r->chunk_bytes) {
+        r->chunk_bytes = first_chunk_bytes(r);
+        r->used_bytes = r->touched_bytes = 0;
+    }
     r->launch = current_launch;
-    r->chunk_bytes = FIRST_CHUNK_BYTES;
     block->readable_pages = block->writable_pages = 0;
     if (block->system_calls == 0)
         return r;
@@ -289,17 +306,20 @@ static void pin(struct residence *r, int place)
 static bool provide_buffer(struct residence *r, size_t needed_bytes, int place, struct error *error)
 {
     size_t bytes = paged_bytes(r->block);
-    if (r->buffers[place] && r->pin_waits && r->fetched_bytes >= bytes / 2) {
+    if (r->buffers[place] && r->pin_waits && places[place].device.backend->pin &&
+        (r->fetched_bytes >= bytes / 2 || r->sent_bytes >= bytes + bytes / 2)) {
         residence_fetch(r->block, 0, bytes, true);
         pin(r, place);
-        r->fetched_bytes = 0;
+        r->fetched_bytes = r->sent_bytes = 0;
     }
     if (r->buffers[place])
         return true;
     r->buffers[place] = residences_allocate(place, bytes + 2 * (size_t)MARGIN_BYTES, error);
-    if (r->buffers[place] && bytes >= PINNED_BYTES && needed_bytes >= bytes / 2 &&
-        places[place].device.backend->pin)
+    bool pins = r->buffers[place] && bytes >= PINNED_BYTES && places[place].device.backend->pin;
+    if (pins && needed_bytes >= bytes / 2)
         pin(r, place);
+    else if (pins)
+        r->pin_waits = r->pinned_by == HOST;
     return r->buffers[place] != NULL;
 }
 
@@ -308,6 +328,7 @@ static bool upload(struct residence *r, size_t start, size_t end, int place, str
     enum copy_manner manner = r->pinned_by == HOST ? COPY_PAGEABLE
                               : r->queues          ? COPY_QUEUED
                                                    : COPY_PINNED;
+    r->sent_bytes += end - start;
     return start == end || place_upload(place, r->buffers[place], MARGIN_BYTES + start,
                                         r->block->start + start, end - start, manner, error);
 }
@@ -348,6 +369,7 @@ struct buffer *residence_send(struct block *block, size_t start, size_t end, int
     if (!r || !provide_buffer(r, queued ? block->bytes : end - start, place, error))
         return NULL;
     r->queues = queued;
+    r->used_bytes = MAX(r->used_bytes, end - start);
     end = round_up(end, PAGE_BYTES);
     for (size_t at = round_down(start, PAGE_BYTES); at < end;) {
         struct run piece = runs_piece(&r->runs, at, end);

@@ -24,7 +24,9 @@
 struct runtime runtime;
 PER_THREAD bool in_runtime;
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+/* A thread waits for the lock in the turnstile, so that one whose launches are each waited for
+ * cannot take the lock again and again. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER, turnstile = PTHREAD_MUTEX_INITIALIZER;
 
 /* What the lock's holder had before. */
 struct caller {
@@ -42,7 +44,9 @@ void runtime_lock(void)
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &caller.cancellable);
     feholdexcept(&caller.arithmetic);
     in_runtime = true;
+    pthread_mutex_lock(&turnstile);
     pthread_mutex_lock(&lock);
+    pthread_mutex_unlock(&turnstile);
     holder = caller;
 }
 
@@ -114,6 +118,7 @@ static void after_fork_in_parent(void)
 static void after_fork_in_child(void)
 {
     runtime.forked = true;
+    pthread_mutex_init(&turnstile, NULL);
     atomic_store(&runtime.queued, false);
     if (places_started() || runtime.settings.record)
         runtime.offloads = runtime.protects = false;
@@ -145,7 +150,8 @@ __attribute__((constructor)) static void start(int count, char **arguments)
     runtime.cores = host_cores();
     itinerary_load(&arena);
     runtime.offloads = runtime.settings.record || has_candidates(&runtime.settings);
-    /* Where there is nothing to choose, only a cap or a user who names the cpu needs the history. */
+    /* Where there is nothing to choose, only a cap or a user who names the cpu needs the history.
+     */
     runtime.settings.history &=
         (runtime.offloads || runtime.settings.forced || runtime.settings.goal.capped) &&
         past_is_possible();

@@ -42,7 +42,8 @@ static bool read_devices(struct arena *arena, struct settings *settings, struct 
 static bool read_goal(struct arena *arena, struct settings *settings, struct error *error)
 {
     const char *objective = word(arena, "HETMAP_OBJECTIVE", "time");
-    const char *cap = word(arena, "HETMAP_POWER_CAP", ""), *cpu = word(arena, "HETMAP_CPU_WATTS", "");
+    const char *cap = word(arena, "HETMAP_POWER_CAP", ""),
+               *cpu = word(arena, "HETMAP_CPU_WATTS", "");
     if (!objective_parse(objective, &settings->goal.objective))
         return fail(error, "HETMAP_OBJECTIVE must be " OBJECTIVE_CHOICES ", not '%s'", objective);
     if (*cap && !goal_parse_cap(cap, &settings->goal))
@@ -57,7 +58,8 @@ static bool read_share(struct arena *arena, struct settings *settings, struct er
     settings->share = same(share, "off") ? 0 : __builtin_nan("");
     if (same(share, "auto") || same(share, "off"))
         return true;
-    if (!numeral_read(share, '.', &settings->share) || !(settings->share > 0 && settings->share < 1))
+    if (!numeral_read(share, '.', &settings->share) ||
+        !(settings->share > 0 && settings->share < 1))
         return fail(error, "HETMAP_SHARE must be auto, off, or between 0 and 1, not '%s'", share);
     return (settings->forced && settings->devices.count == 1) ||
            fail(error, "a share of %s needs one device to take it, as with --device cuda", share);

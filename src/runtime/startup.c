@@ -20,7 +20,8 @@ void places_configure(void)
 {
     places[HOST].processor = processor_new(&(struct device){ .units = runtime.cores });
     vec_each (name, runtime.settings.devices)
-        places[place_count++] = (struct place){ .request = name, .processor = processor_new(NULL), .allowed = true };
+        places[place_count++] =
+            (struct place){ .request = name, .processor = processor_new(NULL), .allowed = true };
 }
 
 bool places_started(void)
@@ -109,7 +110,7 @@ struct build *build_start(int place, const struct hm_rt_kernel *kernel, int vari
     build->fuses = kernel->flags & HM_RT_FUSES;
     for (int dialect = 0; dialect < HM_RT_DIALECTS; dialect++)
         if (kernel->source[dialect][variant]) /* its library may be unloaded meanwhile */
-        build->sources[dialect] = must_copy(kernel->source[dialect][variant]);
+            build->sources[dialect] = must_copy(kernel->source[dialect][variant]);
     place_start(place);
     begin_job(run_build, build, &build->progress, &build->failure);
     return build;

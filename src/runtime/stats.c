@@ -45,7 +45,8 @@ static void add_loop(struct text *out, const struct loop *loop)
     text_format(out, "\n  {\"name\": %s, \"launches\": {%s}", quote_json(out->arena, loop->name),
                 text_string(&launches));
     if (loop->tandem.launches)
-        text_format(out, ", \"shared\": {\"launches\": %ld, \"cpu_percent\": %ld}", loop->tandem.launches,
+        text_format(out, ", \"shared\": {\"launches\": %ld, \"cpu_percent\": %ld}",
+                    loop->tandem.launches,
                     lround(100 * loop->tandem.host_shares / (double)loop->tandem.launches));
     if (loop->hindrance)
         text_format(out, ", \"hindrance\": %s", quote_json(out->arena, loop->hindrance));

@@ -1,6 +1,6 @@
 /* The devices' copies and kernels are queued, and the host then runs its own part, so no core is
- * lost to driving them. Seams follow on the host when the devices have finished. Results are folded
- * in the order of the iterations. */
+ * lost to driving them. Seams follow on the host when the devices have finished. The last
+ * iterations are always a device's, and its results are folded in last. */
 #include "runtime/tandem.h"
 
 #include "runtime/launch.h"
@@ -35,14 +35,6 @@ static struct {
 } tandem;
 static struct survey survey; /* under the lock */
 
-static bool picks(const struct hm_rt_kernel *kernel)
-{
-    for (int i = 0; i < kernel->result_count; i++)
-        if (kernel->results[i].operation >= HM_RT_LATEST)
-            return true;
-    return false;
-}
-
 bool tandem_is_possible(const struct hm_rt_launch *launch)
 {
     const struct hm_rt_kernel *kernel = launch->kernel;
@@ -50,9 +42,9 @@ bool tandem_is_possible(const struct hm_rt_launch *launch)
     for (int i = 0; i < kernel->root_count; i++)
         if (kernel->roots[i].flags & (HM_RT_REACHED | HM_RT_JOINED | HM_RT_ATOMIC))
             return false;
-    return (kernel->flags & HM_RT_DIVISIBLE) && !(kernel->flags & HM_RT_BY_THREAD) &&
-           !kernel->stop && launch->count - launch->from > 1 && runtime.protects &&
-           settings->share != 0 && !settings->record && !settings->goal.capped && !tandem.taken;
+    return (kernel->flags & HM_RT_DIVISIBLE) && !kernel->stop && launch->count - launch->from > 1 &&
+           runtime.protects && settings->share != 0 && !settings->record &&
+           !settings->goal.capped && !tandem.taken;
 }
 
 static bool survey_part(const struct hm_rt_launch *launch, long from, long to)
@@ -101,7 +93,9 @@ static bool run_sample(struct hm_rt_launch *rest, struct loop *loop, struct pair
     int place = pairing->unproven;
     double work = launch_work(rest, rest->count - rest->from);
     struct part *part = &tandem.parts[0];
-    *part = (struct part){ .place = place, .from = seam_start_for(rest, SAMPLE_SHARE * work), .to = rest->count };
+    *part = (struct part){ .place = place,
+                           .from = seam_start_for(rest, SAMPLE_SHARE * work),
+                           .to = rest->count };
     if (!survey_part(rest, part->from, part->to) ||
         survey.demand.device_width < LEAST_SAMPLE_THREADS_A_UNIT * place_processor(place)->lanes ||
         !send(rest, loop, part))
@@ -130,8 +124,6 @@ static int cut(struct hm_rt_launch rest, const struct pairing *pairing)
             break;
         tandem.parts[count++] = (struct part){ .place = place, .from = start, .to = rest.count };
         rest.count = end;
-        if (picks(rest.kernel)) /* the seam below a second device would come out of order */
-            break;
     }
     tandem.host_end = rest.count;
     return count;
@@ -188,9 +180,9 @@ static void join_all(struct loop *loop)
             continue;
         join(loop, part);
         tandem.slowest_s = MAX(tandem.slowest_s, part->outcome.whole_s);
-        if (loop->tandem.running)
+        if (tandem_is_running(&loop->tandem))
             correction_add(&loop->tandem.moving[part->place], (struct cost){ 0, part->demand.work },
-                           MAX(part->outcome.whole_s - part->outcome.seconds, 1e-9));
+                           MAX(part->outcome.whole_s - part->outcome.seconds, LEAST_S));
     }
 }
 
@@ -201,9 +193,11 @@ static void close_accounts(struct loop *loop, double work)
     double overhead_s = clock_seconds() - tandem.began_s - tandem.slowest_s + tandem.fetching_s;
     for (int i = 0; i < tandem.part_count; i++)
         overhead_s += tandem.parts[i].outcome.deferred_s;
-    if (state->running)
-        correction_add(&state->overhead, (struct cost){ 0, 1 }, MAX(overhead_s, 1e-9));
-    state->running = true;
+    if (tandem_is_running(state))
+        correction_add(&state->overhead, (struct cost){ 0, 1 }, MAX(overhead_s, LEAST_S));
+    state->last = tandem.host_work > 0 ? copies_only(HOST) : 0;
+    for (int i = 0; i < tandem.part_count; i++)
+        state->last |= copies_only(tandem.parts[i].place);
     state->launches++;
     state->host_shares += tandem.host_work / MAX(work, 1);
 }

@@ -5,8 +5,8 @@
 
 /* What each side would take for the whole launch. */
 struct pairing {
-    copies sides;                /* those that take part */
-    double shares[MOST_PLACES];  /* of the work */
+    copies sides;               /* those that take part */
+    double shares[MOST_PLACES]; /* of the work */
     double run_s[MOST_PLACES], moving_s[MOST_PLACES];
     int unproven;  /* a device that has never been timed, and runs a sample first; or HOST */
     double gain_s; /* over the best side alone, as the objective weighs it */

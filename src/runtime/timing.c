@@ -156,7 +156,7 @@ void timing_observe(struct loop *loop, int place, const struct demand *demand, d
     if (seconds <= 0)
         return;
     state->timed_s = seconds;
-    double slowdown = power_slowdown(loop, place, demand);
+    double slowdown = power_slowdown(loop, place, demand, false);
     seconds /= slowdown;
     int lanes = place_processor(place)->lanes;
     struct cost known = known_cost(loop, place, demand, lanes);
@@ -225,7 +225,7 @@ double timing_on_device(const struct loop *loop, int place, const struct demand 
                         int threads, bool awaited)
 {
     double alone_s = alone_seconds(loop, place, demand, threads);
-    return load_shared_seconds(place, alone_s * power_slowdown(loop, place, demand), awaited);
+    return load_shared_seconds(place, alone_s * power_slowdown(loop, place, demand, true), awaited);
 }
 
 double timing_saved_before(const struct loop *loop, int place, int threads)

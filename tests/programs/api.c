@@ -81,7 +81,8 @@ static void gather(size_t from, size_t to, void *const *arrays, const void *cons
 static void check_kernel(void)
 {
     static const char source[] =
-        "HM_DEVICE void hm_item(long i, HM_GLOBAL const double *table, HM_GLOBAL const int *index,\n"
+        "HM_DEVICE void hm_item(long i, HM_GLOBAL const double *table, HM_GLOBAL const int "
+        "*index,\n"
         "    HM_GLOBAL double *sums, HM_GLOBAL void *none) { sums[i] += table[index[i]]; }";
     const struct hm_use uses[] = { { HM_READS, 0 },
                                    { HM_READS, sizeof(int) },

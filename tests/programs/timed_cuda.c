@@ -2,8 +2,9 @@
  * does, but runs and copies nothing, so a program can tell which launches the host ran.
  *
  * Each kernel takes KERNEL_US, and THOUSAND_US for each thousand iterations. It draws
- * WARP_WATTS times the 2/3 power of its warps, which it adds to the counter in the file "joules". While the file "crowded" exists, another process has a turn of
- * TURN_US after each of ours. Ours ends when the card falls idle, unless LINGERS is set. */
+ * WARP_WATTS times the 2/3 power of its warps, which it adds to the counter in the file "joules".
+ * While the file "crowded" exists, another process has a turn of TURN_US after each of ours. Ours
+ * ends when the card falls idle, unless LINGERS is set. */
 #include <fcntl.h>
 #include <math.h>
 #include <stdio.h>
@@ -69,9 +70,10 @@ int cuLaunchKernel(const char *source, unsigned groups, unsigned y, unsigned z, 
 {
     static double turn_began_s;
     double turn_s = access("crowded", F_OK) == 0 ? setting_s("TURN_US") : 0;
-    double kernel_s = strstr(source, "hm_count0")
-                          ? setting_s("KERNEL_US") + 1e-3 * *parameters[1] * setting_s("THOUSAND_US")
-                          : 0;
+    double kernel_s =
+        strstr(source, "hm_count0")
+            ? setting_s("KERNEL_US") + 1e-3 * *parameters[1] * setting_s("THOUSAND_US")
+            : 0;
     if (strstr(source, "clock64"))
         kernel_s = 4e-3;
     draw(groups * members / 32.0, kernel_s);

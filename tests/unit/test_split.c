@@ -159,7 +159,11 @@ TEST(six_samples_and_then_one_recover_a_law)
 
 TEST(the_time_law_finds_the_limits_that_its_samples_show)
 {
-    static const struct gpu_speed laws[] = { { 1e-3, INFINITY, INFINITY, 0 }, { 1e-3, 6.5, INFINITY, 0 }, { 1e-3, INFINITY, 2e5, 0 }, { 1e-3, 6.5, 2e5, 0 }, { 1e-3, INFINITY, INFINITY, 2e-7 } };
+    static const struct gpu_speed laws[] = { { 1e-3, INFINITY, INFINITY, 0 },
+                                             { 1e-3, 6.5, INFINITY, 0 },
+                                             { 1e-3, INFINITY, 2e5, 0 },
+                                             { 1e-3, 6.5, 2e5, 0 },
+                                             { 1e-3, INFINITY, INFINITY, 2e-7 } };
     for (const struct gpu_speed *law = laws; law < laws + COUNT_OF(laws); law++) {
         struct gpu_sample six[] = { { 1, 1, 0 },   { 1, 18, 0 },   { 1, 30, 0 },
                                     { 132, 1, 0 }, { 132, 18, 0 }, { 132, 30, 0 } };

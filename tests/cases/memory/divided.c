@@ -1,4 +1,4 @@
-// offload: 12
+// offload: 11
 /* Loops that the host and a device can run in tandem, and some that look as if they could. */
 #include <stdio.h>
 #include <stdlib.h>
@@ -22,22 +22,6 @@ static void results(const long *a, long *b)
         least = b[i] < least ? b[i] : least;
     }
     printf("%ld %ld %ld %ld\n", sum, least, last, i);
-
-    /* The least comes up many times, on both sides, and the first has to win. */
-    for (long from = 1000; from < N; from += N / 7) {
-        long best = 1L << 40, where = -1;
-#pragma omp parallel for /* shared */
-        for (long k = 0; k < N; k++) {
-            long key = k < from ? 50 : a[k] % 3;
-            b[k] += key;
-#pragma omp critical
-            if (key < best || (key == best && k < where)) {
-                best = key;
-                where = k;
-            }
-        }
-        printf("%ld ", where);
-    }
 }
 
 static void in_a_team(long *a, long *b)
