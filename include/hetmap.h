@@ -1,10 +1,9 @@
-/* hetmap's C API: maps and kernels that place themselves on the cpu and devices, and energy
- * regions.
+/* hetmap's C API: maps and kernels that place themselves, and energy regions.
  *
- * Build with `hetmap cc -fopenmp`, or link with -lhetmap. Kernels share the runtime, the policy,
- * the history and the HETMAP_ variables with the program's OpenMP loops. Arrays are ordinary
- * memory; those from malloc stay on a device until the host touches them. Any thread may call any
- * function.
+ * Link dynamically, with `hetmap cc -fopenmp` or -lhetmap. Kernels share the runtime, the policy,
+ * the history and the HETMAP_ variables with the program's OpenMP loops; a bad variable ends the
+ * program. Large arrays from malloc stay on a device, behind protected pages, until the host
+ * touches them. Any thread may call any function.
  *
  * A function that fails returns -1 or NULL, has changed nothing, and leaves a message in hm_error.
  */
@@ -28,7 +27,8 @@ const char *hm_error(void);
  * HM_DEVICE stands for __device__ or nothing, and HM_GLOBAL for nothing or __global. A source that
  * is missing or does not compile leaves the items to the host. All strings are copied.
  *
- * `constants` points to `constant_bytes` that every item may read, and that hold no pointers. */
+ * `constants` points to `constant_bytes` that every item may read, and that hold no pointers.
+ * `hm_item` has that parameter even if there are none. */
 struct hm_kernel;
 
 /* A map turns each item of `in` into the same item of `out`.
@@ -45,7 +45,8 @@ struct hm_kernel *hm_map_create(const char *name, hm_map_function *host, const c
 /* `out` may be `in` itself if their items have one size; they must not overlap otherwise. */
 int hm_map(struct hm_kernel *map, const void *in, void *out, size_t count, const void *constants);
 
-/* Combines, in no fixed order, the doubles that a map would have written. With no items, the
+/* Combines, in no fixed order, the doubles that a map would have written. The least and
+ * greatest leave NaN out. With no items, the
  * result is 0, 1, infinity or minus infinity. */
 enum hm_reduction { HM_SUM, HM_PRODUCT, HM_MIN, HM_MAX };
 int hm_map_reduce(struct hm_kernel *map, const void *in, size_t count, const void *constants,
@@ -53,7 +54,8 @@ int hm_map_reduce(struct hm_kernel *map, const void *in, size_t count, const voi
 
 /* A general kernel declares how it uses each of up to 32 arrays. With `item_bytes`, item i keeps to
  * the ith run of so many bytes; with 0, it may reach all of the array. Only what is declared is
- * moved. The cpu and a device can share a run if each written array has `item_bytes`.
+ * moved, and what no item writes keeps its value. The cpu and a device can share a run if each
+ * written array has `item_bytes`.
  *
  * Several threads call `host` at once, each with the items from `from` up to `to`. On a device:
  *
@@ -69,7 +71,7 @@ typedef void hm_kernel_function(size_t from, size_t to, void *const *arrays, con
 struct hm_kernel *hm_kernel_create(const char *name, hm_kernel_function *host, const char *cuda,
                                    const char *opencl, const struct hm_use *uses, int array_count,
                                    size_t constant_bytes);
-/* `bytes` has the size of each array. */
+/* `bytes` has the size of each array. No item may write what another reads or writes. */
 int hm_kernel_run(struct hm_kernel *kernel, size_t count, void *const *arrays, const size_t *bytes,
                   const void *constants);
 

@@ -46,6 +46,7 @@ def test_maps_and_kernels_equal_plain_loops(runtime, tmp_path):
     for way in WAYS:
         output, kernels = run(tmp_path / "api", tmp_path, LD_LIBRARY_PATH=libraries, **way)
         assert output == "the API is right\n"
+        assert [kernel["name"] for kernel in kernels].count("gather") == 1
         assert ("shared" in kernels[0]) == ("HETMAP_SHARE" in way)
 
 

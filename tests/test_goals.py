@@ -114,7 +114,7 @@ def test_tune_keeps_a_plan_for_each_objective(metered):
     [
         ("HETMAP_OBJECTIVE", "speed", "time, energy, edp or ed2p"),
         ("HETMAP_POWER_CAP", "-5", "a number of watts"),
-        ("HETMAP_SHARE", "2", "between 0 and 1"),
+        ("HETMAP_SHARE", "2", "above 0 and below 1"),
         ("HETMAP_SHARE", "0.5", "needs one device"),
     ],
 )
@@ -131,3 +131,9 @@ def test_the_laws_fit_the_samples_of_a_real_card():
     for _, _, _, tested, power, _, energy, one_sample in rows:
         assert int(tested) >= 30 and float(power) <= 5 and float(energy) <= 10
         assert float(one_sample) >= 85
+
+
+def test_a_small_launchs_reading_does_not_hold_a_large_one_back(metered):
+    for size in 256, SIZE:
+        metered.steps("cuda", size, "0.6s", HETMAP_POWER_CAP=2000, **CARD)
+    assert metered.sql("SELECT max(warps) FROM draws") == [(SIZE // 256 * 8 + 8,)]

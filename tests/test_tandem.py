@@ -43,3 +43,14 @@ def test_a_far_faster_card_or_the_switch_leaves_launches_whole(user):
     assert not shared(user) and cases.launches(user.stats(), "cuda")[0] > 50
     user.steps("cpu,cuda", SIZE, "50c", THOUSAND_US=thousand_us, HETMAP_SHARE="off")
     assert not shared(user)
+
+
+def test_a_card_that_is_no_quicker_with_a_part_is_soon_left_out(user):
+    host_us = host_thousand_us(user) * SIZE / 1000
+    user.steps("cpu,cuda", SIZE, "100c", KERNEL_US=3 * host_us)
+    assert (shared(user) or {"launches": 0})["launches"] < 25
+
+
+def test_a_forced_share_is_refused_where_nothing_would_be_shared(user):
+    done = user.hetmap("run", "--device", "cuda", "--share", ".5", "--verify", "true")
+    assert done.returncode == 1 and "no launch is shared with --verify" in done.stderr

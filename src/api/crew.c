@@ -36,7 +36,7 @@ int crew_size(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load);
-    return openmp.loaded && !openmp.in_parallel() ? openmp.most_threads() : 1;
+    return openmp.loaded && !runtime.forked && !openmp.in_parallel() ? openmp.most_threads() : 1;
 }
 
 struct job {

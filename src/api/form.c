@@ -85,15 +85,25 @@ static struct form *describe(struct hm_kernel *kernel, int form)
     return made;
 }
 
+/* A kernel that is created again gets back its loop, with its times and its compiled code. */
+static struct loop *loop_for(struct hm_rt_kernel *described)
+{
+    for (struct loop *loop = loops_first(); loop; loop = loop->next)
+        if (!loop->kernel && loop->identity == described->identity) {
+            loop->kernel = described;
+            return described->state = loop;
+        }
+    loops_add(&described, 1, true);
+    return described->state;
+}
+
 struct hm_rt_kernel *form_of(struct hm_kernel *kernel, int form)
 {
     if (!kernel->forms[form]) {
         runtime_lock();
         if (!kernel->forms[form]) {
             struct form *made = describe(kernel, form);
-            struct hm_rt_kernel *described = &made->described;
-            loops_add(&described, 1, true);
-            ((struct loop *)described->state)->objective = kernel->objective;
+            loop_for(&made->described)->objective = kernel->objective;
             kernel->forms[form] = made;
         }
         runtime_unlock();

@@ -6,10 +6,6 @@
 #include <limits.h>
 #include <stdlib.h>
 
-_Static_assert(HM_TIME == (int)OBJECTIVE_TIME && HM_ENERGY == (int)OBJECTIVE_ENERGY &&
-                   HM_EDP == (int)OBJECTIVE_EDP && HM_ED2P == (int)OBJECTIVE_ED2P,
-               "the public objectives are the model's");
-
 static PER_THREAD const char *last_error;
 
 const char *hm_error(void)
@@ -116,6 +112,21 @@ static bool lacks_constants(const struct hm_kernel *kernel, const void *constant
     return kernel->constant_bytes > 0 && !constants;
 }
 
+/* Whether one item's part of a written array is another's part of some array. */
+static bool items_collide(const struct hm_kernel *kernel, void *const *arrays, size_t count)
+{
+    const struct hm_use *uses = kernel->uses;
+    for (int i = 0; i < kernel->array_count; i++)
+        for (int j = 0; (uses[i].access & HM_WRITES) && j < kernel->array_count; j++) {
+            struct range a = { arrays[i], (char *)arrays[i] + count * uses[i].item_bytes };
+            struct range b = { arrays[j], (char *)arrays[j] + count * uses[j].item_bytes };
+            if (a.low < a.high && b.low < b.high && ranges_overlap(a, b) &&
+                (a.low != b.low || a.high != b.high))
+                return true;
+        }
+    return false;
+}
+
 int hm_map(struct hm_kernel *map, const void *in, void *out, size_t count, const void *constants)
 {
     size_t bytes[2];
@@ -126,12 +137,10 @@ int hm_map(struct hm_kernel *map, const void *in, void *out, size_t count, const
     if (!size_of(count, map->uses[0].item_bytes, &bytes[0]) ||
         !size_of(count, map->uses[1].item_bytes, &bytes[1]))
         return api_refuse("hm_map: no array has that many items");
-    char *from = (char *)in, *to = out;
-    if (count > 0 && (from != to || bytes[0] != bytes[1]) &&
-        ranges_overlap((struct range){ from, from + bytes[0] },
-                       (struct range){ to, to + bytes[1] }))
+    void *arrays[] = { (void *)in, out };
+    if (count > 0 && items_collide(map, arrays, count))
         return api_refuse("hm_map: in and out overlap, but not item by item");
-    run(&(struct call){ map, FORM_PLAIN, (void *[]){ from, to }, constants, 0 }, count, bytes);
+    run(&(struct call){ map, FORM_PLAIN, arrays, constants, 0 }, count, bytes);
     return 0;
 }
 
@@ -168,6 +177,8 @@ int hm_kernel_run(struct hm_kernel *kernel, size_t count, void *const *arrays, c
         if (bytes[i] > LONG_MAX || (bytes[i] > 0 && !arrays[i]))
             return api_refuse("hm_kernel_run: an array is NULL, or larger than memory");
     }
+    if (count > 0 && items_collide(kernel, arrays, count))
+        return api_refuse("hm_kernel_run: a written array overlaps another, but not item by item");
     run(&(struct call){ kernel, FORM_PLAIN, arrays, constants, 0 }, count, bytes);
     return 0;
 }
@@ -181,8 +192,12 @@ int hm_kernel_set_objective(struct hm_kernel *kernel, enum hm_objective objectiv
 {
     if (!kernel || (unsigned)objective > HM_ED2P)
         return api_refuse("hm_kernel_set_objective: there is no such kernel or objective");
+    static const enum objective objectives[] = { [HM_TIME] = OBJECTIVE_TIME,
+                                                 [HM_ENERGY] = OBJECTIVE_ENERGY,
+                                                 [HM_EDP] = OBJECTIVE_EDP,
+                                                 [HM_ED2P] = OBJECTIVE_ED2P };
     runtime_lock();
-    kernel->objective = (enum objective)objective;
+    kernel->objective = objectives[objective];
     for (int form = 0; form < FORMS; form++)
         if (loop_of(kernel, form))
             loop_of(kernel, form)->objective = kernel->objective;

@@ -13,15 +13,18 @@ struct search {
     bool found;
 };
 
-static bool find_kernel(struct store *store, const struct recollection *wanted, uint64_t *kernel)
+static bool find_kernel(struct store *store, struct recollection *wanted, uint64_t *kernel)
 {
     bool found = false;
-    struct query *query = store_query(store,
-                                      "SELECT kernel FROM samples WHERE name = ? AND program = "
-                                      "coalesce(?, program) ORDER BY used DESC LIMIT 1",
-                                      "tt", wanted->loop, wanted->program);
-    for (; query_next(query); found = true)
+    struct query *query =
+        store_query(store,
+                    "SELECT kernel, program FROM samples WHERE name = ? AND program = "
+                    "coalesce(?, program) ORDER BY used DESC LIMIT 1",
+                    "tt", wanted->loop, wanted->program);
+    for (; query_next(query); found = true) {
         *kernel = (uint64_t)query_integer(query);
+        wanted->program = printable(store_arena(store), query_text(query));
+    }
     return found;
 }
 
@@ -96,10 +99,13 @@ static bool build_model(struct store *store, struct recollection *wanted, struct
     model->cpu.power = cpu_power_of(&host);
     model_link(card, wanted->resident ? 0 : demand.bytes, model);
     bool drawn = model_gpu(arena, card, on_card, model);
-    wanted->basis = arena_format(
-        arena, "%.0f items. Times are measured; the card's power is %s, and this kernel's is %s.",
-        model->items, card->metered ? "measured" : "assumed ('hetmap calibrate' measures it)",
-        drawn ? "measured" : "assumed (a run under a power cap measures it)");
+    wanted->basis =
+        arena_format(arena,
+                     "From %s, with %.0f items. Times are measured; the card's power is %s, and "
+                     "this kernel's is %s.",
+                     wanted->program, model->items,
+                     card->metered ? "measured" : "assumed ('hetmap calibrate' measures it)",
+                     drawn ? "measured" : "assumed (a run under a power cap measures it)");
     return true;
 }
 

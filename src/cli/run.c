@@ -116,6 +116,31 @@ static int supervise(struct arena *arena, strings command, struct duties duties)
     return status != 0 || done ? process_pass_on(status) : EXIT_FAILURE;
 }
 
+/* Reads one option into its variable, and returns an exit status. */
+static int export_option(strings arguments, int *at)
+{
+    static const char *const options[][2] = {
+        { "--device", "HETMAP_DEVICE" }, { "--stats", "HETMAP_STATS" },
+        { "--record", "HETMAP_RECORD" }, { "--plan", "HETMAP_PLAN" },
+        { "--share", "HETMAP_SHARE" },   { "--cpu-watts", "HETMAP_CPU_WATTS" },
+    };
+    const char *word = arguments.items[*at], *value;
+    struct goal goal = { 0 };
+    int status;
+    if (goal_option(&run_command, arguments, at, &goal, &status))
+        return status;
+    if (same(word, "--verify")) {
+        setenv("HETMAP_VERIFY", "1", 1);
+        return EXIT_SUCCESS;
+    }
+    for (size_t i = 0; i < COUNT_OF(options); i++)
+        if (option_with_value(arguments, at, options[i][0], &value)) {
+            setenv(options[i][1], value, 1);
+            return *value ? EXIT_SUCCESS : usage_error(&run_command, "%s needs a value", word);
+        }
+    return usage_error(&run_command, "unknown option '%s'", word);
+}
+
 static int run(struct arena *arena, strings arguments)
 {
     struct duties duties = { 0 };
@@ -123,37 +148,14 @@ static int run(struct arena *arena, strings arguments)
     for (;
          at < arguments.count && arguments.items[at][0] == '-' && !same(arguments.items[at], "--");
          at++) {
-        const char *word = arguments.items[at], *value = "1", *variable;
-        struct goal goal = { 0 };
-        int status;
-        if (goal_option(&run_command, arguments, &at, &goal, &status)) {
-            if (status != EXIT_SUCCESS)
-                return status;
-            continue;
-        }
-        if (same(word, "--energy") || starts_with(word, "--energy=")) {
+        const char *word = arguments.items[at];
+        int status = EXIT_SUCCESS;
+        if (same(word, "--energy") || starts_with(word, "--energy="))
             duties.energy = strchr(word, '=') ? strchr(word, '=') + 1 : "";
-            continue;
-        }
-        if (option_with_value(arguments, &at, "--device", &value))
-            variable = "HETMAP_DEVICE";
-        else if (option_with_value(arguments, &at, "--stats", &value))
-            variable = "HETMAP_STATS";
-        else if (option_with_value(arguments, &at, "--record", &value))
-            variable = "HETMAP_RECORD";
-        else if (option_with_value(arguments, &at, "--plan", &value))
-            variable = "HETMAP_PLAN";
-        else if (option_with_value(arguments, &at, "--cpu-watts", &value))
-            variable = "HETMAP_CPU_WATTS";
-        else if (option_with_value(arguments, &at, "--share", &value))
-            variable = "HETMAP_SHARE";
-        else if (same(word, "--verify"))
-            variable = "HETMAP_VERIFY";
         else
-            return usage_error(&run_command, "unknown option '%s'", word);
-        if (!*value)
-            return usage_error(&run_command, "%s needs a value", word);
-        setenv(variable, value, 1);
+            status = export_option(arguments, &at);
+        if (status != EXIT_SUCCESS)
+            return status;
     }
     at += at < arguments.count && same(arguments.items[at], "--");
     if (at == arguments.count)

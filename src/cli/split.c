@@ -96,7 +96,7 @@ static int run(struct arena *arena, strings arguments)
             path = word;
         }
     }
-    if (!path == !past.loop)
+    if (!path == !(past.loop && *past.loop))
         return usage_error(&split_command, "name a model, or a loop with --loop");
     if (path && (past.program || past.resident))
         return usage_error(&split_command, "--program and --resident go with --loop");

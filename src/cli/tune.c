@@ -66,6 +66,8 @@ static int read_options(struct tuning *t, strings arguments)
         else if (option_with_value(arguments, &at, "-o", &value) ||
                  option_with_value(arguments, &at, "--output", &value))
             t->plan_path = value;
+        else if (option_with_value(arguments, &at, "--cpu-watts", &value))
+            setenv("HETMAP_CPU_WATTS", value, 1);
         else if (option_with_value(arguments, &at, "--record", &value))
             t->profile_path = value;
         else
@@ -317,6 +319,7 @@ static void show(const struct tuning *t, const char *path)
 static bool tune(struct tuning *t)
 {
     struct settings settings; /* the variables count too, as they do for the program */
+    trial_force("auto");
     if (!settings_read(t->arena, &settings, &t->error))
         return false;
     t->goal = settings.goal;
@@ -357,6 +360,7 @@ const struct command tune_command = {
             "  --device LIST      the devices to try besides the cpu (default: every GPU)\n"
             "  --objective NAME   " OBJECTIVE_CHOICES " (default: time)\n"
             "  --power-cap W      within W watts; each objective and cap has a plan of its own\n"
+            "  --cpu-watts LIST   the cpu's power, as for 'hetmap run'\n"
             "  -o, --output FILE  also write the plan here\n"
             "  --record FILE      write the merged profile\n"
             "  --json             the result as JSON\n\n"

@@ -96,7 +96,7 @@ static bool merge_devices(struct profile *profile, const struct profile *other, 
             return fail(error, "together they have more than %d devices", MOST_PROFILE_DEVICES);
         if (place[name_at] < 0)
             place[name_at] = profile_add_device(profile, name, other->devices[name_at]);
-        else if (name_at > 0)
+        else if (name_at > 0 || other->devices[HOST].watts != ABSENT)
             profile->devices[place[name_at]] = other->devices[name_at];
     }
     for (int from = 0; from < device_count(other); from++)

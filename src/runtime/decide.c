@@ -251,11 +251,13 @@ static bool is_worth_waiting_for(const struct loop *loop, struct policy_choice c
 }
 
 /* Gets devices ready that would lose to the host, but gain beside it. Returns the last, or HOST. */
-static int engage_helpers(struct loop *loop, const struct pairing *offer, double times)
+static int engage_helpers(struct loop *loop, const struct hm_rt_launch *launch,
+                          const struct pairing *offer, double times)
 {
     static double forgone_s;
     int helper = HOST;
-    if (offer->gain_s < HELPER_SHARE * question.options[HOST].run_s)
+    if (offer->gain_s < HELPER_SHARE * question.options[HOST].run_s ||
+        !tandem_can_cut(launch, loop, offer))
         return HOST;
     forgone_s += times * offer->gain_s;
     double ahead_s =
@@ -308,7 +310,8 @@ struct decision decide(struct loop *loop, const struct hm_rt_launch *launch,
         start_ahead(loop, threads);
 
     struct policy_choice hope = choice;
-    int helper = choice.wanted == HOST ? engage_helpers(loop, &ideal, times) : HOST;
+    int helper =
+        choice.wanted == HOST && !ready.sides ? engage_helpers(loop, launch, &ideal, times) : HOST;
     if (helper != HOST)
         hope = (struct policy_choice){ .wanted = helper, .saving_s = ideal.gain_s };
     struct decision decision = { .place = choice.place,

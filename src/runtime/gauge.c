@@ -142,8 +142,9 @@ bool gauge_prepare(const struct loop *loop, int place)
     if (gauge->started)
         take_reading(place);
     if (!wants_reading(loop, place))
-        return loop->objective != OBJECTIVE_TIME && !gauge->started &&
-               loop->timings[place].timed_s >= WORTH_WAITING_S;
+        return runtime.settings.goal.capped || /* so that the host's team is never busy as well */
+               (loop->objective != OBJECTIVE_TIME && !gauge->started &&
+                loop->timings[place].timed_s >= WORTH_WAITING_S);
     if (!gauge->started) {
         gauge->started = true;
         pthread_mutex_init(&gauge->lock, NULL);
@@ -169,6 +170,11 @@ void gauge_note(struct loop *loop, int place, double warps, double work, double 
     if (gauge->spoilt_s != INFINITY)
         vec_push(&arena, &gauge->stints,
                  (struct stint){ loop, warps, work, began_s, began_s + seconds });
+}
+
+bool gauge_works(int place)
+{
+    return !gauges[place].failed && !load_is_shared(place);
 }
 
 void gauges_catch_up(void)

@@ -8,6 +8,8 @@ bool gauge_prepare(const struct loop *loop, int place);
 /* After it. `seconds` is 0 if it was not timed. */
 void gauge_note(struct loop *loop, int place, double warps, double work, double began_s,
                 double seconds);
+/* Whether readings can be expected. */
+bool gauge_works(int place);
 /* Takes in the readings that no launch has come back for. */
 void gauges_catch_up(void);
 /* Of the host, during the latest reading; 0 before the first. */

@@ -126,6 +126,7 @@ static bool try_device(struct hm_rt_launch *launch, struct loop *loop, const str
                  placed->decision.timed || timing_is_due(loop, build->place, &survey->demand);
     if (progress == READY && offload(launch, survey, build, timed ? OFFLOAD_TIMED : OFFLOAD_QUEUED,
                                      &placed->outcome, &error)) {
+        loop->tandem.last = copies_only(build->place);
         record_launch(loop, survey, build->place, survey->demand.work, placed->outcome.whole_s);
         timing_observe(loop, build->place, &survey->demand, timed ? placed->outcome.seconds : 0);
         return true;
@@ -212,7 +213,6 @@ static struct placement place_locked(struct hm_rt_launch *launch, struct loop *l
             decide_observe(copies_source(decision->pairing.sides & ~copies_only(HOST)));
         if (placed.in_tandem)
             return placed;
-        loop->tandem.last = copies_only(decision->place);
         if (decision->place != HOST && try_device(launch, loop, &survey, &placed)) {
             if (given == UNPLANNED && !placed.awaited)
                 decide_observe(decision->place);
@@ -221,6 +221,7 @@ static struct placement place_locked(struct hm_rt_launch *launch, struct loop *l
         *decision = decision->place == HOST ? *decision : stay;
         launch_fetch(&survey, launch->kernel);
     }
+    loop->tandem.last = copies_only(HOST);
     charge_following(loop, allowed_s, surveyed);
     announce(launch, loop, &survey.demand, *decision);
     return placed;

@@ -37,6 +37,11 @@ struct course loop_course(const struct loop *loop)
     return course;
 }
 
+double loop_launches(const struct loop *loop)
+{
+    return floor(loop->work / MAX(PEEK(loop->first_work), 1));
+}
+
 void loop_hindered(struct loop *loop, const struct error *cause)
 {
     if (!loop->hindrance)

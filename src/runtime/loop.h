@@ -77,6 +77,8 @@ void loops_add(struct hm_rt_kernel *const *kernels, int count, bool maybe_loadin
 struct build *loop_build(struct loop *loop, int place, int variant);
 /* What it has done in this run so far. */
 struct course loop_course(const struct loop *loop);
+/* How many whole launches like its first that comes to. */
+double loop_launches(const struct loop *loop);
 void loop_hindered(struct loop *loop, const struct error *cause);
 
 /* These do not. */

@@ -25,7 +25,7 @@ static double whole_s(const struct pairing *pairing, int place)
     return pairing->run_s[place] + pairing->moving_s[place];
 }
 
-static double finish_s(const struct pairing *pairing, const double *shares)
+double pairing_finish_s(const struct pairing *pairing, const double *shares)
 {
     double seconds = 0;
     for (int place = HOST; place < place_count; place++)
@@ -132,7 +132,7 @@ struct pairing pairing_offer(struct loop *loop, const struct policy_launch *ques
     struct tandem_state *state = &loop->tandem;
     struct pairing pairing = none;
     bool running = tandem_is_running(state), guessed = false;
-    double launches = floor(loop->work / MAX(PEEK(loop->first_work), 1));
+    double launches = loop_launches(loop);
     double overhead_s = measured(&state->overhead, 1, USUAL_OVERHEAD_S), alone_s = INFINITY;
     if (loop->work < state->resting_until_work)
         return none;
@@ -156,11 +156,11 @@ struct pairing pairing_offer(struct loop *loop, const struct policy_launch *ques
             pairing.unproven = place;
     }
     pairing_balance(&pairing);
-    if (running &&
-        finish_s(&pairing, state->shares) <= STEADINESS * finish_s(&pairing, pairing.shares))
+    if (running && pairing_finish_s(&pairing, state->shares) <=
+                       STEADINESS * pairing_finish_s(&pairing, pairing.shares))
         memcpy(pairing.shares, state->shares, sizeof pairing.shares);
     pairing.unproven = copies_has(pairing.sides, pairing.unproven) ? pairing.unproven : HOST;
-    pairing.gain_s = alone_s - (overhead_s + finish_s(&pairing, pairing.shares)) *
+    pairing.gain_s = alone_s - (overhead_s + pairing_finish_s(&pairing, pairing.shares)) *
                                    power_weight(loop, pairing.sides, threads);
 
     bool worthwhile = pairing.gain_s >= (running ? WORTH_KEEPING : WORTH_BEGINNING) * alone_s;

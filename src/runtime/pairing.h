@@ -14,5 +14,7 @@ struct pairing pairing_offer(struct loop *loop, const struct policy_launch *ques
                              const struct demand *demand, int threads, bool ready);
 /* Sets the shares with which all sides finish together, and drops those that would add little. */
 void pairing_balance(struct pairing *pairing);
+/* When the slowest side would finish, with these shares. */
+double pairing_finish_s(const struct pairing *pairing, const double *shares);
 /* Makes a loop that could not be divided wait before it tries again. */
 void pairing_rest(struct loop *loop);

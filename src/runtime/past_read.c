@@ -124,15 +124,19 @@ void past_recall(struct loop *loop, const struct demand *demand, int threads)
 
 void past_recall_now(void)
 {
-    await_reading(NEEDED_WAIT_S);
-    bool unread = false;
+    static bool has_read; /* the processors are wanted even where no loop can leave the host */
+    static bool held_up;
+    await_reading(held_up ? 0 : NEEDED_WAIT_S);
+    held_up = state == READING;
+    bool unread = !has_read;
     for (const struct loop *loop = loops_first(); loop; loop = loop->next)
         unread |= loop->identity && !loop->recalled;
-    static bool has_read; /* the processors are wanted even where no loop can leave the host */
-    if (runtime.settings.history && state == IDLE && (unread || !has_read))
-        begin_reading(power_team());
+    if (!runtime.settings.history || state != IDLE || !unread)
+        return;
     has_read = true;
+    begin_reading(power_team());
     await_reading(NEEDED_WAIT_S);
+    held_up = state == READING;
 }
 
 double past_idle_card_watts(void)

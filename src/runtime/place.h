@@ -40,6 +40,7 @@ const struct link *place_link(int place, enum direction direction, bool of_block
 struct build {
     _Atomic enum progress progress;
     int place;
+    unsigned turn;
     char *sources[HM_RT_DIALECTS];
     bool fuses;
     struct program *program;

@@ -130,21 +130,26 @@ static double room_watts(int place)
                   resting_watts(copies_only(place)) - card(place)->awake_watts);
 }
 
+static struct power_sample guessed_draw(int place, double alpha)
+{
+    struct gpu_power law = card_reference(card(place));
+    double warps = USEFUL_WARPS * place_processor(place)->lanes;
+    law.alpha = alpha;
+    return (struct power_sample){ .warps = warps, .watts = gpu_watts(&law, 1, warps) };
+}
+
 /* This run's reading; else the widest of the history's that is within the cap; else a guess with
  * this alpha. What drew more than the cap says little, as it may draw as much with far fewer warps.
  */
 static struct power_sample known_draw(const struct loop *loop, int place, double alpha)
 {
     const struct timing_state *state = &loop->timings[place];
-    struct gpu_power law = card_reference(card(place));
-    law.alpha = alpha;
-    struct power_sample known = { .warps = USEFUL_WARPS * place_processor(place)->lanes };
-    known.watts = gpu_watts(&law, 1, known.warps);
+    struct power_sample known = guessed_draw(place, alpha);
     vec_each (draw, state->experience.draws)
-        if (AIM * (draw.watts - law.base_watts) <= room_watts(place))
+        if (AIM * (draw.watts - card(place)->awake_watts) <= room_watts(place))
             known = draw;
     known = state->draw.warps > 0 ? state->draw : known;
-    known.watts = MAX(known.watts, law.base_watts + 1);
+    known.watts = MAX(known.watts, card(place)->awake_watts + 1);
     return known;
 }
 
@@ -156,14 +161,21 @@ double power_of_kernel(const struct loop *loop, int place, double warps)
 }
 
 /* Towards more warps the power is taken to rise in proportion, which is as fast as it can. */
+static double warps_within_room(struct power_sample known, int place)
+{
+    double ratio = MAX(room_watts(place), 0) / (known.watts - card(place)->awake_watts);
+    return known.warps * (ratio > 1 ? MIN(ratio, MOST_GROWTH) : pow(ratio, 1 / TOTAL_EXPONENT));
+}
+
+/* A reading of a small launch must not hold a large one back more than no reading would. */
 static double allowed_warps(const struct loop *loop, int place, double alpha)
 {
     if (!runtime.settings.goal.capped)
         return INFINITY;
     struct power_sample known = known_draw(loop, place, alpha);
-    double ratio = MAX(room_watts(place), 0) / (known.watts - card(place)->awake_watts);
-    double warps =
-        known.warps * (ratio > 1 ? MIN(ratio, MOST_GROWTH) : pow(ratio, 1 / TOTAL_EXPONENT));
+    double warps = warps_within_room(known, place);
+    if (warps >= MOST_GROWTH * known.warps)
+        warps = MAX(warps, warps_within_room(guessed_draw(place, MOST_ALPHA), place));
     return warps >= RESIDENT_WARPS * place_processor(place)->lanes ? INFINITY : MAX(warps, 1);
 }
 
@@ -231,5 +243,7 @@ double power_slowdown(const struct loop *loop, int place, const struct demand *d
     if (!is_gpu(place))
         return (double)runtime.cores / team;
     double useful = MIN(demand->device_width / WARP, USEFUL_WARPS * place_processor(place)->lanes);
-    return MAX(useful / allowed_warps(loop, place, settled ? USUAL_ALPHA : MOST_ALPHA), 1);
+    return MAX(useful / allowed_warps(loop, place,
+                                      settled && gauge_works(place) ? USUAL_ALPHA : MOST_ALPHA),
+               1);
 }

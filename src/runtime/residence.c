@@ -33,6 +33,7 @@ struct residence {
     size_t fetched_bytes, sent_bytes;
     size_t chunk_bytes;
     size_t used_bytes, touched_bytes; /* by the last launch, and by the host since */
+    unsigned passes;                  /* times in a row that the host has touched it all */
     unsigned long launch;
     bool queues;  /* that launch's copies */
     int object;   /* its number in the record, or 0 */
@@ -245,16 +246,18 @@ struct buffer *residences_allocate(int place, size_t bytes, struct error *error)
     return buffer;
 }
 
-/* A host that went through all of the last launch's data will probably do so again. Guessing wrong
- * cannot last, as it takes several touches to go through it all. */
-static size_t first_chunk_bytes(const struct residence *r)
+/* A host that keeps going through all of a launch's data will probably do so again. Large chunks
+ * would make a few touches look the same, so now and then they start small to check. */
+static void expect_touches(struct residence *r)
 {
-    enum { LEAST_CHUNKS = 16 };
-    size_t bytes = FIRST_CHUNK_BYTES;
-    while (r->touched_bytes >= r->used_bytes && bytes < LAST_CHUNK_BYTES &&
-           2 * bytes <= r->used_bytes / LEAST_CHUNKS)
-        bytes *= 2;
-    return bytes;
+    enum { LEAST_CHUNKS = 16, TELLING_PASSES = 2, PASSES_BETWEEN_CHECKS = 16 };
+    r->passes = r->touched_bytes >= r->used_bytes ? r->passes + 1 : 0;
+    bool thorough = r->passes > TELLING_PASSES && r->passes % PASSES_BETWEEN_CHECKS != 0;
+    r->chunk_bytes = FIRST_CHUNK_BYTES;
+    while (thorough && r->chunk_bytes < LAST_CHUNK_BYTES &&
+           2 * r->chunk_bytes <= r->used_bytes / LEAST_CHUNKS)
+        r->chunk_bytes *= 2;
+    r->used_bytes = r->touched_bytes = 0;
 }
 
 /* A system call on a page that becomes protected fails with EFAULT. It announces itself and then
@@ -274,10 +277,8 @@ static struct residence *claim(struct block *block, struct error *error)
         block->residence = r;
     }
     list_first(r);
-    if (r->launch != current_launch || !r->chunk_bytes) {
-        r->chunk_bytes = first_chunk_bytes(r);
-        r->used_bytes = r->touched_bytes = 0;
-    }
+    if (r->launch != current_launch || r->used_bytes == 0)
+        expect_touches(r);
     r->launch = current_launch;
     block->readable_pages = block->writable_pages = 0;
     if (block->system_calls == 0)

@@ -60,9 +60,17 @@ static bool read_share(struct arena *arena, struct settings *settings, struct er
         return true;
     if (!numeral_read(share, '.', &settings->share) ||
         !(settings->share > 0 && settings->share < 1))
-        return fail(error, "HETMAP_SHARE must be auto, off, or between 0 and 1, not '%s'", share);
-    return (settings->forced && settings->devices.count == 1) ||
-           fail(error, "a share of %s needs one device to take it, as with --device cuda", share);
+        return fail(
+            error,
+            "--share (HETMAP_SHARE) takes auto, off, or a number above 0 and below 1, not '%s'",
+            share);
+    if (!settings->forced || settings->devices.count != 1)
+        return fail(error, "a share of %s needs one device to take it, as with --device cuda",
+                    share);
+    return (settings->protect && !settings->verify && !settings->record &&
+            !settings->goal.capped) ||
+           fail(error,
+                "no launch is shared with --verify, --record, --power-cap or HETMAP_PROTECT=0");
 }
 
 static const char *path(struct arena *arena, const char *variable)
@@ -80,8 +88,8 @@ bool settings_read(struct arena *arena, struct settings *settings, struct error 
                            .plan = path(arena, "HETMAP_PLAN"),
                            .record_limit_s = limit ? 1e-3 * (double)strtol(limit, NULL, 10) : 0 };
     return read_devices(arena, settings, error) && read_goal(arena, settings, error) &&
-           read_share(arena, settings, error) &&
            read_switch(arena, "HETMAP_VERIFY", "0", &settings->verify, error) &&
            read_switch(arena, "HETMAP_HISTORY", "1", &settings->history, error) &&
-           read_switch(arena, "HETMAP_PROTECT", "1", &settings->protect, error);
+           read_switch(arena, "HETMAP_PROTECT", "1", &settings->protect, error) &&
+           read_share(arena, settings, error);
 }

@@ -13,6 +13,7 @@ int place_count = 1;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
 static int jobs, compilers;
+static unsigned builds_asked, builds_begun; /* they begin in turn, as the first are wanted first */
 static bool started;
 static atomic_bool stopping;
 
@@ -43,17 +44,18 @@ static void announce(int job_change, int compiler_change)
     pthread_mutex_unlock(&lock);
 }
 
-static void begin_job(void *(*run)(void *), void *argument, _Atomic enum progress *progress,
+static bool begin_job(void *(*run)(void *), void *argument, _Atomic enum progress *progress,
                       struct error *failure)
 {
     started = true;
     *progress = PENDING;
     announce(1, 0);
     if (!stopping && runtime_spawn(run, argument))
-        return;
+        return true;
     fail(failure, "cannot start a thread for a device");
     *progress = FAILED;
     announce(-1, 0);
+    return false;
 }
 
 static void *run_start(void *argument)
@@ -81,9 +83,12 @@ static void *run_build(void *argument)
     struct build *build = argument;
     struct place *place = &places[build->place];
     pthread_mutex_lock(&lock);
-    while ((!place->found && place->progress == PENDING) || compilers == MOST_COMPILERS)
+    while ((!place->found && place->progress == PENDING) || compilers == MOST_COMPILERS ||
+           build->turn > builds_begun)
         pthread_cond_wait(&changed, &lock);
     compilers++;
+    builds_begun++;
+    pthread_cond_broadcast(&changed);
     pthread_mutex_unlock(&lock);
 
     struct device *device = &place->device;
@@ -112,7 +117,8 @@ struct build *build_start(int place, const struct hm_rt_kernel *kernel, int vari
         if (kernel->source[dialect][variant]) /* its library may be unloaded meanwhile */
             build->sources[dialect] = must_copy(kernel->source[dialect][variant]);
     place_start(place);
-    begin_job(run_build, build, &build->progress, &build->failure);
+    build->turn = builds_asked;
+    builds_asked += begin_job(run_build, build, &build->progress, &build->failure);
     return build;
 }
 

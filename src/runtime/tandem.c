@@ -31,7 +31,7 @@ static struct {
     int next_seam; /* lies before this part */
     long host_end;
     bool host_began;
-    double host_work, host_s, slowest_s, began_s, fetching_s, stepped_s;
+    double host_work, host_s, expected_s, slowest_s, began_s, fetching_s, stepped_s;
 } tandem;
 static struct survey survey; /* under the lock */
 
@@ -137,18 +137,27 @@ static void open_for_host(const struct hm_rt_launch *launch, long from, long to)
     tandem.fetching_s += clock_seconds() - began_s;
 }
 
+bool tandem_can_cut(const struct hm_rt_launch *launch, struct loop *loop,
+                    const struct pairing *pairing)
+{
+    tandem.part_count = 0;
+    bool can = survey_part(launch, launch->from, launch->count) &&
+               writes_only_blocks(launch->kernel) && cut(*launch, pairing) > 0;
+    if (!can)
+        pairing_rest(loop);
+    return can;
+}
+
 bool tandem_begin(const struct hm_rt_launch *launch, struct loop *loop, struct pairing pairing,
                   int threads)
 {
     struct hm_rt_launch rest = *launch;
-    tandem.part_count = 0;
-    tandem.fetching_s = tandem.host_s = tandem.slowest_s = 0;
+    tandem.fetching_s = tandem.host_s = 0;
     tandem.began_s = clock_seconds();
-    bool divisible = survey_part(launch, launch->from, launch->count) &&
-                     writes_only_blocks(launch->kernel) && cut(rest, &pairing) > 0;
-    if (!divisible)
-        pairing_rest(loop);
-    if (!divisible || (pairing.unproven != HOST && !run_sample(&rest, loop, &pairing)))
+    if (!tandem_can_cut(launch, loop, &pairing))
+        return false;
+    /* Without a sample, only later launches can correct the model. */
+    if (pairing.unproven != HOST && !run_sample(&rest, loop, &pairing) && loop_launches(loop) == 0)
         return false;
 
     /* First, as a copy from a device waits for all that has been queued there. */
@@ -157,8 +166,11 @@ bool tandem_begin(const struct hm_rt_launch *launch, struct loop *loop, struct p
     struct demand demand = survey.demand;
     while (tandem.part_count < count && send(launch, loop, &tandem.parts[tandem.part_count]))
         tandem.part_count++;
-    if (tandem.part_count == 0)
+    if (tandem.part_count == 0) {
+        pairing_rest(loop);
         return false;
+    }
+    tandem.expected_s = pairing_finish_s(&pairing, pairing.shares);
     bool has_part = tandem.host_end > launch->from;
     tandem.host_work = has_part ? demand.work : 0;
     timing_take_tally(loop);
@@ -186,11 +198,13 @@ static void join_all(struct loop *loop)
     }
 }
 
-/* Whatever the host had to fetch, something else has had to send, or will. */
+/* A part that takes longer than its share of the whole, as on a device that it cannot fill, counts
+ * as overhead. And whatever the host had to fetch, something else has had to send, or will. */
 static void close_accounts(struct loop *loop, double work)
 {
     struct tandem_state *state = &loop->tandem;
-    double overhead_s = clock_seconds() - tandem.began_s - tandem.slowest_s + tandem.fetching_s;
+    double overhead_s = clock_seconds() - tandem.began_s -
+                        MIN(tandem.slowest_s, tandem.expected_s) + tandem.fetching_s;
     for (int i = 0; i < tandem.part_count; i++)
         overhead_s += tandem.parts[i].outcome.deferred_s;
     if (tandem_is_running(state))

@@ -15,6 +15,9 @@ struct pairing {
 /* These need the lock. */
 /* Whether a launch of this kind can be divided at all. */
 bool tandem_is_possible(const struct hm_rt_launch *launch);
+/* Whether this one, which is possible, can be cut into such shares. If not, its loop rests. */
+bool tandem_can_cut(const struct hm_rt_launch *launch, struct loop *loop,
+                    const struct pairing *pairing);
 /* Sets the devices going. If it returns false, it has changed nothing; else tandem_step follows. */
 bool tandem_begin(const struct hm_rt_launch *launch, struct loop *loop, struct pairing pairing,
                   int threads);

@@ -7,6 +7,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #define CHECK(condition)                                                                           \
     ((condition) || (printf("line %d: %s\n", __LINE__, #condition), exit(1), 0))
@@ -101,6 +103,8 @@ static void check_kernel(void)
         CHECK(sums[i + 1] == table[i % 3] + table[(i + 1) % 3]);
     CHECK(sums[0] == 0 && !hm_kernel_hindrance(kernel));
     REFUSED(hm_kernel_run(kernel, N + 1, arrays, bytes, NULL), "too short");
+    arrays[1] = sums;
+    REFUSED(hm_kernel_run(kernel, N, arrays, bytes, NULL), "overlaps");
     REFUSED(hm_map(kernel, index, sums, 1, NULL), "hm_map_create");
     REFUSED(hm_kernel_run(scaler, 1, arrays, bytes, table), "hm_kernel_create");
     REFUSED(!hm_kernel_create("wide", gather, NULL, NULL, uses, 33, 0), "1 to 32");
@@ -110,7 +114,7 @@ static void check_kernel(void)
 
 static void check_without(const char *source, const char *hindrance)
 {
-    struct hm_kernel *map = hm_map_create("lacking", scale, source, source, 8, 8, 8);
+    struct hm_kernel *map = hm_map_create(hindrance, scale, source, source, 8, 8, 8);
     double *x = numbers(N), factor = 2, last = x[N - 1];
     CHECK(hm_map(map, x, x, N, &factor) == 0 && x[N - 1] == 2 * last);
     if (getenv("HETMAP_DEVICE"))
@@ -134,6 +138,13 @@ int main(void)
         pthread_join(threads[i], NULL);
     CHECK(!hm_kernel_hindrance(scaler));
     check_kernel();
+    check_kernel();
+    int status;
+    if (fork() == 0) {
+        check_map(N, 2);
+        _exit(0);
+    }
+    CHECK(wait(&status) > 0 && status == 0);
     check_without(NULL, "no source");
     check_without("void hm_item(misspelt x) {}", "misspelt");
 
