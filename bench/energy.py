@@ -104,7 +104,7 @@ def caps(home: str, args: argparse.Namespace) -> None:
     for kernel in "stencil", "product", "forces":
         for cap in ["", *args.caps]:
             with copy_of(home) as env:
-                command = [str(PROGRAMS / "sustained"), kernel, "4"]
+                command = [str(PROGRAMS / "sustained"), kernel, "3"]
                 rate, mean, most = timed(command, env | {"HETMAP_POWER_CAP": cap})[1].split()
             print(f"{kernel:<10}{cap or '-':>6}{rate:>9}{mean:>8}{most:>8}", flush=True)
 
