@@ -65,6 +65,15 @@ target_link_options(runtime PRIVATE LINKER:-z,nodelete LINKER:-z,defs LINKER:--e
 target_link_libraries(runtime PRIVATE plan history device m)
 install(TARGETS runtime DESTINATION lib)
 
+sources_of(icd icd_sources)
+add_library(icd MODULE ${icd_sources})
+set_target_properties(icd PROPERTIES OUTPUT_NAME hetmap-icd INSTALL_RPATH $ORIGIN BUILD_RPATH_USE_ORIGIN ON
+                      LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib)
+target_link_options(icd PRIVATE LINKER:-z,nodelete LINKER:-z,defs LINKER:-Bsymbolic LINKER:--exclude-libs,ALL)
+target_compile_definitions(icd PRIVATE HETMAP_VERSION="${PROJECT_VERSION}")
+target_link_libraries(icd PRIVATE runtime base)
+install(TARGETS icd DESTINATION lib)
+
 function(add_link path target)
   get_filename_component(folder ${path} DIRECTORY)
   file(MAKE_DIRECTORY ${CMAKE_BINARY_DIR}/${folder})

@@ -2,10 +2,6 @@
 #include "api/api.h"
 #include "base/text.h"
 
-/* Nothing is known of what an item does. So it is taken for a short loop of unknown length, and the
- * host's first items show how far out that is. */
-enum { OPERATIONS_AN_ITEM = 16 };
-
 void form_values(const struct hm_kernel *kernel, int form,
                  union hm_rt_value values[MOST_ARRAYS + 1])
 {
@@ -23,12 +19,12 @@ static void shape(const union hm_rt_value *values, const struct hm_rt_pointer *p
         return;
     out->exact = out->independent = true;
     out->axes[0] = (struct hm_rt_span){ from, to - 1 };
-    out->features[HM_RT_DOUBLE] = out->features[HM_RT_SCALAR] = out->work;
+    memcpy(out->features, demand_of_items(items).features, sizeof out->features);
     for (int i = 0; i <= values[0].i; i++) {
         long item_bytes = i < values[0].i ? values[1 + i].i : 0;
         out->touched[i] = item_bytes ? (struct hm_rt_span){ from * item_bytes, to * item_bytes - 1 }
                                      : (struct hm_rt_span){ 0, (long)pointers[i].bytes - 1 };
-        out->features[HM_RT_COALESCED] += items * MAX((double)item_bytes / sizeof(double), 1);
+        out->features[HM_RT_COALESCED] += items * (double)item_bytes / sizeof(double);
     }
 }
 

@@ -23,6 +23,8 @@ bool option_with_value(strings arguments, int *at, const char *name, const char 
 /* Reads a finite number from 0 up. Returns the text after it, or NULL if there is no such number.
  */
 const char *option_amount(const char *text, double *value);
+/* Makes the programs that this process starts see hetmap's OpenCL platform alone. */
+void offer_platform(struct arena *arena);
 /* Says what is wrong and where to find help. Returns the exit status for bad usage. */
 int usage_error(const struct command *command, const char *format, ...) PRINTF_LIKE(2);
 /* Says what went wrong. Returns the exit status for a failure. */

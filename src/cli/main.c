@@ -1,5 +1,6 @@
 /* Dispatching to a command. */
 #include "cli/cli.h"
+#include "device/vendors.h"
 
 #include <errno.h>
 #include <math.h>
@@ -38,6 +39,11 @@ int usage_error(const struct command *command, const char *format, ...)
     va_end(arguments);
     arena_free(&arena);
     return EXIT_USAGE;
+}
+
+void offer_platform(struct arena *arena)
+{
+    vendors_hide(arena, path_installed(arena, CLI_DEPTH, "lib/libhetmap-icd.so"));
 }
 
 int report(const struct error *error)

@@ -173,6 +173,7 @@ static int run(struct arena *arena, strings arguments)
         return report(&error);
     if (settings.plan)
         setenv("HETMAP_PLAN", settings.plan, 1);
+    offer_platform(arena);
     strings command = { arguments.items + at, arguments.count - at };
     if (duties.energy && *duties.energy && !file_can_save(duties.energy, &error))
         return report(&error);

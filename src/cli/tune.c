@@ -320,6 +320,7 @@ static bool tune(struct tuning *t)
 {
     struct settings settings; /* the variables count too, as they do for the program */
     trial_force("auto");
+    offer_platform(t->arena);
     if (!settings_read(t->arena, &settings, &t->error))
         return false;
     t->goal = settings.goal;

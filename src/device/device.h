@@ -102,6 +102,8 @@ extern const struct driver_setting {
 enum { BACKEND_COUNT = 2 };
 extern const struct backend *const backends[BACKEND_COUNT];
 void devices_list(struct device_list *list, struct error missing[BACKEND_COUNT]);
+/* Every device that OpenCL reaches, through that back end, but by its name in that list. */
+void devices_list_opencl(struct device_list *list);
 /* Leaves out those that are the host's own cores, unless that is all of them. */
 void devices_prefer_gpus(struct device_list *list);
 /* A device by name or kind, loading no more drivers than needed. "auto" is the largest GPU. */

@@ -10,12 +10,12 @@
 
 const struct backend *const backends[BACKEND_COUNT] = { &cuda_backend, &opencl_backend };
 
-static bool is_listed(const struct device_list *list, const struct device *device)
+static const struct device *listed(const struct device_list *list, const struct device *device)
 {
     for (int i = 0; device->has_uuid && i < list->count; i++)
         if (list->items[i].has_uuid && memcmp(list->items[i].uuid, device->uuid, UUID_BYTES) == 0)
-            return true;
-    return false;
+            return &list->items[i];
+    return NULL;
 }
 
 static void add_backend(struct device_list *list, const struct backend *backend,
@@ -27,7 +27,7 @@ static void add_backend(struct device_list *list, const struct backend *backend,
         fail(missing, "its devices are listed under another back end");
     for (int i = 0; i < found->count && list->count < MOST_DEVICES; i++) {
         struct device *device = &found->items[i];
-        if (is_listed(list, device))
+        if (listed(list, device))
             continue;
         device->backend = backend;
         snprintf(device->name, sizeof device->name, "%s%d", backend->kind, added++);
@@ -42,6 +42,28 @@ void devices_list(struct device_list *list, struct error missing[BACKEND_COUNT])
     list->count = 0;
     for (int i = 0; i < BACKEND_COUNT; i++)
         add_backend(list, backends[i], &missing[i]);
+}
+
+void devices_list_opencl(struct device_list *list)
+{
+    struct device_list *cards = must_allocate(sizeof *cards);
+    struct error ignored;
+    bool has_card = false;
+    int others = list->count = 0;
+    opencl_backend.list(list, &ignored);
+    for (int i = 0; i < list->count; i++)
+        has_card |= list->items[i].has_uuid;
+    if (has_card)
+        add_backend(cards, &cuda_backend, &ignored);
+    for (struct device *device = list->items; device < list->items + list->count; device++) {
+        const struct device *card = listed(cards, device);
+        device->backend = &opencl_backend;
+        if (card)
+            memcpy(device->name, card->name, sizeof device->name);
+        else
+            snprintf(device->name, sizeof device->name, "%s%d", opencl_backend.kind, others++);
+    }
+    free(cards);
 }
 
 void devices_prefer_gpus(struct device_list *list)

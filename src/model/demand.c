@@ -13,6 +13,18 @@ const char *const feature_names[HM_RT_FEATURES] = {
     [HM_RT_STRIDED] = "strided",     [HM_RT_SCALAR] = "scalar",
 };
 
+struct demand demand_of_items(double items)
+{
+    double work = items * OPERATIONS_AN_ITEM;
+    return (struct demand){
+        .work = work,
+        .features = { [HM_RT_DOUBLE] = work, [HM_RT_SCALAR] = work, [HM_RT_COALESCED] = items },
+        .host_width = items,
+        .device_width = items,
+        .guessed = true
+    };
+}
+
 int demand_bin(const struct demand *demand)
 {
     enum { BINS_PER_OCTAVE = 8, WIDTH_OCTAVES = 256 };

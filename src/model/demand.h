@@ -15,6 +15,11 @@ struct demand {
 /* As `explain` and the history spell them. */
 extern const char *const feature_names[HM_RT_FEATURES];
 
+/* Of a kernel whose code is not known. Each item is taken for a short loop of unknown length, and
+ * the first times show how far out that is. */
+enum { OPERATIONS_AN_ITEM = 16 };
+struct demand demand_of_items(double items);
+
 /* The same for launches within 9% in work and a factor of two in width. */
 int demand_bin(const struct demand *demand);
 /* That of `share` of the iterations. */

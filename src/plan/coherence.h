@@ -19,6 +19,11 @@ static inline bool copies_has(copies valid, int place)
     return valid >> place & 1;
 }
 
+static inline bool copies_are_several(copies valid)
+{
+    return valid & (valid - 1);
+}
+
 /* Reading adds a copy; writing leaves just one. */
 static inline copies copies_after(copies valid, int place, bool writes)
 {

@@ -10,6 +10,8 @@ struct block {
     struct residence *_Atomic residence; /* NULL while no device has a copy */
     atomic_bool guarded;                 /* has been protected, so a fault in it is the runtime's */
     atomic_bool host_only;               /* the program manages its pages itself */
+    bool declared; /* the host says what it uses, so it is never protected; devices give it no
+                      margin */
 
     /* System calls in progress on it, and pages that need no service first, as first << 32 | end.
      */

@@ -61,31 +61,36 @@ void itinerary_load(struct arena *arena)
         }
 }
 
-static int place_named(const char *device)
+static int place_named(const struct loop *loop, const char *device)
 {
     for (int place = HOST + 1; place < place_count; place++)
-        if (same(places[place].request, device))
+        if (places[place].guest == loop->guest && same(places[place].request, device))
             return place;
     return same(device, "cpu") ? HOST : UNPLANNED;
 }
 
 void itinerary_attach(struct loop *loop)
 {
-    int kernel = plan && loop->kernel->shape ? names_find(&plan->kernels, loop->name) : -1;
+    int kernel =
+        plan && (loop->kernel->shape || loop->guest) ? names_find(&plan->kernels, loop->name) : -1;
     if (kernel < 0)
         return;
     loop->route = &plan->routes.items[kernel];
     vec_each (leg, loop->route->legs) {
-        int place = place_named(leg.device);
+        int place = place_named(loop, leg.device);
         if (place > HOST && runtime.offloads && places[place].allowed)
             loop_build(loop, place, HM_RT_SPREAD);
+        if (place > HOST && loop->guest)
+            place_start(place);
     }
 }
 
 int itinerary_next(struct loop *loop, double work)
 {
     int leg = loop->route ? route_leg(loop->route, atomic_fetch_add(&loop->routed, 1), work) : -1;
-    int place = leg < 0 ? UNPLANNED : place_named(loop->route->legs.items[leg].device);
-    return place > HOST && (places[place].progress == FAILED || !places[place].allowed) ? UNPLANNED
-                                                                                        : place;
+    int place = leg < 0 ? UNPLANNED : place_named(loop, loop->route->legs.items[leg].device);
+    return place > HOST &&
+                   (places[place].progress == FAILED || !(places[place].allowed || loop->guest))
+               ? UNPLANNED
+               : place;
 }

@@ -320,7 +320,8 @@ static int begin(struct hm_rt_launch *launch, struct loop *loop)
         POKE(loop->first_work, work);
     if (!runtime.offloads)
         return time_for_history(launch, loop, work);
-    int given = runtime.settings.forced ? place_count - 1 : itinerary_next(loop, work);
+    int given =
+        runtime.settings.forced ? runtime.settings.devices.count : itinerary_next(loop, work);
     if (runtime.settings.record) {
         runtime_lock();
         record_enter();

@@ -86,6 +86,7 @@ void loops_add(struct hm_rt_kernel *const *kernels, int count, bool maybe_loadin
         loop->kernel = kernels[i];
         loop->hindrance = loop->kernel->hindrance ? must_copy(loop->kernel->hindrance) : NULL;
         loop->name = must_copy(loop->kernel->name);
+        loop->guest = loop->kernel->flags & HM_RT_GUEST;
         loop->identity = loop->kernel->identity;
         loop->variant = HM_RT_SPREAD;
         loop->objective = runtime.settings.goal.objective;

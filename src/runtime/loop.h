@@ -15,6 +15,9 @@ struct meetings {
     char after[64];
 };
 
+/* Beside the compiler's flags of a kernel. */
+enum { HM_RT_GUEST = 1 << 30 };
+
 /* What launches in tandem have shown. */
 struct tandem_state {
     copies last;                                     /* the places that ran the last launch */
@@ -27,13 +30,14 @@ struct tandem_state {
 
 static inline bool tandem_is_running(const struct tandem_state *state)
 {
-    return state->last & (state->last - 1);
+    return copies_are_several(state->last);
 }
 
 struct loop {
     struct loop *next;                 /* in order of loading */
     const struct hm_rt_kernel *kernel; /* NULL once unloaded */
     char *name;
+    bool guest; /* a kernel of an OpenCL program */
     atomic_long launches[MOST_PLACES];
     char *hindrance; /* why it first ran on the host when a device was chosen */
 

@@ -43,6 +43,10 @@ static void read_store(struct store *store, void *unused)
     for (int place = HOST + 1; place < place_count; place++) {
         const struct processor *device = processor_find(devices, places[place].request);
         known[place] = device ? *device : processor_new(NULL);
+        if (places[place].guest) { /* a card's name stands for it under CUDA */
+            known[place] = processor_new(&places[place].device);
+            history_read_facts(store, known[HOST].key, &known[place]);
+        }
     }
     for (int i = 0; i < reading.loops.count; i++) {
         struct recollection *past = &reading.loops.items[i];

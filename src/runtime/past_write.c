@@ -8,6 +8,7 @@
 #include "runtime/signals.h"
 
 #include <math.h>
+#include <stdio.h>
 
 /* Saving takes a few milliseconds. A run whose loops took less than the first of these is not
  * saved, and one below the second only if it is unlike those before it. */
@@ -131,6 +132,9 @@ static bool gather(void)
         if (places[place].progress != READY)
             continue;
         used->device = places[place].device;
+        if (places[place].guest && starts_with(used->device.name, cuda_backend.kind))
+            snprintf(used->device.name, sizeof used->device.name, "%.10s by OpenCL",
+                     places[place].device.name);
         used->open_s = places[place].ready_s - places[place].started_s;
         memcpy(used->links, place_processor(place)->links, sizeof used->links);
     }

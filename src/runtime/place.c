@@ -134,9 +134,14 @@ bool place_launch(const struct build *build, const struct grid *grid,
     struct place *p = &places[build->place];
     if (!p->device.backend->launch(&p->device, build->program, grid, arguments, count, error))
         return false;
-    note_queued(p);
-    atomic_fetch_add(&runtime.epoch, 1);
+    place_note_launch(build->place);
     return true;
+}
+
+void place_note_launch(int place)
+{
+    note_queued(&places[place]);
+    atomic_fetch_add(&runtime.epoch, 1);
 }
 
 void place_mark(int place, enum queue_mark mark)

@@ -16,7 +16,8 @@ struct place {
     _Atomic enum progress progress;
     atomic_bool found; /* `device` is set, which is enough to compile for it */
     bool queued;
-    bool allowed; /* by the power cap */
+    bool allowed; /* for OpenMP's loops, and by the power cap */
+    bool guest;   /* it is for an OpenCL program's kernels instead */
     struct error failure;
 };
 
@@ -67,6 +68,8 @@ bool place_pin(int place, void *start, size_t bytes);
 void place_unpin(int place, void *start);
 bool place_launch(const struct build *build, const struct grid *grid,
                   const struct argument *arguments, int count, struct error *error);
+/* After a kernel has been put in its queue. */
+void place_note_launch(int place);
 void place_mark(int place, enum queue_mark mark);
 double place_marked_s(int place, enum queue_mark from, enum queue_mark to);
 void place_finish(int place);

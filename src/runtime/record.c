@@ -129,15 +129,20 @@ void record_launch(const struct loop *loop, const struct survey *survey, int pla
     if (touch_count > 0 || host_s >= NOTABLE_S)
         add_host_event();
     journal_add((struct event){ loop->name, place, count, seconds, work }, stretches);
-    if (--launches_in_progress == 0)
+    record_leave();
+}
+
+void record_leave(void)
+{
+    if (is_recording() && --launches_in_progress == 0)
         left_s = clock_seconds();
 }
 
-void record_touch(int object, size_t start, size_t end, bool writes, double seconds)
+void record_touch(int object, size_t start, size_t end, bool reads, bool writes, double seconds)
 {
     if (!is_recording() || !object)
         return;
-    add_touch((struct stretch){ object, true, writes, start, end });
+    add_touch((struct stretch){ object, reads, writes, start, end });
     host_s -= launches_in_progress ? 0 : seconds;
 }
 

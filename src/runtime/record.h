@@ -13,9 +13,11 @@ void record_prepare(const struct survey *survey, const struct hm_rt_kernel *kern
 /* After it has run. `survey` is NULL if what it touches is not known. */
 void record_launch(const struct loop *loop, const struct survey *survey, int place, double work,
                    double seconds);
+/* In place of that, if it could run nowhere. */
+void record_leave(void);
 /* The program's own code has touched a range of the block numbered `object`, and waited `seconds`.
  */
-void record_touch(int object, size_t start, size_t end, bool writes, double seconds);
+void record_touch(int object, size_t start, size_t end, bool reads, bool writes, double seconds);
 void record_release(int object);
 
 /* At exit; takes the lock. */

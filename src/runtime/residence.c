@@ -77,6 +77,22 @@ static enum access access_for(const struct residence *r, copies valid)
     return valid == copies_only(HOST) ? ACCESS_WRITE : ACCESS_READ;
 }
 
+static void allow(const struct block *block, size_t start, size_t end, enum access access)
+{
+    if (!block->declared)
+        pages_allow(block->start + start, end - start, access);
+}
+
+static size_t margin(const struct residence *r)
+{
+    return r->block->declared ? 0 : MARGIN_BYTES;
+}
+
+static bool can_serve_faults(const struct block *block, struct error *error)
+{
+    return block->declared || faults_start(error);
+}
+
 static void record(struct residence *r, struct run stretch)
 {
     run_total -= r->runs.count;
@@ -87,7 +103,7 @@ static void record(struct residence *r, struct run stretch)
 static void change(struct residence *r, struct run piece, copies valid)
 {
     if (access_for(r, valid) != access_for(r, piece.valid))
-        pages_allow(r->block->start + piece.start, piece.end - piece.start, access_for(r, valid));
+        allow(r->block, piece.start, piece.end, access_for(r, valid));
     if (valid != piece.valid)
         record(r, (struct run){ piece.start, piece.end, valid });
 }
@@ -98,14 +114,16 @@ static void bring_home(struct residence *r, struct run piece, copies valid)
     int from = copies_source(piece.valid);
     char *pages = r->block->start + piece.start;
     size_t bytes = piece.end - piece.start;
-    char *hidden = r->pinned_by == from ? pages : pages_withdraw(pages, bytes);
+    char *hidden =
+        r->pinned_by == from || r->block->declared ? pages : pages_withdraw(pages, bytes);
     if (r->pinned_by == from && (piece.valid & LANDED))
         place_finish(from);
     else
-        place_download(from, hidden, r->buffers[from], MARGIN_BYTES + piece.start, bytes,
+        place_download(from, hidden, r->buffers[from], margin(r) + piece.start, bytes,
                        r->pinned_by == from ? COPY_PINNED : COPY_PAGEABLE);
     r->fetched_bytes += bytes;
-    pages_publish(hidden, pages, bytes, access_for(r, valid));
+    if (!r->block->declared)
+        pages_publish(hidden, pages, bytes, access_for(r, valid));
     record(r, (struct run){ piece.start, piece.end, valid });
 }
 
@@ -181,13 +199,32 @@ void residence_touch(struct block *block, size_t start, size_t end, bool writes)
         double began_s = clock_seconds();
         charge_touch(r, low, high, writes);
         residence_fetch(block, low, high, writes);
-        record_touch(r->object, low, high, writes, clock_seconds() - began_s);
+        record_touch(r->object, low, high, true, writes, clock_seconds() - began_s);
     }
     struct run open = runs_at(&r->runs, start);
     atomic_store(writes ? &block->writable_pages : &block->readable_pages,
                  open.start / PAGE_BYTES << 32 | open.end / PAGE_BYTES);
     if (run_total > MOST_RUNS)
         residence_evict(block);
+}
+
+void residence_use(struct block *block, size_t start, size_t end, bool reads, bool writes)
+{
+    struct residence *r = block->residence;
+    if (!r || is_open(r, start, end, writes))
+        return;
+    double began_s = clock_seconds();
+    size_t low = round_up(start, PAGE_BYTES);
+    size_t high = end == block->bytes ? paged_bytes(block) : round_down(end, PAGE_BYTES);
+    for (size_t at = low; !reads && at < high;) { /* what the host has is as good as any */
+        struct run piece = runs_piece(&r->runs, at, high);
+        record(r, (struct run){ piece.start, piece.end, piece.valid | copies_only(HOST) });
+        at = piece.end;
+    }
+    charge_touch(r, start, end, writes);
+    residence_fetch(block, start, end, writes);
+    record_touch(r->object, start, end, reads || low > start || high < end, writes,
+                 clock_seconds() - began_s);
 }
 
 void residence_discard(struct block *block)
@@ -198,7 +235,7 @@ void residence_discard(struct block *block)
     for (int place = HOST + 1; place < place_count; place++)
         if (r->buffers[place])
             place_release(place, r->buffers[place]);
-    pages_allow(block->start, paged_bytes(block), ACCESS_WRITE);
+    allow(block, 0, paged_bytes(block), ACCESS_WRITE);
     unpin(r);
     record_release(r->object);
     unlist(r);
@@ -213,7 +250,8 @@ void residence_evict(struct block *block)
     double began_s = clock_seconds();
     residence_fetch(block, 0, block->bytes, true);
     if (block->residence)
-        record_touch(block->residence->object, 0, block->bytes, true, clock_seconds() - began_s);
+        record_touch(block->residence->object, 0, block->bytes, true, true,
+                     clock_seconds() - began_s);
     residence_discard(block);
 }
 
@@ -272,8 +310,9 @@ static struct residence *claim(struct block *block, struct error *error)
         r->block = block;
         runs_start(&r->runs, paged_bytes(block), copies_only(HOST));
         run_total++;
-        pages_prepare(block->start);
-        block->guarded = true;
+        if (!block->declared)
+            pages_prepare(block->start);
+        block->guarded = !block->declared;
         block->residence = r;
     }
     list_first(r);
@@ -315,7 +354,7 @@ static bool provide_buffer(struct residence *r, size_t needed_bytes, int place, 
     }
     if (r->buffers[place])
         return true;
-    r->buffers[place] = residences_allocate(place, bytes + 2 * (size_t)MARGIN_BYTES, error);
+    r->buffers[place] = residences_allocate(place, bytes + 2 * margin(r), error);
     bool pins = r->buffers[place] && bytes >= PINNED_BYTES && places[place].device.backend->pin;
     if (pins && needed_bytes >= bytes / 2)
         pin(r, place);
@@ -330,7 +369,7 @@ static bool upload(struct residence *r, size_t start, size_t end, int place, str
                               : r->queues          ? COPY_QUEUED
                                                    : COPY_PINNED;
     r->sent_bytes += end - start;
-    return start == end || place_upload(place, r->buffers[place], MARGIN_BYTES + start,
+    return start == end || place_upload(place, r->buffers[place], margin(r) + start,
                                         r->block->start + start, end - start, manner, error);
 }
 
@@ -345,7 +384,7 @@ static bool copy_out(struct residence *r, struct run piece, int place, struct er
         return upload(r, piece.start, piece.end, place, error);
     return upload(r, piece.start, piece.start + blank.start, place, error) &&
            upload(r, piece.start + blank.end, piece.end, place, error) &&
-           place_clear(place, r->buffers[place], MARGIN_BYTES + piece.start + blank.start,
+           place_clear(place, r->buffers[place], margin(r) + piece.start + blank.start,
                        blank.end - blank.start, error);
 }
 
@@ -366,7 +405,7 @@ static bool send_piece(struct residence *r, struct run piece, int place, struct 
 struct buffer *residence_send(struct block *block, size_t start, size_t end, int place, bool queued,
                               struct error *error)
 {
-    struct residence *r = faults_start(error) ? claim(block, error) : NULL;
+    struct residence *r = can_serve_faults(block, error) ? claim(block, error) : NULL;
     if (!r || !provide_buffer(r, queued ? block->bytes : end - start, place, error))
         return NULL;
     r->queues = queued;
@@ -399,7 +438,7 @@ bool residence_land(struct block *block, size_t start, size_t end, int place)
                        copies_only(place) | LANDED };
     if (r->pinned_by != place)
         return false;
-    place_download(place, block->start + run.start, r->buffers[place], MARGIN_BYTES + run.start,
+    place_download(place, block->start + run.start, r->buffers[place], margin(r) + run.start,
                    run.end - run.start, COPY_QUEUED);
     record(r, run);
     return true;
@@ -412,15 +451,14 @@ static void set_watched(struct residence *r, bool watched)
         enum access before = access_for(r, run->valid);
         r->watched = watched;
         if (access_for(r, run->valid) != before)
-            pages_allow(r->block->start + run->start, run->end - run->start,
-                        access_for(r, run->valid));
+            allow(r->block, run->start, run->end, access_for(r, run->valid));
     }
 }
 
 int *residence_unwatch(struct block *block)
 {
     struct error ignored;
-    if (faults_start(&ignored))
+    if (can_serve_faults(block, &ignored))
         claim(block, &ignored);
     struct residence *r = block->residence;
     if (r && r->watched)

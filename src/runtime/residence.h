@@ -26,6 +26,10 @@ void residence_fetch(struct block *block, size_t start, size_t end, bool writes)
  */
 void residence_touch(struct block *block, size_t start, size_t end, bool writes);
 
+/* For a declared block, before the host uses just this range. Unless it reads, it writes all of it.
+ */
+void residence_use(struct block *block, size_t start, size_t end, bool reads, bool writes);
+
 /* For a record. After a launch, a block is protected so that the host's touches show even if no
  * device has it; before the next, that is lifted. Both give the block's number in the record. */
 int *residence_unwatch(struct block *block);

@@ -150,6 +150,7 @@ __attribute__((constructor)) static void start(int count, char **arguments)
     runtime.cores = host_cores();
     itinerary_load(&arena);
     runtime.offloads = runtime.settings.record || has_candidates(&runtime.settings);
+    runtime.wants_history = runtime.settings.history;
     /* Where there is nothing to choose, only a cap or a user who names the cpu needs the history.
      */
     runtime.settings.history &=
@@ -169,13 +170,14 @@ __attribute__((constructor)) static void start(int count, char **arguments)
 }
 
 /* Runs after the program's exit handlers and destructors, and before the drivers'. */
-__attribute__((destructor)) static void stop(void)
+__attribute__((destructor)) void runtime_stop(void)
 {
-    if (in_runtime)
+    static atomic_bool stopped;
+    if (in_runtime || atomic_exchange(&stopped, true))
         return;
     record_write(); /* first, as waiting for background work is not the program's time */
     past_begin_saving();
-    if (runtime.offloads) {
+    if (runtime.offloads || (runtime.has_guests && !runtime.forked)) {
         places_stop();
         gauges_stop();
     }

@@ -15,9 +15,11 @@ enum { PAGE_BYTES = 4096 };
 
 struct runtime {
     struct settings settings;
-    bool offloads; /* some device may be used */
-    bool tracks;   /* the runtime's heap serves the program's allocations */
-    bool protects; /* data may stay on a device, behind protected pages */
+    bool offloads;      /* some device may be used */
+    bool tracks;        /* the runtime's heap serves the program's allocations */
+    bool protects;      /* data may stay on a device, behind protected pages */
+    bool wants_history; /* whether or not the settings have kept it on */
+    bool has_guests;    /* the program uses hetmap's OpenCL platform */
     bool started, forked;
     atomic_bool has_threads; /* the program has started some that are not OpenMP's */
     const char *program;     /* the executable's name */
@@ -42,6 +44,9 @@ void runtime_unlock(void);
 
 /* A detached thread of the runtime's own, with all signals blocked. */
 bool runtime_spawn(void *(*run)(void *), void *argument);
+
+/* Saves what the run has found. Only the first call does anything. */
+void runtime_stop(void);
 
 /* Monotonic, and does not wait for devices as the program's clocks do. */
 double clock_seconds(void);

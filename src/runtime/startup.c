@@ -63,7 +63,7 @@ static void *run_start(void *argument)
     struct place *place = argument;
     struct device *device = &place->device;
     place->started_s = clock_seconds() - runtime.began_s;
-    place->found = device_find(place->request, device, &place->failure);
+    place->found = place->guest || device_find(place->request, device, &place->failure);
     announce(0, 0);
     bool open = place->found && !stopping && device->backend->open(device, &place->failure);
     place->ready_s = clock_seconds() - runtime.began_s;

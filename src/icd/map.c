@@ -1,0 +1,144 @@
+/* Mapping buffers. A mapping is the block itself, unless the program has given memory of its own,
+ * or a kernel may meanwhile write to another sub-buffer on the same page. */
+#include "icd/icd.h"
+
+#include <stdlib.h>
+
+static const cl_map_flags WRITING = CL_MAP_WRITE | CL_MAP_WRITE_INVALIDATE_REGION;
+
+struct visit {
+    cl_mem buffer;
+    struct mapping mapping;
+    bool *frees; /* for an unmap: whether its caller frees the memory */
+};
+
+void mapping_free(struct mapping *mapping)
+{
+    if (mapping->owned)
+        free(mapping->pointer);
+    free(mapping);
+}
+
+static bool is_direct(const struct visit *visit)
+{
+    return visit->mapping.pointer ==
+           visit->buffer->block->start + visit->buffer->origin + visit->mapping.offset;
+}
+
+static cl_int map(void *details, cl_event *real)
+{
+    (void)real;
+    const struct visit *visit = details;
+    const struct mapping *mapping = &visit->mapping;
+    bool discards = mapping->flags == CL_MAP_WRITE_INVALIDATE_REGION;
+    enum guest_access access = discards                                         ? GUEST_OVERWRITES
+                               : is_direct(visit) && (mapping->flags & WRITING) ? GUEST_WRITES
+                                                                                : GUEST_READS;
+    const char *data = buffer_touch(visit->buffer, mapping->offset, mapping->bytes, access);
+    if (!is_direct(visit) && !discards)
+        memcpy(mapping->pointer, data, mapping->bytes);
+    return CL_SUCCESS;
+}
+
+/* Programs do launch kernels on a buffer that they keep mapped, so it is touched again. */
+static cl_int unmap(void *details, cl_event *real)
+{
+    (void)real;
+    const struct visit *visit = details;
+    const struct mapping *mapping = &visit->mapping;
+    if (!(mapping->flags & WRITING)) {
+        hm_rt_guest_finish();
+        return CL_SUCCESS;
+    }
+    char *data = buffer_touch(visit->buffer, mapping->offset, mapping->bytes,
+                              is_direct(visit) ? GUEST_WRITES : GUEST_OVERWRITES);
+    if (!is_direct(visit))
+        memcpy(data, mapping->pointer, mapping->bytes);
+    return CL_SUCCESS;
+}
+
+static void keep(void *details)
+{
+    object_hold(((struct visit *)details)->buffer);
+}
+
+static void drop(void *details)
+{
+    object_drop(((struct visit *)details)->buffer);
+}
+
+/* The copy that waits takes the memory over. */
+static void keep_unmap(void *details)
+{
+    struct visit *visit = details;
+    keep(visit);
+    *visit->frees = false;
+}
+
+static void drop_unmap(void *details)
+{
+    const struct visit *visit = details;
+    if (visit->mapping.owned)
+        free(visit->mapping.pointer);
+    drop(details);
+}
+
+void *clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
+                         cl_map_flags flags, size_t offset, size_t bytes, cl_uint count,
+                         const cl_event *waits, cl_event *event, cl_int *status_out)
+{
+    LOCKED;
+    static const struct task task = { map, keep, drop, sizeof(struct visit) };
+    struct order order = { queue, CL_COMMAND_MAP_BUFFER, blocking, count, waits, event };
+    cl_int status = order_check(&order);
+    status = status ? status : buffer_check(buffer, &order, offset, bytes);
+    if (status != CL_SUCCESS)
+        return created(NULL, status, status_out);
+    if (flags > CL_MAP_WRITE_INVALIDATE_REGION)
+        return created(NULL, CL_INVALID_VALUE, status_out);
+    if (!buffer_allows(buffer, flags & CL_MAP_READ, flags & WRITING))
+        return created(NULL, CL_INVALID_OPERATION, status_out);
+
+    struct mapping *mapping = must_allocate(sizeof *mapping);
+    *mapping =
+        (struct mapping){ .offset = offset,
+                          .bytes = bytes,
+                          .flags = flags ? flags : CL_MAP_READ | CL_MAP_WRITE,
+                          .owned = !buffer->host_pointer && (buffer->parent || buffer->has_parts) };
+    mapping->pointer = mapping->owned ? aligned_alloc(PAGE_BYTES, round_up(bytes, PAGE_BYTES))
+                       : buffer->host_pointer ? buffer->host_pointer + offset
+                                              : buffer->block->start + offset;
+    status =
+        mapping->pointer
+            ? order_submit(&order, &task, &(struct visit){ .buffer = buffer, .mapping = *mapping })
+            : CL_MAP_FAILURE;
+    if (status != CL_SUCCESS) {
+        mapping_free(mapping);
+        return created(NULL, status, status_out);
+    }
+    mapping->next = buffer->mappings;
+    buffer->mappings = mapping;
+    return created(mapping->pointer, CL_SUCCESS, status_out);
+}
+
+cl_int clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem buffer, void *pointer, cl_uint count,
+                               const cl_event *waits, cl_event *event)
+{
+    LOCKED;
+    static const struct task task = { unmap, keep_unmap, drop_unmap, sizeof(struct visit) };
+    struct order order = { queue, CL_COMMAND_UNMAP_MEM_OBJECT, false, count, waits, event };
+    cl_int status = order_check(&order);
+    status = status ? status : buffer_check(buffer, &order, 0, 1);
+    if (status != CL_SUCCESS)
+        return status;
+    struct mapping **at = &buffer->mappings;
+    while (*at && (*at)->pointer != pointer)
+        at = &(*at)->next;
+    struct mapping *mapping = *at;
+    if (!mapping)
+        return CL_INVALID_VALUE;
+    *at = mapping->next;
+    status = order_submit(&order, &task, &(struct visit){ buffer, *mapping, &mapping->owned });
+    mapping_free(mapping);
+    return status;
+}

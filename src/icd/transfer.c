@@ -1,0 +1,132 @@
+/* Reading and writing buffers. The host does these itself, as soon as they are ready. */
+#include "icd/icd.h"
+
+cl_int box_make(const size_t *origin, const size_t *region, size_t row_bytes, size_t slice_bytes,
+                struct box *box)
+{
+    size_t least_slice, rows, slices;
+    if (!origin || !region || !region[0] || !region[1] || !region[2])
+        return CL_INVALID_VALUE;
+    box->row_bytes = row_bytes ? row_bytes : region[0];
+    if (box->row_bytes < region[0] ||
+        __builtin_mul_overflow(region[1], box->row_bytes, &least_slice))
+        return CL_INVALID_VALUE;
+    box->slice_bytes = slice_bytes ? slice_bytes : least_slice;
+    bool sound =
+        box->slice_bytes >= least_slice && box->slice_bytes % box->row_bytes == 0 &&
+        !__builtin_mul_overflow(origin[1], box->row_bytes, &rows) &&
+        !__builtin_mul_overflow(origin[2], box->slice_bytes, &slices) &&
+        !__builtin_add_overflow(rows, slices, &box->start) &&
+        !__builtin_add_overflow(box->start, origin[0], &box->start) &&
+        !__builtin_mul_overflow(region[2] - 1, box->slice_bytes, &slices) &&
+        !__builtin_add_overflow(box->start, slices, &box->end) &&
+        !__builtin_add_overflow(box->end, least_slice - box->row_bytes + region[0], &box->end);
+    return sound ? CL_SUCCESS : CL_INVALID_VALUE;
+}
+
+struct transfer {
+    cl_mem buffer;
+    char *pointer;
+    struct box inside, outside;
+    size_t region[3];
+    bool writes;
+};
+
+static cl_int run_transfer(void *details, cl_event *real)
+{
+    (void)real;
+    const struct transfer *t = details;
+    const size_t *region = t->region, bytes = t->inside.end - t->inside.start;
+    enum guest_access access = !t->writes                                   ? GUEST_READS
+                               : bytes == region[0] * region[1] * region[2] ? GUEST_OVERWRITES
+                                                                            : GUEST_WRITES;
+    char *start = buffer_touch(t->buffer, t->inside.start, bytes, access);
+    for (size_t z = 0; z < region[2]; z++)
+        for (size_t y = 0; y < region[1]; y++) {
+            char *inside = start + z * t->inside.slice_bytes + y * t->inside.row_bytes;
+            char *outside = t->pointer + t->outside.start + z * t->outside.slice_bytes +
+                            y * t->outside.row_bytes;
+            memmove(t->writes ? inside : outside, t->writes ? outside : inside, region[0]);
+        }
+    return CL_SUCCESS;
+}
+
+static void keep(void *details)
+{
+    object_hold(((struct transfer *)details)->buffer);
+}
+
+static void drop(void *details)
+{
+    object_drop(((struct transfer *)details)->buffer);
+}
+
+static cl_int enqueue_box(struct order order, struct transfer t, const size_t *const origins[2],
+                          const size_t *region, const size_t pitches[4])
+{
+    LOCKED;
+    static const struct task task = { run_transfer, keep, drop, sizeof t };
+    cl_int status = order_check(&order);
+    status = status ? status : buffer_check(t.buffer, &order, 0, 1);
+    status = status ? status : box_make(origins[0], region, pitches[0], pitches[1], &t.inside);
+    status = status ? status : box_make(origins[1], region, pitches[2], pitches[3], &t.outside);
+    if (status != CL_SUCCESS)
+        return status;
+    if (!t.pointer || t.inside.end > t.buffer->bytes)
+        return CL_INVALID_VALUE;
+    if (!buffer_allows(t.buffer, !t.writes, t.writes))
+        return CL_INVALID_OPERATION;
+    memcpy(t.region, region, sizeof t.region);
+    return order_submit(&order, &task, &t);
+}
+
+static cl_int enqueue_run(struct order order, struct transfer t, size_t offset, size_t bytes)
+{
+    const size_t origin[3] = { offset }, zeros[4] = { 0 }, region[3] = { bytes, 1, 1 };
+    return enqueue_box(order, t, (const size_t *[]){ origin, zeros }, region, zeros);
+}
+
+cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset,
+                           size_t bytes, void *pointer, cl_uint count, const cl_event *waits,
+                           cl_event *event)
+{
+    return enqueue_run(
+        (struct order){ queue, CL_COMMAND_READ_BUFFER, blocking, count, waits, event },
+        (struct transfer){ .buffer = buffer, .pointer = pointer }, offset, bytes);
+}
+
+cl_int clEnqueueWriteBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset,
+                            size_t bytes, const void *pointer, cl_uint count, const cl_event *waits,
+                            cl_event *event)
+{
+    return enqueue_run(
+        (struct order){ queue, CL_COMMAND_WRITE_BUFFER, blocking, count, waits, event },
+        (struct transfer){ .buffer = buffer, .pointer = (char *)pointer, .writes = true }, offset,
+        bytes);
+}
+
+cl_int clEnqueueReadBufferRect(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
+                               const size_t *origin, const size_t *host_origin,
+                               const size_t *region, size_t row, size_t slice, size_t host_row,
+                               size_t host_slice, void *pointer, cl_uint count,
+                               const cl_event *waits, cl_event *event)
+{
+    return enqueue_box(
+        (struct order){ queue, CL_COMMAND_READ_BUFFER_RECT, blocking, count, waits, event },
+        (struct transfer){ .buffer = buffer, .pointer = pointer },
+        (const size_t *[]){ origin, host_origin }, region,
+        (size_t[]){ row, slice, host_row, host_slice });
+}
+
+cl_int clEnqueueWriteBufferRect(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
+                                const size_t *origin, const size_t *host_origin,
+                                const size_t *region, size_t row, size_t slice, size_t host_row,
+                                size_t host_slice, const void *pointer, cl_uint count,
+                                const cl_event *waits, cl_event *event)
+{
+    return enqueue_box(
+        (struct order){ queue, CL_COMMAND_WRITE_BUFFER_RECT, blocking, count, waits, event },
+        (struct transfer){ .buffer = buffer, .pointer = (char *)pointer, .writes = true },
+        (const size_t *[]){ origin, host_origin }, region,
+        (size_t[]){ row, slice, host_row, host_slice });
+}

@@ -1,0 +1,115 @@
+"""OpenCL programs that hetmap did not build, on two PoCL devices behind its platform."""
+
+import json
+
+import cases
+import pytest
+
+BYTES, STEPS = 4 << 16, 6
+ALL = ["chain", "shuffle", "events", "failure", "threads", "local", "binary", "chain"]
+
+
+@pytest.fixture(scope="module")
+def program(tmp_path_factory):
+    path = tmp_path_factory.mktemp("opencl") / "opencl"
+    source = cases.ROOT / "tests" / "programs" / "opencl.c"
+    cases.succeed(["gcc", "-O1", "-pthread", source, "-o", path, "-lOpenCL"])
+    return path
+
+
+def hetmap(folder, *words, build=cases.BUILD, **env):
+    env = {"POCL_DEVICES": "pthread basic", "HETMAP_HOME": folder} | env
+    return cases.run([build / "bin" / "hetmap", *words], folder, env)
+
+
+def run(program, folder, options, scenarios, **settings):
+    done = hetmap(folder, "run", "--stats", "s.json", *options, program, *scenarios, **settings)
+    assert (done.returncode, done.stdout) == (0, "right on hetmap\n"), done.stderr
+    stats = json.loads((folder / "s.json").read_text())
+    return {kernel["name"]: kernel for kernel in stats["kernels"]}, stats["transfers"]
+
+
+def plan(folder, **routes):
+    kernels = [
+        {"name": name, "legs": [{"device": device, "launches": 1} for device in devices]}
+        for name, devices in routes.items()
+    ]
+    content = {"format": "hetmap-plan", "version": 1, "kernels": kernels}
+    (folder / "plan.json").write_text(json.dumps(content))
+    return ["--plan", "plan.json"]
+
+
+def test_the_test_program_is_right_on_pocl_itself(program):
+    output = cases.succeed([program, "chain", "shuffle", "threads", "local"])
+    assert output == "right on Portable Computing Language\n"
+
+
+@pytest.mark.parametrize("device", ["auto", "cpu", "opencl0", "opencl1", "opencl0,opencl1"])
+def test_results_are_right_on_each_device(program, device, tmp_path):
+    kernels, transfers = run(program, tmp_path, ["--device", device], ALL)
+    if "," not in device:
+        assert list(kernels["add"]["launches"]) == [device.replace("auto", "cpu")]
+        assert (transfers["bytes"] == 0) == (device in ("auto", "cpu"))
+
+
+def test_results_are_right_when_launches_go_round(program, tmp_path):
+    places = ["opencl0", "opencl1", "cpu"] * 200
+    kernels, _ = run(program, tmp_path, plan(tmp_path, add=places, mirror=places[1:]), ALL)
+    assert all(kernels["add"]["launches"][place] > 40 for place in places)
+
+
+def test_it_is_clean_under_address_sanitizer(program, tmp_path):
+    library = cases.succeed(["gcc", "-print-file-name=libasan.so"]).strip()
+    env = {"LD_PRELOAD": library, "ASAN_OPTIONS": "detect_leaks=0:use_sigaltstack=0"}
+    options = plan(tmp_path, add=["opencl0", "opencl1", "cpu"] * 200)
+    run(program, tmp_path, options, ALL, build=cases.BUILD / "asan", **env)
+
+
+def test_what_is_only_read_moves_once_to_each_device(program, tmp_path):
+    _, transfers = run(program, tmp_path, ["--device", "opencl1"], ["chain"])
+    assert transfers == {"count": 4, "bytes": 4 * BYTES}
+    options = plan(tmp_path, add=["opencl0"] * STEPS, twice=["opencl1"] * STEPS)
+    kernels, transfers = run(program, tmp_path, options, ["chain"])
+    assert [kernel["launches"] for kernel in kernels.values()] == [
+        {"opencl1": STEPS},
+        {"opencl0": STEPS},
+    ]
+    copies = 2 + 2 * 2 * STEPS  # the written buffer goes in and out of each launch
+    assert transfers == {"count": copies, "bytes": copies * BYTES}
+
+
+def test_a_kernel_that_one_device_cannot_build_runs_on_another(program, tmp_path):
+    options = plan(tmp_path, add=["opencl1"] * STEPS)
+    kernels, _ = run(program, tmp_path, options, ["elsewhere", "chain"])
+    assert kernels["add"]["launches"] == {"cpu": STEPS}
+    assert "passing.h" in kernels["add"]["hindrance"]
+
+
+def test_records_merge_and_tune_keeps_a_plan(program, tmp_path):
+    for device in "cpu", "opencl1":
+        run(program, tmp_path, ["--device", device, "--record", "p.json"], ["chain"])
+    launches = json.loads((tmp_path / "p.json").read_text())["launches"]
+    adds = [launch for launch in launches if launch["kernel"] == "add"]
+    assert len(adds) == STEPS and set(adds[0]["seconds"]) == {"cpu", "opencl1"}
+    assert (len(adds[0]["reads"]), len(adds[0]["writes"])) == (2, 1)
+    assert launches[-1]["kernel"] == "host" or launches[-2]["reads"] == adds[0]["writes"]
+
+    done = hetmap(tmp_path, "tune", "--json", "--", program, "chain")
+    result = json.loads(done.stdout)
+    assert [row["name"] for row in result["runs"]] == ["opencl0", "opencl1", "cpu", "plan"]
+    plan(tmp_path, twice=["opencl1"] * STEPS)
+    (tmp_path / "plan.json").rename(result["plan"])
+    assert run(program, tmp_path, [], ["chain"])[0]["twice"]["launches"] == {"opencl1": STEPS}
+
+
+def test_a_program_sees_one_platform_whose_device_answers_to_any_type(tmp_path):
+    listing = hetmap(tmp_path, "run", "--", "clinfo").stdout
+    assert listing.split("\n")[0].split() == ["Number", "of", "platforms", "1"]
+    assert "error" not in listing.replace("Error Correction", "")
+    for kind in "CPU", "GPU", "ACCELERATOR":
+        assert f"CL_DEVICE_TYPE_{kind})  Success (1)" in listing
+
+
+def test_options_that_cannot_be_met_are_refused(program, tmp_path):
+    done = hetmap(tmp_path, "run", "--verify", program)
+    assert done.returncode == 1 and "do not work for OpenCL programs" in done.stderr
