@@ -40,7 +40,7 @@ def plan(folder, **routes):
 
 
 def test_the_test_program_is_right_on_pocl_itself(program):
-    output = cases.succeed([program, "chain", "shuffle", "threads", "local"])
+    output = cases.succeed([program, "chain", "shuffle", "threads", "local", "unmapped"])
     assert output == "right on Portable Computing Language\n"
 
 
@@ -63,6 +63,12 @@ def test_it_is_clean_under_address_sanitizer(program, tmp_path):
     env = {"LD_PRELOAD": library, "ASAN_OPTIONS": "detect_leaks=0:use_sigaltstack=0"}
     options = plan(tmp_path, add=["opencl0", "opencl1", "cpu"] * 200)
     run(program, tmp_path, options, ALL, build=cases.BUILD / "asan", **env)
+
+
+@pytest.mark.parametrize("device", ["cpu", "opencl1"])
+def test_a_program_may_use_its_own_memory_as_on_a_cpu(program, device, tmp_path):
+    kernels, _ = run(program, tmp_path, ["--device", device], ["unmapped"])
+    assert kernels["add"]["launches"][device] >= STEPS
 
 
 def test_what_is_only_read_moves_once_to_each_device(program, tmp_path):

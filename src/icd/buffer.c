@@ -1,5 +1,4 @@
-/* Buffers and sub-buffers. Each family has one block of the runtime's, of which a program's own
- * memory is only ever a copy. */
+/* Buffers and sub-buffers. Each family has one block of the runtime's. */
 #include "icd/icd.h"
 
 #include <stdlib.h>
@@ -9,6 +8,8 @@ static const cl_mem_flags HOST_FLAGS =
     CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS;
 static const cl_mem_flags POINTER_FLAGS =
     CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR;
+
+static cl_mem away;
 
 static bool flags_are_sound(cl_mem_flags flags)
 {
@@ -30,6 +31,7 @@ static void destroy(void *object)
         return;
     for (struct mapping *next; buffer->mappings; buffer->mappings = next) {
         next = buffer->mappings->next;
+        buffer_whole(buffer)->direct_mappings -= !buffer->mappings->owned;
         mapping_free(buffer->mappings);
     }
     if (buffer->in_place)
@@ -52,15 +54,14 @@ cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t bytes, void
         return created(NULL, CL_INVALID_BUFFER_SIZE, status);
     if (!pointer != !(flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR)))
         return created(NULL, CL_INVALID_HOST_PTR, status);
-    struct block *block = hm_rt_guest_allocate(bytes);
+    struct block *block = hm_rt_guest_allocate(bytes, flags & CL_MEM_USE_HOST_PTR ? pointer : NULL);
     if (!block)
         return created(NULL, CL_MEM_OBJECT_ALLOCATION_FAILURE, status);
     cl_mem buffer = object_new(sizeof *buffer, BUFFER, context, destroy);
     buffer->flags = flags ? flags : CL_MEM_READ_WRITE;
     buffer->bytes = bytes;
     buffer->block = block;
-    buffer->host_pointer = flags & CL_MEM_USE_HOST_PTR ? pointer : NULL;
-    if (pointer)
+    if (flags & CL_MEM_COPY_HOST_PTR)
         memcpy(block->start, pointer, bytes);
     return created(buffer, CL_SUCCESS, status);
 }
@@ -97,7 +98,6 @@ cl_mem clCreateSubBuffer(cl_mem parent, cl_mem_flags flags, cl_buffer_create_typ
     buffer->origin = region->origin;
     buffer->bytes = region->size;
     buffer->block = parent->block;
-    buffer->host_pointer = parent->host_pointer ? parent->host_pointer + region->origin : NULL;
     parent->has_parts = true;
     return created(buffer, CL_SUCCESS, status);
 }
@@ -143,7 +143,8 @@ cl_int clGetMemObjectInfo(cl_mem buffer, cl_mem_info name, size_t capacity, void
     case CL_MEM_SIZE:
         return ANSWER(question, size_t, buffer->bytes);
     case CL_MEM_HOST_PTR:
-        return ANSWER(question, void *, buffer->host_pointer);
+        return ANSWER(question, void *,
+                      buffer->block->borrowed ? buffer->block->start + buffer->origin : NULL);
     case CL_MEM_MAP_COUNT:
         for (const struct mapping *mapping = buffer->mappings; mapping; mapping = mapping->next)
             mapped++;
@@ -189,6 +190,7 @@ int launch_add(struct guest_launch *launch, cl_mem buffer, size_t start, size_t 
 {
     struct guest_use use = { buffer->block, buffer->origin + start, buffer->origin + end, writes };
     int at = 0;
+    launch->wants_host |= buffer_whole(buffer)->direct_mappings > 0;
     for (; at < launch->use_count; at++)
         if (launch->uses[at].block == use.block && launch->uses[at].start == use.start &&
             launch->uses[at].end == use.end) {
@@ -201,34 +203,55 @@ int launch_add(struct guest_launch *launch, cl_mem buffer, size_t start, size_t 
     return at;
 }
 
-/* OpenCL lets a driver work in a copy of the host's memory. Those for cpus do not, but it is tried.
- */
-static bool works_in_place(const struct opencl_handles *unit)
+/* OpenCL lets a driver work in a copy of the host's memory. Those for cpus do not, unless the
+ * memory is badly aligned, but each case is tried. */
+static bool works_in_place(const struct opencl_handles *unit, bool aligned)
 {
-    static _Alignas(PAGE_BYTES) volatile char page[PAGE_BYTES];
-    static int answer = -1;
-    if (answer >= 0)
-        return answer;
+    static _Alignas(PAGE_BYTES) volatile char pages[2 * PAGE_BYTES];
+    static bool tried[2], works[2];
+    if (tried[aligned])
+        return works[aligned];
     const cl_icd_dispatch *cl = REAL(unit->context);
+    volatile char *data = pages + (aligned ? 0 : sizeof(int));
     cl_mem probe =
-        cl->clCreateBuffer(unit->context, CL_MEM_USE_HOST_PTR, sizeof page, (void *)page, NULL);
-    answer = probe != NULL;
-    for (char round = 1; answer && round <= 2; round++) {
-        page[0] = round;
-        answer = !cl->clEnqueueCopyBuffer(unit->queue, probe, probe, 0, 1, 1, 0, NULL, NULL) &&
-                 !cl->clFinish(unit->queue) && page[1] == round;
+        cl->clCreateBuffer(unit->context, CL_MEM_USE_HOST_PTR, PAGE_BYTES, (void *)data, NULL);
+    tried[aligned] = true;
+    works[aligned] = probe;
+    for (char round = 1; works[aligned] && round <= 2; round++) {
+        data[0] = round;
+        works[aligned] =
+            !cl->clEnqueueCopyBuffer(unit->queue, probe, probe, 0, 1, 1, 0, NULL, NULL) &&
+            !cl->clFinish(unit->queue) && data[1] == round;
     }
     if (probe)
         cl->clReleaseMemObject(probe);
-    return answer;
+    return works[aligned];
 }
 
 cl_mem buffer_real(cl_mem buffer, int unit, struct buffer *const *buffers, int use)
 {
-    cl_mem whole = buffer->parent ? buffer->parent : buffer;
-    cl_context context = unit_handles(unit)->context;
-    if (!buffers && !whole->in_place && works_in_place(unit_handles(unit)))
-        whole->in_place = REAL(context)->clCreateBuffer(context, CL_MEM_USE_HOST_PTR, whole->bytes,
-                                                        whole->block->start, NULL);
+    cl_mem whole = buffer_whole(buffer);
+    const struct opencl_handles *handles = unit_handles(unit);
+    char *start = whole->block->start;
+    if (buffers && whole->block->borrowed && !whole->away && (cpu_requested || limits()->is_cpu)) {
+        whole->away = true;
+        whole->next_away = away;
+        away = object_hold(whole);
+    }
+    if (!buffers && !whole->in_place && works_in_place(handles, (uintptr_t)start % PAGE_BYTES == 0))
+        whole->in_place =
+            REAL(handles->context)
+                ->clCreateBuffer(handles->context, CL_MEM_USE_HOST_PTR, whole->bytes, start, NULL);
     return buffers ? (cl_mem)buffers[use] : whole->in_place;
+}
+
+void buffers_settle(void)
+{
+    while (away) {
+        cl_mem buffer = away;
+        away = buffer->next_away;
+        buffer->away = false;
+        buffer_touch(buffer, 0, buffer->bytes, GUEST_WRITES);
+        object_drop(buffer);
+    }
 }

@@ -207,11 +207,15 @@ cl_int clFlush(cl_command_queue queue)
 
 cl_int clFinish(cl_command_queue queue)
 {
-    icd_lock();
-    bool valid = object_is(queue, QUEUE);
-    while (valid && queue->deferred > 0)
+    LOCKED;
+    if (!object_is(queue, QUEUE))
+        return CL_INVALID_COMMAND_QUEUE;
+    while (queue->deferred > 0)
         icd_wait();
     cl_command_queue real = busy_queue;
     icd_unlock();
-    return !valid ? CL_INVALID_COMMAND_QUEUE : real ? REAL(real)->clFinish(real) : CL_SUCCESS;
+    cl_int status = real ? REAL(real)->clFinish(real) : CL_SUCCESS;
+    icd_lock();
+    buffers_settle();
+    return status;
 }

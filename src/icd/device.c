@@ -98,6 +98,7 @@ static void list_machine(void)
     struct limits *all = &shared_limits;
     all->buffer_bytes = combined(property_named(CL_DEVICE_MAX_MEM_ALLOC_SIZE));
     all->alignment_bits = (cl_uint)combined(property_named(CL_DEVICE_MEM_BASE_ADDR_ALIGN));
+    all->is_cpu = combined(property_named(CL_DEVICE_TYPE)) & CL_DEVICE_TYPE_CPU;
     all->group = combined(property_named(CL_DEVICE_MAX_WORK_GROUP_SIZE));
     for (int at = 0; at < listed->unit_count; at++) {
         size_t sides[8] = { 0 };

@@ -42,6 +42,8 @@ cl_event event_new(cl_context context, cl_command_queue queue, cl_command_type t
 
 static void set_status(cl_event event, cl_int status)
 {
+    if (event->queue && status <= CL_COMPLETE && event->status > CL_COMPLETE)
+        buffers_settle();
     event->status = MIN(event->status, status);
     for (struct callback **at = &event->callbacks; *at;) {
         struct callback *callback = *at;

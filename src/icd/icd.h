@@ -52,13 +52,22 @@ struct _cl_mem {
     cl_mem_flags flags;
     cl_mem parent;
     size_t origin, bytes; /* within the block */
-    char *host_pointer;
     struct block *block;
-    cl_mem in_place; /* the real buffer for a unit that works in the block itself */
-    bool has_parts;  /* it has had sub-buffers */
+    /* Of a whole buffer. */
+    cl_mem in_place;     /* the real buffer for a unit that works in the block itself */
+    bool has_parts;      /* it has had sub-buffers */
+    int direct_mappings; /* into the block, through it or its parts */
+    bool away;           /* it is the program's memory, and a unit has a copy */
+    cl_mem next_away;
+
     struct mapping *mappings;
     struct callback *destructors;
 };
+
+static inline cl_mem buffer_whole(cl_mem buffer)
+{
+    return buffer->parent ? buffer->parent : buffer;
+}
 
 struct _cl_program {
     struct object_head head;
@@ -171,6 +180,8 @@ extern cl_icd_dispatch dispatch;
 extern struct _cl_platform_id the_platform;
 extern struct _cl_device_id the_device;
 cl_int check_device_type(cl_device_type type);
+/* The program has asked for a cpu. */
+extern atomic_bool cpu_requested;
 /* The status for a list of devices that may also be empty. */
 cl_int check_devices(cl_uint count, const cl_device_id *devices);
 
@@ -187,6 +198,7 @@ const struct opencl_handles *unit_handles(int unit);
 struct limits {
     cl_ulong buffer_bytes;
     cl_uint alignment_bits;
+    bool is_cpu; /* as the device says of itself */
     size_t group, group_sides[3];
 };
 const struct limits *limits(void);
@@ -244,6 +256,11 @@ char *buffer_touch(cl_mem buffer, size_t offset, size_t bytes, enum guest_access
 int launch_add(struct guest_launch *launch, cl_mem buffer, size_t start, size_t end, bool writes);
 /* The whole block's real buffer for that use, or NULL. */
 cl_mem buffer_real(cl_mem buffer, int unit, struct buffer *const *buffers, int use);
+
+/* On a cpu, a buffer in the program's own memory is that memory, and programs use it without
+ * mapping it. So if one expects a cpu, such buffers come home whenever it may learn that work has
+ * ended. */
+void buffers_settle(void);
 
 /* A box of bytes within memory of rows and slices. */
 struct box {

@@ -125,6 +125,7 @@ static cl_int run(void *details, cl_event *real)
     launch.enqueue = enqueue;
     launch.context = &attempt;
     launch.use_count = 0;
+    launch.wants_host = false;
     launch.items = 1;
     for (cl_uint axis = 0; axis < range->axes; axis++)
         launch.items *= (double)range->items[axis];

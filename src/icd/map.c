@@ -1,5 +1,5 @@
-/* Mapping buffers. A mapping is the block itself, unless the program has given memory of its own,
- * or a kernel may meanwhile write to another sub-buffer on the same page. */
+/* Mapping buffers. A mapping is the block itself; or a copy, if there is the choice and a kernel
+ * may meanwhile write to another sub-buffer on the same page. */
 #include "icd/icd.h"
 
 #include <stdlib.h>
@@ -21,8 +21,7 @@ void mapping_free(struct mapping *mapping)
 
 static bool is_direct(const struct visit *visit)
 {
-    return visit->mapping.pointer ==
-           visit->buffer->block->start + visit->buffer->origin + visit->mapping.offset;
+    return !visit->mapping.owned;
 }
 
 static cl_int map(void *details, cl_event *real)
@@ -40,7 +39,7 @@ static cl_int map(void *details, cl_event *real)
     return CL_SUCCESS;
 }
 
-/* Programs do launch kernels on a buffer that they keep mapped, so it is touched again. */
+/* A device may have taken a copy of a direct mapping meanwhile, so that is touched again. */
 static cl_int unmap(void *details, cl_event *real)
 {
     (void)real;
@@ -100,14 +99,13 @@ void *clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking
         return created(NULL, CL_INVALID_OPERATION, status_out);
 
     struct mapping *mapping = must_allocate(sizeof *mapping);
-    *mapping =
-        (struct mapping){ .offset = offset,
-                          .bytes = bytes,
-                          .flags = flags ? flags : CL_MAP_READ | CL_MAP_WRITE,
-                          .owned = !buffer->host_pointer && (buffer->parent || buffer->has_parts) };
+    *mapping = (struct mapping){ .offset = offset,
+                                 .bytes = bytes,
+                                 .flags = flags ? flags : CL_MAP_READ | CL_MAP_WRITE,
+                                 .owned = !buffer->block->borrowed &&
+                                          (buffer->parent || buffer->has_parts) };
     mapping->pointer = mapping->owned ? aligned_alloc(PAGE_BYTES, round_up(bytes, PAGE_BYTES))
-                       : buffer->host_pointer ? buffer->host_pointer + offset
-                                              : buffer->block->start + offset;
+                                      : buffer->block->start + buffer->origin + offset;
     status =
         mapping->pointer
             ? order_submit(&order, &task, &(struct visit){ .buffer = buffer, .mapping = *mapping })
@@ -118,6 +116,7 @@ void *clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking
     }
     mapping->next = buffer->mappings;
     buffer->mappings = mapping;
+    buffer_whole(buffer)->direct_mappings += !mapping->owned;
     return created(mapping->pointer, CL_SUCCESS, status_out);
 }
 
@@ -138,6 +137,7 @@ cl_int clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem buffer, void *poin
     if (!mapping)
         return CL_INVALID_VALUE;
     *at = mapping->next;
+    buffer_whole(buffer)->direct_mappings -= !mapping->owned;
     status = order_submit(&order, &task, &(struct visit){ buffer, *mapping, &mapping->owned });
     mapping_free(mapping);
     return status;

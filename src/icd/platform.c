@@ -3,6 +3,8 @@
 
 struct _cl_platform_id the_platform = { { .dispatch = &dispatch, .kind = PLATFORM } };
 
+atomic_bool cpu_requested;
+
 static bool is_platform(cl_platform_id platform)
 {
     return !platform || platform == &the_platform;
@@ -72,6 +74,8 @@ cl_int check_device_type(cl_device_type type)
                                  CL_DEVICE_TYPE_ACCELERATOR | CL_DEVICE_TYPE_CUSTOM;
     if (type != CL_DEVICE_TYPE_ALL && (type == 0 || (type & ~known)))
         return CL_INVALID_DEVICE_TYPE;
+    if (type == CL_DEVICE_TYPE_CPU)
+        cpu_requested = true;
     /* A custom device is one that runs no OpenCL C. */
     return machine()->unit_count > 0 && type != CL_DEVICE_TYPE_CUSTOM ? CL_SUCCESS
                                                                       : CL_DEVICE_NOT_FOUND;

@@ -10,8 +10,10 @@ struct block {
     struct residence *_Atomic residence; /* NULL while no device has a copy */
     atomic_bool guarded;                 /* has been protected, so a fault in it is the runtime's */
     atomic_bool host_only;               /* the program manages its pages itself */
-    bool declared; /* the host says what it uses, so it is never protected; devices give it no
-                      margin */
+    /* The host says what it uses. So it is never protected, need not lie on whole pages, and has no
+     * margin on a device. */
+    bool declared;
+    bool borrowed; /* a declared one whose memory is the program's */
 
     /* System calls in progress on it, and pages that need no service first, as first << 32 | end.
      */

@@ -29,13 +29,16 @@ double hm_rt_guest_seconds(void)
     return clock_seconds();
 }
 
-struct block *hm_rt_guest_allocate(size_t bytes)
+struct block *hm_rt_guest_allocate(size_t bytes, void *memory)
 {
     runtime_lock(); /* so that the runtime's heap makes no block of its own */
     struct block *block = must_allocate(sizeof *block);
-    *block = (struct block){ .start = aligned_alloc(PAGE_BYTES, round_up(bytes, PAGE_BYTES)),
-                             .bytes = bytes,
-                             .declared = true };
+    *block =
+        (struct block){ .start = memory ? memory
+                                        : aligned_alloc(PAGE_BYTES, round_up(bytes, PAGE_BYTES)),
+                        .bytes = bytes,
+                        .declared = true,
+                        .borrowed = memory };
     if (!block->start) {
         free(block);
         block = NULL;
@@ -50,7 +53,8 @@ void hm_rt_guest_release(struct block *block)
     if (guests.last == HOST) /* a kernel may still be at work in it */
         places_finish();
     residence_discard(block);
-    free(block->start);
+    if (!block->borrowed)
+        free(block->start);
     free(block);
     runtime_unlock();
 }
@@ -192,6 +196,7 @@ bool hm_rt_guest_launch(const struct guest_launch *launch)
     runtime_lock();
     take_survey(launch);
     int given = loop ? itinerary_next(loop, survey.demand.work) : guests.last;
+    given = launch->wants_host ? HOST : given;
     if (loop) {
         if (PEEK(loop->first_work) == 0)
             POKE(loop->first_work, survey.demand.work);

@@ -20,8 +20,8 @@ EXPORT struct opencl_handles hm_rt_guest_open(int unit);
 EXPORT void hm_rt_guest_finish(void);
 EXPORT double hm_rt_guest_seconds(void);
 
-/* NULL without memory. */
-EXPORT struct block *hm_rt_guest_allocate(size_t bytes);
+/* In the memory given, unless that is NULL. Returns NULL if there is none to be had. */
+EXPORT struct block *hm_rt_guest_allocate(size_t bytes, void *memory);
 EXPORT void hm_rt_guest_release(struct block *block);
 /* Before the host uses a range. Waits for all that has been launched. */
 enum guest_access { GUEST_READS, GUEST_WRITES, GUEST_OVERWRITES };
@@ -43,6 +43,7 @@ struct guest_launch {
     struct guest_use uses[HM_RT_MAX_ROOTS];
     int use_count;
     copies possible, built; /* units */
+    bool wants_host;        /* the program may be using the same memory meanwhile */
 
     /* Each gives the reason for a failure, after which nothing has run. `buffers` has the unit's
      * own for each use, or is NULL if the unit is to work in the blocks themselves. */

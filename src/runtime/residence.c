@@ -88,6 +88,11 @@ static size_t margin(const struct residence *r)
     return r->block->declared ? 0 : MARGIN_BYTES;
 }
 
+static size_t bytes_to_copy(const struct residence *r, size_t start, size_t end)
+{
+    return (r->block->declared ? MIN(end, r->block->bytes) : end) - start;
+}
+
 static bool can_serve_faults(const struct block *block, struct error *error)
 {
     return block->declared || faults_start(error);
@@ -113,7 +118,7 @@ static void bring_home(struct residence *r, struct run piece, copies valid)
 {
     int from = copies_source(piece.valid);
     char *pages = r->block->start + piece.start;
-    size_t bytes = piece.end - piece.start;
+    size_t bytes = bytes_to_copy(r, piece.start, piece.end);
     char *hidden =
         r->pinned_by == from || r->block->declared ? pages : pages_withdraw(pages, bytes);
     if (r->pinned_by == from && (piece.valid & LANDED))
@@ -369,8 +374,9 @@ static bool upload(struct residence *r, size_t start, size_t end, int place, str
                               : r->queues          ? COPY_QUEUED
                                                    : COPY_PINNED;
     r->sent_bytes += end - start;
-    return start == end || place_upload(place, r->buffers[place], margin(r) + start,
-                                        r->block->start + start, end - start, manner, error);
+    return start == end ||
+           place_upload(place, r->buffers[place], margin(r) + start, r->block->start + start,
+                        bytes_to_copy(r, start, end), manner, error);
 }
 
 /* Reading pages that have never been used would make them real. */
@@ -378,7 +384,7 @@ static bool copy_out(struct residence *r, struct run piece, int place, struct er
 {
     size_t bytes = piece.end - piece.start;
     struct blank blank = { 0 };
-    if (r->pinned_by == HOST && bytes >= BLANK_BYTES)
+    if (r->pinned_by == HOST && bytes >= BLANK_BYTES && !r->block->declared)
         blank = pages_blank(r->block->start + piece.start, bytes);
     if (blank.start == blank.end)
         return upload(r, piece.start, piece.end, place, error);

@@ -191,6 +191,25 @@ static void shuffle(void)
         OK(clReleaseMemObject(buffers[i]));
 }
 
+/* On a cpu, programs use their own memory, and buffers that they keep mapped, without asking. */
+static void unmapped(void)
+{
+    static int own[N + 2] = { [N + 1] = -1 };
+    cl_mem x = buffer_of(CL_MEM_USE_HOST_PTR, own + 1), y = ramp_buffer();
+    for (int step = 0; step < STEPS; step++) {
+        cl_event added;
+        add(queue, x, y, 1, N, NULL, &added);
+        OK(step % 2 ? clFinish(queue) : clWaitForEvents(1, &added));
+        CHECK(own[N] == step * N + N - 1 && own[N + 1] == -1 - step);
+        own[N]++, own[N + 1]--;
+    }
+    int *kept = clEnqueueMapBuffer(queue, y, CL_TRUE, CL_MAP_READ, 0, BYTES, 0, NULL, NULL, NULL);
+    add(queue, y, y, 2, N, NULL, NULL);
+    OK(clFinish(queue));
+    CHECK(kept[5] == 15);
+    OK(clEnqueueUnmapMemObject(queue, y, kept, 0, NULL, NULL) | clReleaseMemObject(x));
+}
+
 static cl_int status_of(cl_event event)
 {
     cl_int status;
@@ -326,9 +345,11 @@ int main(int count, char **words)
     static const struct {
         const char *name;
         void (*run)(void);
-    } scenarios[] = { { "chain", chain },     { "shuffle", shuffle },    { "events", events },
-                      { "failure", failure }, { "threads", threads },    { "local", local_memory },
-                      { "binary", binary },   { "elsewhere", elsewhere } };
+    } scenarios[] = {
+        { "chain", chain },     { "shuffle", shuffle },     { "events", events },
+        { "failure", failure }, { "threads", threads },     { "local", local_memory },
+        { "binary", binary },   { "elsewhere", elsewhere }, { "unmapped", unmapped }
+    };
     cl_platform_id platform;
     char name[64];
     for (int i = 0; i < N; i++)
