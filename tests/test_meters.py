@@ -161,7 +161,7 @@ def test_the_status_is_kept_under_a_parent_that_ignores_children():
 
 
 def test_calibration_takes_the_cpus_line_from_its_meter(tmp_path):
-    """The made-up package draws 20 W, and 30 W + 10 W for each thread that calibration keeps busy."""
+    """The made-up package draws 20 W, or 30 W + 10 W for each thread that is kept busy."""
     zone = tmp_path / "tree" / "intel-rapl:0"
     zone.mkdir(parents=True)
     for name, text in ("name", "package-0"), ("max_energy_range_uj", 10**12), ("energy_uj", 0):

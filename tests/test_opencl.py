@@ -71,6 +71,14 @@ def test_a_program_may_use_its_own_memory_as_on_a_cpu(program, device, tmp_path)
     assert kernels["add"]["launches"][device] >= STEPS
 
 
+@pytest.mark.parametrize("device", ["cpu", "opencl0", "opencl1"])
+def test_openmp_loops_and_opencl_kernels_in_one_program(device, tmp_path):
+    source = cases.ROOT / "tests" / "programs" / "opencl.c"
+    cases.succeed([cases.HETMAP, "cc", "-fopenmp", source, "-o", tmp_path / "both", "-lOpenCL"])
+    kernels, _ = run(tmp_path / "both", tmp_path, ["--device", device], ["lend", "chain"])
+    assert all(set(kernel["launches"]) == {device} for kernel in kernels.values())
+
+
 def test_what_is_only_read_moves_once_to_each_device(program, tmp_path):
     _, transfers = run(program, tmp_path, ["--device", "opencl1"], ["chain"])
     assert transfers == {"count": 4, "bytes": 4 * BYTES}

@@ -72,6 +72,24 @@ static void add_units(const cl_icd_dispatch *cl, cl_platform_id platform)
     }
 }
 
+static bool is_cpu(const struct unit *unit)
+{
+    cl_device_type type = 0;
+    return INFO(unit, CL_DEVICE_TYPE, type) && (type & CL_DEVICE_TYPE_CPU);
+}
+
+/* One loader sorts platforms and another does not, but a name must mean the same to both. */
+static void put_cpus_last(void)
+{
+    for (int at = 0, others = 0; at < unit_count; at++) {
+        struct unit unit = units[at];
+        if (is_cpu(&unit))
+            continue;
+        memmove(units + others + 1, units + others, (size_t)(at - others) * sizeof unit);
+        units[others++] = unit;
+    }
+}
+
 static void load(void)
 {
     static const struct import imports[] = { FUNCTIONS(IMPORT) };
@@ -90,6 +108,7 @@ static void load(void)
         loader.clGetPlatformIDs(MOST_PLATFORMS, (cl_platform_id *)platforms, &count) == CL_SUCCESS)
         for (cl_uint i = 0; i < MIN(count, MOST_PLATFORMS); i++)
             add_units(&loader, platforms[i]);
+    put_cpus_last();
 }
 
 struct opencl_handles opencl_handles(const struct device *device)
@@ -107,7 +126,6 @@ static bool opencl_list(struct device_list *list, struct error *error)
         const struct unit *unit = &units[i];
         cl_ulong memory_bytes = 0;
         cl_uint compute_units = 1;
-        cl_device_type type = 0;
         device->own = &units[i];
         if (!INFO(unit, CL_DEVICE_NAME, device->model))
             strcpy(device->model, "unnamed");
@@ -117,7 +135,7 @@ static bool opencl_list(struct device_list *list, struct error *error)
             INFO(unit, CL_DEVICE_MAX_MEM_ALLOC_SIZE, memory_bytes) ? memory_bytes : 0;
         device->units =
             INFO(unit, CL_DEVICE_MAX_COMPUTE_UNITS, compute_units) ? (int)compute_units : 1;
-        device->is_cpu = INFO(unit, CL_DEVICE_TYPE, type) && (type & CL_DEVICE_TYPE_CPU);
+        device->is_cpu = is_cpu(unit);
         device->has_uuid = !device->is_cpu && INFO(unit, CL_DEVICE_UUID_KHR, device->uuid);
     }
     return unit_count > 0 || fail(error, "%s", absence.message);

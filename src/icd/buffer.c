@@ -27,8 +27,10 @@ static void destroy(void *object)
         next = buffer->destructors->next;
         callback_put_off(buffer->destructors);
     }
-    if (told)
+    if (told) { /* the program may free its memory then */
+        hm_rt_guest_finish();
         return;
+    }
     for (struct mapping *next; buffer->mappings; buffer->mappings = next) {
         next = buffer->mappings->next;
         buffer_whole(buffer)->direct_mappings -= !buffer->mappings->owned;
@@ -61,7 +63,7 @@ cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t bytes, void
     buffer->flags = flags ? flags : CL_MEM_READ_WRITE;
     buffer->bytes = bytes;
     buffer->block = block;
-    if (flags & CL_MEM_COPY_HOST_PTR)
+    if (pointer && !block->borrowed)
         memcpy(block->start, pointer, bytes);
     return created(buffer, CL_SUCCESS, status);
 }

@@ -1,4 +1,5 @@
 /* Events. One whose command is a unit's follows the real event, when it is asked or watched. */
+#include "base/process.h"
 #include "icd/icd.h"
 
 #include <pthread.h>
@@ -7,10 +8,9 @@
 
 static cl_event watched, *watched_end = &watched; /* in the order that they will end */
 
-/* In a program that hetmap built, clock_gettime would wait for the devices. */
 cl_ulong now_ns(void)
 {
-    return (cl_ulong)(1e9 * hm_rt_guest_seconds());
+    return (cl_ulong)(1e9 * seconds_now());
 }
 
 static void destroy(void *object)
@@ -116,7 +116,7 @@ cl_int event_await(cl_event event)
  * for that driver. */
 static void *watch(void *unused)
 {
-    for (icd_lock();;) {
+    for (icd_enter();;) {
         cl_event event = watched;
         if (!event) {
             icd_wait();

@@ -132,11 +132,12 @@ struct _cl_event {
 /* object.c */
 
 /* Holds the lock until the function returns. */
-#define LOCKED __attribute__((cleanup(unlock_on_return), unused)) int locked_ = (icd_lock(), 0)
+#define LOCKED __attribute__((cleanup(icd_leave), unused)) int locked_ = icd_enter()
+int icd_enter(void);
+void icd_leave(const int *unused);
 void icd_lock(void);
 /* Then makes the calls that have been put off. */
 void icd_unlock(void);
-void unlock_on_return(const int *unused);
 /* Lets go of the lock until the next announcement. */
 void icd_wait(void);
 void icd_announce(void);

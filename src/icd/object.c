@@ -32,6 +32,7 @@ void icd_unlock(void)
         pthread_mutex_unlock(&lock);
         for (const struct callback *callback = due; callback; callback = callback->next)
             call(callback);
+        hm_rt_guest_enter(true); /* they may have come in and left again */
         pthread_mutex_lock(&lock);
         for (struct callback *next; due; due = next) {
             next = due->next;
@@ -42,10 +43,18 @@ void icd_unlock(void)
     pthread_mutex_unlock(&lock);
 }
 
-void unlock_on_return(const int *unused)
+int icd_enter(void)
+{
+    hm_rt_guest_enter(true);
+    icd_lock();
+    return 0;
+}
+
+void icd_leave(const int *unused)
 {
     (void)unused;
     icd_unlock();
+    hm_rt_guest_enter(false);
 }
 
 /* A callback that is due may be what ends the wait. */

@@ -1,6 +1,8 @@
 /* Reading and writing buffers. The host does these itself, as soon as they are ready. */
 #include "icd/icd.h"
 
+#include <stdlib.h>
+
 cl_int box_make(const size_t *origin, const size_t *region, size_t row_bytes, size_t slice_bytes,
                 struct box *box)
 {
@@ -40,14 +42,22 @@ static cl_int run_transfer(void *details, cl_event *real)
     enum guest_access access = !t->writes                                   ? GUEST_READS
                                : bytes == region[0] * region[1] * region[2] ? GUEST_OVERWRITES
                                                                             : GUEST_WRITES;
+    /* A program may write a buffer from that buffer's own memory, which the touch would overwrite.
+     */
+    const struct block *block = t->buffer->block;
+    char *first = t->pointer + t->outside.start, *aside = NULL;
+    size_t outside_bytes = t->outside.end - t->outside.start;
+    if (t->writes && block->residence && first < block->start + block->bytes &&
+        block->start < first + outside_bytes)
+        first = aside = memcpy(must_resize(NULL, outside_bytes), first, outside_bytes);
     char *start = buffer_touch(t->buffer, t->inside.start, bytes, access);
     for (size_t z = 0; z < region[2]; z++)
         for (size_t y = 0; y < region[1]; y++) {
             char *inside = start + z * t->inside.slice_bytes + y * t->inside.row_bytes;
-            char *outside = t->pointer + t->outside.start + z * t->outside.slice_bytes +
-                            y * t->outside.row_bytes;
+            char *outside = first + z * t->outside.slice_bytes + y * t->outside.row_bytes;
             memmove(t->writes ? inside : outside, t->writes ? outside : inside, region[0]);
         }
+    free(aside);
     return CL_SUCCESS;
 }
 

@@ -11,7 +11,7 @@
 
 static void settle(void)
 {
-    if (atomic_load_explicit(&runtime.queued, memory_order_relaxed) && !in_runtime)
+    if (atomic_load_explicit(&runtime.queued, memory_order_relaxed) && !in_runtime && !in_platform)
         service_finish_devices();
 }
 

@@ -24,14 +24,16 @@ void hm_rt_guest_finish(void)
     runtime_unlock();
 }
 
-double hm_rt_guest_seconds(void)
+void hm_rt_guest_enter(bool inside)
 {
-    return clock_seconds();
+    in_platform = inside;
 }
 
 struct block *hm_rt_guest_allocate(size_t bytes, void *memory)
 {
-    runtime_lock(); /* so that the runtime's heap makes no block of its own */
+    runtime_lock();               /* so that the runtime's heap makes no block of its own */
+    if (memory && runtime.tracks) /* a driver cannot take the faults of an OpenMP loop's array */
+        objects_surrender(memory, bytes);
     struct block *block = must_allocate(sizeof *block);
     *block =
         (struct block){ .start = memory ? memory

@@ -13,12 +13,14 @@ struct guest_machine {
     copies chosen;                      /* those that launches go to unless they cannot */
     void *devices[MOST_PLACES];
 };
-/* Lists the devices. Settings that it cannot meet stop the program. */
+/* Lists the devices. Settings that they cannot meet stop the program when one is first opened. */
 EXPORT const struct guest_machine *hm_rt_guest_begin(void);
 /* Has no queue if the unit fails to open. */
 EXPORT struct opencl_handles hm_rt_guest_open(int unit);
 EXPORT void hm_rt_guest_finish(void);
-EXPORT double hm_rt_guest_seconds(void);
+/* While a thread is inside the platform, its clocks do not wait for devices: a driver reads them
+ * with its own locks held. */
+EXPORT void hm_rt_guest_enter(bool inside);
 
 /* In the memory given, unless that is NULL. Returns NULL if there is none to be had. */
 EXPORT struct block *hm_rt_guest_allocate(size_t bytes, void *memory);

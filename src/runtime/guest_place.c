@@ -6,9 +6,13 @@
 #include <stdlib.h>
 
 struct guest_places guests;
+/* Of the settings. It waits until a device is used, as libraries list devices just to see. */
+static struct error refusal;
 
 bool guest_await(int unit)
 {
+    if (refusal.message[0])
+        runtime_die("%s", refusal.message);
     if (places[unit].progress == READY)
         return true;
     place_start(unit);
@@ -47,21 +51,18 @@ static int largest_gpu(void)
     return best;
 }
 
+/* HOST if there is none. */
 static int unit_named(const char *name)
 {
-    struct text known = { .arena = &(struct arena){ 0 } };
     for (int place = HOST + 1; place < place_count; place++) {
         const char *own = places[place].request;
-        if (!places[place].guest)
-            continue;
-        if (same(own, name) || (starts_with(own, name) && same(own + strlen(name), "0"))) {
-            arena_free(known.arena);
+        if (places[place].guest &&
+            (same(own, name) || (starts_with(own, name) && same(own + strlen(name), "0"))))
             return place;
-        }
-        text_join(&known, ", ", own);
     }
-    runtime_die("there is no device '%s' for OpenCL programs; this machine has %s", name,
-                known.length ? known.data : "none");
+    fail(&refusal, "no OpenCL driver reaches a device '%s', so OpenCL programs cannot use it",
+         name);
+    return HOST;
 }
 
 static void add_unit(int unit)
@@ -79,7 +80,6 @@ static void add_candidate(int place)
         return;
     guests.last = guests.candidates ? guests.last : place;
     guests.candidates |= copies_only(place);
-    guests.machine.chosen |= copies_only(guest_unit_of(place));
     add_unit(guest_unit_of(place));
 }
 
@@ -88,14 +88,17 @@ static void choose_candidates(void)
 {
     const struct settings *settings = &runtime.settings;
     vec_each (name, settings->devices)
-        if (name_at < settings->required_devices && !same(name, "auto"))
+        if (name_at < settings->required_devices && !same(name, "auto") && unit_named(name) != HOST)
             add_candidate(unit_named(name));
     if (!settings->forced && !guests.candidates)
         add_candidate(largest_gpu());
     if (!settings->forced || settings->devices.count == 0)
         add_candidate(HOST);
-    if (settings->forced && !guests.candidates)
-        runtime_die("OpenCL programs need an OpenCL driver for the cpu, such as pocl-opencl-icd");
+    if (settings->forced && settings->devices.count == 0 && !guests.candidates)
+        fail(&refusal,
+             "OpenCL programs need an OpenCL driver for the cpu, such as pocl-opencl-icd");
+    for (int i = 0; i < guests.machine.unit_count; i++)
+        guests.machine.chosen |= copies_only(guests.machine.units[i]);
     for (int place = HOST + 1; place < place_count; place++)
         if (places[place].guest)
             add_unit(place);
@@ -106,13 +109,13 @@ const struct guest_machine *hm_rt_guest_begin(void)
 {
     const struct settings *settings = &runtime.settings;
     if (settings->verify || settings->goal.capped || settings->share > 0)
-        runtime_die("--verify, --power-cap and --share do not work for OpenCL programs");
+        fail(&refusal, "--verify, --power-cap and --share do not work for OpenCL programs");
     runtime_lock();
     add_places();
     choose_candidates();
     runtime.has_guests = true;
-    runtime.settings.history = runtime.wants_history && addresses_are_unlimited() &&
-                               (settings->forced || copies_are_several(guests.candidates));
+    runtime.settings.history |= runtime.wants_history && addresses_are_unlimited() &&
+                                (settings->forced || copies_are_several(guests.candidates));
     runtime_unlock();
     atexit(runtime_stop);
     return &guests.machine;

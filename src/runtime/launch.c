@@ -178,7 +178,7 @@ static void charge_following(struct loop *loop, double allowed_s, bool succeeded
 static struct pairing forced_pairing(const struct hm_rt_launch *launch, int place)
 {
     struct pairing pairing = { 0 };
-    if (runtime.settings.share > 0 && tandem_is_possible(launch)) {
+    if (runtime.settings.share > 0 && place > HOST && tandem_is_possible(launch)) {
         pairing.sides = copies_only(HOST) | copies_only(place);
         pairing.shares[place] = runtime.settings.share;
     }

@@ -91,7 +91,7 @@ static void take_in(int place)
         return;
     bool retrained = known->trained && !place_processor(place)->trained;
     struct processor *processor = place_processor(place);
-    if (retrained || !places[place].found)
+    if (retrained || !places[place].found || (places[place].guest && !PEEK(runtime.epoch)))
         *processor = *known;
     processor->cpu_power = known->cpu_power;
     processor->card_power = known->card_power;

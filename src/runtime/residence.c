@@ -5,7 +5,7 @@
 #include "runtime/pages.h"
 #include "runtime/place.h"
 #include "runtime/record.h"
-#include "runtime/runs.h"
+#include "runtime/resident.h"
 
 #include <stdlib.h>
 
@@ -15,39 +15,13 @@ enum {
     /* A lone touch fetches little; each further one twice as much, until latency is negligible. */
     FIRST_CHUNK_BYTES = 32 << 10,
     LAST_CHUNK_BYTES = 32 << 20,
-    /* Registering costs less than it saves on the first copy, from about this size. */
-    PINNED_BYTES = 256 << 10,
-    /* From this size it pays to ask whether the host has ever used the pages. */
-    BLANK_BYTES = 8 << 20,
 };
 /* A fault, two thread switches, a copy's latency and two changes of protection. */
 static const double TOUCH_S = 60e-6;
 
-struct residence {
-    struct block *block;
-    struct residence *newer, *older;
-    struct buffer *buffers[MOST_PLACES];
-    struct runs runs;
-    int pinned_by;  /* HOST if by none */
-    bool pin_waits; /* until enough has moved to show that the block is used on both sides */
-    size_t fetched_bytes, sent_bytes;
-    size_t chunk_bytes;
-    size_t used_bytes, touched_bytes; /* by the last launch, and by the host since */
-    unsigned passes;                  /* times in a row that the host has touched it all */
-    unsigned long launch;
-    bool queues;  /* that launch's copies */
-    int object;   /* its number in the record, or 0 */
-    bool watched; /* between launches, in a recorded run */
-};
-
 static struct residence *newest, *oldest;
 static unsigned long current_launch;
 static int run_total;
-
-static size_t paged_bytes(const struct block *block)
-{
-    return round_up(block->bytes, PAGE_BYTES);
-}
 
 static void unlist(struct residence *r)
 {
@@ -63,12 +37,6 @@ static void list_first(struct residence *r)
     newest = r;
 }
 
-/* For a record, a run is protected as if a device had it. These bits beside its places say so. */
-static const copies WATCH_WRITES = (copies)1 << MOST_PLACES, WATCH_READS = (copies)2 << MOST_PLACES;
-
-/* And this one that the host's pages hold the device's bytes already, or will when it finishes. */
-static const copies LANDED = (copies)4 << MOST_PLACES;
-
 static enum access access_for(const struct residence *r, copies valid)
 {
     valid &= r->watched ? ~(copies)0 : WATCH_WRITES - 1;
@@ -83,34 +51,24 @@ static void allow(const struct block *block, size_t start, size_t end, enum acce
         pages_allow(block->start + start, end - start, access);
 }
 
-static size_t margin(const struct residence *r)
-{
-    return r->block->declared ? 0 : MARGIN_BYTES;
-}
-
-static size_t bytes_to_copy(const struct residence *r, size_t start, size_t end)
-{
-    return (r->block->declared ? MIN(end, r->block->bytes) : end) - start;
-}
-
 static bool can_serve_faults(const struct block *block, struct error *error)
 {
     return block->declared || faults_start(error);
 }
 
-static void record(struct residence *r, struct run stretch)
+void resident_record(struct residence *r, struct run stretch)
 {
     run_total -= r->runs.count;
     runs_set(&r->runs, stretch);
     run_total += r->runs.count;
 }
 
-static void change(struct residence *r, struct run piece, copies valid)
+void resident_change(struct residence *r, struct run piece, copies valid)
 {
     if (access_for(r, valid) != access_for(r, piece.valid))
         allow(r->block, piece.start, piece.end, access_for(r, valid));
     if (valid != piece.valid)
-        record(r, (struct run){ piece.start, piece.end, valid });
+        resident_record(r, (struct run){ piece.start, piece.end, valid });
 }
 
 /* No thread may see a half-filled page, so they are filled out of sight. */
@@ -129,7 +87,7 @@ static void bring_home(struct residence *r, struct run piece, copies valid)
     r->fetched_bytes += bytes;
     if (!r->block->declared)
         pages_publish(hidden, pages, bytes, access_for(r, valid));
-    record(r, (struct run){ piece.start, piece.end, valid });
+    resident_record(r, (struct run){ piece.start, piece.end, valid });
 }
 
 static void unpin(struct residence *r)
@@ -148,7 +106,7 @@ void residence_fetch(struct block *block, size_t start, size_t end, bool writes)
         copies valid =
             copies_after(piece.valid, HOST, writes) & ~(LANDED | (r->watched ? WATCH_READS : 0));
         if (copies_has(piece.valid, HOST)) {
-            change(r, piece, valid);
+            resident_change(r, piece, valid);
         } else {
             if (r->pinned_by != copies_source(piece.valid))
                 unpin(r); /* its pages are about to be replaced */
@@ -176,7 +134,7 @@ static void charge_touch(struct residence *r, size_t start, size_t end, bool wri
     }
 }
 
-static bool is_open(const struct residence *r, size_t start, size_t end, bool writes)
+bool resident_is_open(const struct residence *r, size_t start, size_t end, bool writes)
 {
     for (size_t at = start; at < end; at = runs_at(&r->runs, at).end)
         if (access_for(r, runs_at(&r->runs, at).valid) < (writes ? ACCESS_WRITE : ACCESS_READ))
@@ -190,7 +148,8 @@ void residence_touch(struct block *block, size_t start, size_t end, bool writes)
     end = MIN(end, paged_bytes(block));
     if (!r || start >= end)
         return;
-    if (!is_open(r, start, end, writes)) { /* else another thread's touch has served this one */
+    if (!resident_is_open(r, start, end,
+                          writes)) { /* else another thread's touch has served this one */
         uintptr_t base = (uintptr_t)block->start;
         size_t low = MAX(round_down(base + start, r->chunk_bytes), base) - base;
         size_t high = MIN(round_up(base + end, r->chunk_bytes) - base, paged_bytes(block));
@@ -216,14 +175,14 @@ void residence_touch(struct block *block, size_t start, size_t end, bool writes)
 void residence_use(struct block *block, size_t start, size_t end, bool reads, bool writes)
 {
     struct residence *r = block->residence;
-    if (!r || is_open(r, start, end, writes))
+    if (!r || resident_is_open(r, start, end, writes))
         return;
     double began_s = clock_seconds();
     size_t low = round_up(start, PAGE_BYTES);
     size_t high = end == block->bytes ? paged_bytes(block) : round_down(end, PAGE_BYTES);
     for (size_t at = low; !reads && at < high;) { /* what the host has is as good as any */
         struct run piece = runs_piece(&r->runs, at, high);
-        record(r, (struct run){ piece.start, piece.end, piece.valid | copies_only(HOST) });
+        resident_record(r, (struct run){ piece.start, piece.end, piece.valid | copies_only(HOST) });
         at = piece.end;
     }
     charge_touch(r, start, end, writes);
@@ -331,123 +290,9 @@ static struct residence *claim(struct block *block, struct error *error)
     return NULL;
 }
 
-static bool seems_blank(const struct residence *r)
+struct residence *resident_claim(struct block *block, struct error *error)
 {
-    size_t bytes = paged_bytes(r->block);
-    return bytes >= BLANK_BYTES &&
-           pages_blank(r->block->start + round_down(bytes / 2, PAGE_BYTES), PAGE_BYTES).end > 0;
-}
-
-/* Registering needs writable pages, and makes all of them real. */
-static void pin(struct residence *r, int place)
-{
-    size_t bytes = paged_bytes(r->block);
-    r->pin_waits = seems_blank(r);
-    if (!r->pin_waits && r->pinned_by == HOST && is_open(r, 0, bytes, true) &&
-        place_pin(place, r->block->start, bytes))
-        r->pinned_by = place;
-}
-
-static bool provide_buffer(struct residence *r, size_t needed_bytes, int place, struct error *error)
-{
-    size_t bytes = paged_bytes(r->block);
-    if (r->buffers[place] && r->pin_waits && places[place].device.backend->pin &&
-        (r->fetched_bytes >= bytes / 2 || r->sent_bytes >= bytes + bytes / 2)) {
-        residence_fetch(r->block, 0, bytes, true);
-        pin(r, place);
-        r->fetched_bytes = r->sent_bytes = 0;
-    }
-    if (r->buffers[place])
-        return true;
-    r->buffers[place] = residences_allocate(place, bytes + 2 * margin(r), error);
-    bool pins = r->buffers[place] && bytes >= PINNED_BYTES && places[place].device.backend->pin;
-    if (pins && needed_bytes >= bytes / 2)
-        pin(r, place);
-    else if (pins)
-        r->pin_waits = r->pinned_by == HOST;
-    return r->buffers[place] != NULL;
-}
-
-static bool upload(struct residence *r, size_t start, size_t end, int place, struct error *error)
-{
-    enum copy_manner manner = r->pinned_by == HOST ? COPY_PAGEABLE
-                              : r->queues          ? COPY_QUEUED
-                                                   : COPY_PINNED;
-    r->sent_bytes += end - start;
-    return start == end ||
-           place_upload(place, r->buffers[place], margin(r) + start, r->block->start + start,
-                        bytes_to_copy(r, start, end), manner, error);
-}
-
-/* Reading pages that have never been used would make them real. */
-static bool copy_out(struct residence *r, struct run piece, int place, struct error *error)
-{
-    size_t bytes = piece.end - piece.start;
-    struct blank blank = { 0 };
-    if (r->pinned_by == HOST && bytes >= BLANK_BYTES && !r->block->declared)
-        blank = pages_blank(r->block->start + piece.start, bytes);
-    if (blank.start == blank.end)
-        return upload(r, piece.start, piece.end, place, error);
-    return upload(r, piece.start, piece.start + blank.start, place, error) &&
-           upload(r, piece.start + blank.end, piece.end, place, error) &&
-           place_clear(place, r->buffers[place], margin(r) + piece.start + blank.start,
-                       blank.end - blank.start, error);
-}
-
-static bool send_piece(struct residence *r, struct run piece, int place, struct error *error)
-{
-    if (!copies_has(piece.valid, HOST))
-        residence_fetch(r->block, piece.start, piece.end, false);
-    piece = runs_piece(&r->runs, piece.start, piece.end);
-    /* Read-only first, so that a write by another thread is not lost on the way. */
-    struct run shared = { piece.start, piece.end, copies_after(piece.valid, place, false) };
-    change(r, piece, shared.valid);
-    if (copy_out(r, piece, place, error))
-        return true;
-    change(r, shared, piece.valid);
-    return false;
-}
-
-struct buffer *residence_send(struct block *block, size_t start, size_t end, int place, bool queued,
-                              struct error *error)
-{
-    struct residence *r = can_serve_faults(block, error) ? claim(block, error) : NULL;
-    if (!r || !provide_buffer(r, queued ? block->bytes : end - start, place, error))
-        return NULL;
-    r->queues = queued;
-    r->used_bytes = MAX(r->used_bytes, end - start);
-    end = round_up(end, PAGE_BYTES);
-    for (size_t at = round_down(start, PAGE_BYTES); at < end;) {
-        struct run piece = runs_piece(&r->runs, at, end);
-        if (!copies_has(piece.valid, place) && !send_piece(r, piece, place, error))
-            return NULL;
-        at = piece.end;
-    }
-    return r->buffers[place];
-}
-
-void residence_written(struct block *block, size_t start, size_t end, int place)
-{
-    struct residence *r = block->residence;
-    end = round_up(end, PAGE_BYTES);
-    for (size_t at = round_down(start, PAGE_BYTES); at < end;) {
-        struct run piece = runs_piece(&r->runs, at, end);
-        change(r, piece, copies_after(piece.valid, place, true));
-        at = piece.end;
-    }
-}
-
-bool residence_land(struct block *block, size_t start, size_t end, int place)
-{
-    struct residence *r = block->residence;
-    struct run run = { round_down(start, PAGE_BYTES), round_up(end, PAGE_BYTES),
-                       copies_only(place) | LANDED };
-    if (r->pinned_by != place)
-        return false;
-    place_download(place, block->start + run.start, r->buffers[place], margin(r) + run.start,
-                   run.end - run.start, COPY_QUEUED);
-    record(r, run);
-    return true;
+    return can_serve_faults(block, error) ? claim(block, error) : NULL;
 }
 
 static void set_watched(struct residence *r, bool watched)
@@ -464,8 +309,7 @@ static void set_watched(struct residence *r, bool watched)
 int *residence_unwatch(struct block *block)
 {
     struct error ignored;
-    if (can_serve_faults(block, &ignored))
-        claim(block, &ignored);
+    resident_claim(block, &ignored);
     struct residence *r = block->residence;
     if (r && r->watched)
         set_watched(r, false);
@@ -481,7 +325,7 @@ int residence_watch(struct block *block, size_t start, size_t end, bool writes)
     end = round_up(end, PAGE_BYTES);
     for (size_t at = round_down(start, PAGE_BYTES); at < end;) {
         struct run piece = runs_piece(&r->runs, at, end);
-        change(r, piece, piece.valid | WATCH_WRITES | (writes ? WATCH_READS : 0));
+        resident_change(r, piece, piece.valid | WATCH_WRITES | (writes ? WATCH_READS : 0));
         at = piece.end;
     }
     if (!r->watched)

@@ -22,7 +22,7 @@
 #include <unistd.h>
 
 struct runtime runtime;
-PER_THREAD bool in_runtime;
+PER_THREAD bool in_runtime, in_platform;
 
 /* A thread waits for the lock in the turnstile, so that one whose launches are each waited for
  * cannot take the lock again and again. */

@@ -35,6 +35,7 @@ extern struct runtime runtime;
 /* Set while a thread does the runtime's work, and for good in drivers' threads. Interposed
  * functions then keep out of the way. */
 extern PER_THREAD bool in_runtime;
+extern PER_THREAD bool in_platform; /* hetmap's OpenCL platform, which does take faults */
 
 /* Guards devices, residences and the policy. While it is held, the thread takes none of the
  * program's signals, cannot be cancelled, and must not touch protected pages. Keeps errno

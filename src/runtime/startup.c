@@ -142,6 +142,8 @@ void places_stop(void)
         pthread_cond_wait(&changed, &lock);
     pthread_mutex_unlock(&lock);
     runtime_lock();
-    places_finish();
+    for (int place = HOST + 1; place < place_count; place++)
+        if (!places[place].guest) /* whose driver may have begun to shut down */
+            place_finish(place);
     runtime_unlock();
 }

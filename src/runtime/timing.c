@@ -152,6 +152,10 @@ void timing_observe(struct loop *loop, int place, const struct demand *demand, d
 {
     struct timing_state *state = &loop->timings[place];
     loop->work += demand->work;
+    if (place == HOST) { /* a guest's, which has no tally */
+        loop->host_s += seconds > 0 ? seconds : state->timed_s;
+        drop_stale_experience(loop);
+    }
     state->untimed = seconds > 0 ? 0 : state->untimed + 1;
     if (seconds <= 0)
         return;

@@ -54,7 +54,7 @@ struct tallied timing_take_tally(struct loop *loop);
 
 /* Timing a launch on a device means waiting for it, so only some are. */
 bool timing_is_due(const struct loop *loop, int place, const struct demand *demand);
-/* After any launch on a device. `seconds` is 0 if it was not timed. */
+/* After any launch on a device, and any of a guest's. `seconds` is 0 if it was not timed. */
 void timing_observe(struct loop *loop, int place, const struct demand *demand, double seconds);
 /* Drops this run's measurements. */
 void timing_forget(struct loop *loop, int place);

@@ -210,6 +210,28 @@ static void unmapped(void)
     OK(clEnqueueUnmapMemObject(queue, y, kept, 0, NULL, NULL) | clReleaseMemObject(x));
 }
 
+static void spoil(cl_mem buffer, void *memory)
+{
+    CHECK(buffer && ((int *)memory)[N - 1] == 2 * (N - 1));
+    free(memory);
+}
+
+/* The program's memory goes with its buffer. Built by hetmap, an OpenMP loop has filled it. */
+static void lend(void)
+{
+    int *own = malloc(BYTES);
+#pragma omp parallel for
+    for (int i = 0; i < N; i++)
+        own[i] = 0;
+    cl_mem x = buffer_of(CL_MEM_USE_HOST_PTR, own), y = ramp_buffer();
+    cl_event marker;
+    add(queue, x, y, 1, N, NULL, NULL);
+    OK(clEnqueueMarkerWithWaitList(queue, 0, NULL, &marker) | clWaitForEvents(1, &marker));
+    add(queue, x, y, 1, N, NULL, NULL);
+    OK(clSetMemObjectDestructorCallback(x, spoil, own) | clReleaseMemObject(x) | clFinish(queue));
+    add(queue, y, y, 1, N, NULL, NULL); /* which the program does not wait for */
+}
+
 static cl_int status_of(cl_event event)
 {
     cl_int status;
@@ -345,11 +367,10 @@ int main(int count, char **words)
     static const struct {
         const char *name;
         void (*run)(void);
-    } scenarios[] = {
-        { "chain", chain },     { "shuffle", shuffle },     { "events", events },
-        { "failure", failure }, { "threads", threads },     { "local", local_memory },
-        { "binary", binary },   { "elsewhere", elsewhere }, { "unmapped", unmapped }
-    };
+    } scenarios[] = { { "chain", chain },     { "shuffle", shuffle },     { "events", events },
+                      { "failure", failure }, { "threads", threads },     { "local", local_memory },
+                      { "binary", binary },   { "elsewhere", elsewhere }, { "unmapped", unmapped },
+                      { "lend", lend } };
     cl_platform_id platform;
     char name[64];
     for (int i = 0; i < N; i++)
