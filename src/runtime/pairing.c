@@ -18,7 +18,8 @@ static const double WORTH_ONCE_S = 0.02;
 static const double STEADINESS = 1.02;
 /* A tandem that lost is measured afresh when the loop has done this many times as much work. */
 static const double RETRY_GROWTH = 8;
-enum { TELLING_SAMPLES = 2 };
+/* The overhead takes in every misjudged share, so it needs more samples than the copies do. */
+enum { TELLING_SAMPLES = 2, TELLING_OVERHEADS = 4 };
 
 static double whole_s(const struct pairing *pairing, int place)
 {
@@ -133,7 +134,9 @@ struct pairing pairing_offer(struct loop *loop, const struct policy_launch *ques
     struct pairing pairing = none;
     bool running = tandem_is_running(state), guessed = false;
     double launches = loop_launches(loop);
-    double overhead_s = measured(&state->overhead, 1, USUAL_OVERHEAD_S), alone_s = INFINITY;
+    bool judged = state->overhead.count >= TELLING_OVERHEADS;
+    double overhead_s = judged ? measured(&state->overhead, 1, 0) : USUAL_OVERHEAD_S,
+           alone_s = INFINITY;
     if (loop->work < state->resting_until_work)
         return none;
     for (int place = HOST; place < place_count; place++) {
@@ -164,7 +167,7 @@ struct pairing pairing_offer(struct loop *loop, const struct policy_launch *ques
                                    power_weight(loop, pairing.sides, threads);
 
     bool worthwhile = pairing.gain_s >= (running ? WORTH_KEEPING : WORTH_BEGINNING) * alone_s;
-    if (running && !worthwhile && state->overhead.count >= TELLING_SAMPLES)
+    if (running && !worthwhile && judged)
         pairing_rest(loop);
     if (!worthwhile || running)
         return worthwhile ? pairing : none;
