@@ -9,6 +9,7 @@ Joules are the GPU's by its counter and the cpu's by its meter or model, idle po
 
 import argparse
 import json
+import os
 import shlex
 import shutil
 import statistics
@@ -17,7 +18,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -34,6 +35,7 @@ class Usage:
     joules: float
     seconds: float
     cut_off: bool
+    shared: int  # launches, in all its runs
 
 
 def build(args: argparse.Namespace) -> None:
@@ -43,22 +45,23 @@ def build(args: argparse.Namespace) -> None:
         subprocess.run([HETMAP, "cc", *flags, source, "-o", program, "-lm"], check=True)
 
 
+def shared_launches(stats: Path) -> int:
+    kernels = json.loads(stats.read_text())["kernels"]
+    return sum(kernel["shared"]["launches"] for kernel in kernels if "shared" in kernel)
+
+
 def repeat(seconds: float, limit_s: float, command: list[str]) -> None:
-    """Runs under the meter, and prints how many runs ended."""
-    began, runs = time.perf_counter(), 0
-    try:
+    """Runs under the meter, and prints how many runs ended and how many launches were shared."""
+    began, runs, shared = time.perf_counter(), 0, 0
+    stats = Path(os.environ["HETMAP_HOME"]) / "stats.json"
+    env = os.environ | {"HETMAP_STATS": str(stats)}
+    with suppress(subprocess.TimeoutExpired):
         while time.perf_counter() - began < seconds:
-            with subprocess.Popen(command, stdout=subprocess.PIPE) as child:
-                try:
-                    child.communicate(timeout=limit_s if runs == 0 else None)
-                finally:
-                    child.kill()
-            if child.returncode:
-                sys.exit(f"{command[0]} failed")
+            timeout = None if runs else limit_s
+            subprocess.run(command, env=env, stdout=subprocess.PIPE, check=True, timeout=timeout)
             runs += 1
-    except subprocess.TimeoutExpired:
-        pass
-    print(runs)
+            shared += shared_launches(stats)
+    print(runs, shared)
 
 
 @contextmanager
@@ -73,9 +76,9 @@ def meter(home: str, options: list[str], workload: str, seconds: float, limit_s:
     command = [*inner, str(PROGRAMS / f"{workload}-hetmap"), "large"]
     with copy_of(home) as env:
         output = timed([HETMAP, "run", "--energy=-", *options, "--", *command], env)[1]
-    runs, report = output.split("\n", 1)
+    runs, shared, report = output.split(maxsplit=2)
     total, count = json.loads(report), max(int(runs), 1)
-    return Usage(total["joules"] / count, total["seconds"] / count, runs == "0")
+    return Usage(total["joules"] / count, total["seconds"] / count, runs == "0", int(shared))
 
 
 def idle_watts(home: str) -> float:
@@ -86,9 +89,9 @@ def idle_watts(home: str) -> float:
 
 def objective(home: str, args: argparse.Namespace) -> None:
     """A forced run is cut off when even an idle machine would have used more by then."""
-    print(f"{'joules a run':<14}{'energy':>9}{'time':>9}{'cpu':>9}{'cuda':>9}  energy/best")
+    print(f"{'joules a run':<14}{'energy':>9}{'time':>9}{'cpu':>9}{'cuda':>9}  ÷ best  shared")
     for workload in args.workloads:
-        time.sleep(1)  # a card stays awake after the last run
+        time.sleep(args.rest)
         ours = meter(home, ["--objective", "energy"], workload, args.seconds, 600)
         others = [meter(home, [], workload, args.seconds, 600)]
         limit_s = ours.joules / idle_watts(home)
@@ -96,13 +99,14 @@ def objective(home: str, args: argparse.Namespace) -> None:
             others.append(meter(home, ["--device", device], workload, args.seconds, limit_s))
         cells = "".join(f"{'>' * use.cut_off}{use.joules:.1f}".rjust(9) for use in [ours, *others])
         best = min(use.joules for use in others)
-        print(f"{workload:<14}{cells}{ours.joules / best:9.3f}  {ours.seconds:.2f} s", flush=True)
+        print(f"{workload:<14}{cells}{ours.joules / best:8.3f}{others[0].shared:8}", flush=True)
 
 
 def caps(home: str, args: argparse.Namespace) -> None:
     print(f"{'sustained':<10}{'cap':>6}{'steps/s':>9}{'mean W':>8}{'highest':>8}")
     for kernel in "stencil", "product", "forces":
         for cap in ["", *args.caps]:
+            time.sleep(args.rest)
             with copy_of(home) as env:
                 command = [str(PROGRAMS / "sustained"), kernel, "3"]
                 rate, mean, most = timed(command, env | {"HETMAP_POWER_CAP": cap})[1].split()
@@ -144,8 +148,7 @@ def harm(home: str, args: argparse.Namespace) -> None:
                     settings = env | {"HETMAP_SHARE": share, "HETMAP_STATS": stats}
                     command = [str(PROGRAMS / f"{workload}-hetmap"), "large"]
                     times[share].append(timed(command, settings)[0])
-                    kernels = json.loads(Path(stats).read_text())["kernels"]
-                    shared += sum(k["shared"]["launches"] for k in kernels if "shared" in k)
+                    shared += shared_launches(Path(stats))
         auto_s, off_s = (statistics.median(series) for series in times.values())
         print(f"{workload:<16}{auto_s:8.3f}{off_s:8.3f}{shared:8} in {len(times['auto'])} runs")
 
@@ -165,6 +168,7 @@ def main() -> None:
     add("parts", nargs="*", metavar="PART")
     add("--workloads", nargs="+", choices=WORKLOADS, default=WORKLOADS)
     add("--seconds", type=float, default=10, help="for which each workload is repeated")
+    add("--rest", type=float, default=2.5, help="seconds for the card to fall idle between runs")
     add("--caps", nargs="+", default=["400", "250", "140"], help="in watts")
     add("--home", help="a HETMAP_HOME that has been calibrated; default: calibrate now")
     add("--cflags", default="-O3 -march=native")
