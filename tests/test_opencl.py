@@ -116,6 +116,15 @@ def test_records_merge_and_tune_keeps_a_plan(program, tmp_path):
     assert run(program, tmp_path, [], ["chain"])[0]["twice"]["launches"] == {"opencl1": STEPS}
 
 
+def test_tune_does_without_a_driver_for_the_cpu(program, tmp_path):
+    source, vendor = cases.ROOT / "tests" / "programs" / "as_gpu.c", tmp_path / "vendor.so"
+    cases.succeed(["gcc", "-shared", "-fPIC", "-w", source, "-o", vendor])
+    env = {"OCL_ICD_VENDORS": vendor, "POCL_DEVICES": "basic"}
+    done = hetmap(tmp_path, "tune", "--json", "--", program, "chain", **env)
+    assert "cpu is left out" in done.stderr
+    assert [row["name"] for row in json.loads(done.stdout)["runs"]] == ["opencl0", "plan"]
+
+
 def test_a_program_sees_one_platform_whose_device_answers_to_any_type(tmp_path):
     listing = hetmap(tmp_path, "run", "--", "clinfo").stdout
     assert listing.split("\n")[0].split() == ["Number", "of", "platforms", "1"]

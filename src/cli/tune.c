@@ -113,6 +113,13 @@ static void count_leaving(struct tuning *t)
     launch_seconds(profile, profile->launch_count - 1)[HOST] += host_s;
 }
 
+/* After a forced run has failed. A device may not fit the cap. */
+static bool can_do_without(const struct tuning *t, const char *device)
+{
+    return same(device, "cpu") ? t->rows.count > 0 && ends_with(t->error.message, NO_CPU_DRIVER)
+                               : t->goal.capped;
+}
+
 /* Time outside loops is the same on any device, so each whole run is another sample of it. One of
  * them may be far out: arrays that a device has filled cost the host their first touch there. */
 static bool gather_profile(struct tuning *t)
@@ -136,9 +143,9 @@ static bool gather_profile(struct tuning *t)
         if (same(name, "cpu") && device_count(t->profile) == 1)
             row.recorded = automatic;
         else if (!run_trial(t, arena_format(t->arena, "recording on %s", name), &row.recorded)) {
-            if (!t->goal.capped || same(name, "cpu"))
+            if (!can_do_without(t, name))
                 return false;
-            complain("%s is left out: %s", name, t->error.message); /* it may not fit the cap */
+            complain("%s is left out: %s", name, t->error.message);
             continue;
         }
         struct profile *other = read_record(t);

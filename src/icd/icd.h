@@ -74,7 +74,7 @@ struct _cl_program {
     struct arena arena;
     const char *source; /* NULL if it came from a binary or a link */
     struct text recipe; /* its binary; empty until it has one */
-    const char *options, *log;
+    const char *options, *log; /* options are NULL if none were given */
     cl_build_status status;
     cl_program real[MOST_PLACES];
     copies failed; /* units that cannot build it */

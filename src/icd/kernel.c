@@ -222,7 +222,7 @@ cl_int clGetKernelArgInfo(cl_kernel kernel, cl_uint index, cl_kernel_arg_info na
         return CL_INVALID_KERNEL;
     cl_kernel real = first_real(kernel);
     cl_program program = kernel->program;
-    if (index < kernel->count && program->source && *program->options &&
+    if (index < kernel->count && program->source && program->options &&
         !strstr(program->options, "-cl-kernel-arg-info"))
         return CL_KERNEL_ARG_INFO_NOT_AVAILABLE;
     return REAL(real)->clGetKernelArgInfo(real, index, name, capacity, value, bytes);

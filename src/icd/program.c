@@ -58,7 +58,7 @@ static cl_int make(cl_program program, struct text recipe, const char *options)
 {
     cl_int result = CL_SUCCESS;
     forget_builds(program);
-    program->options = arena_format(&program->arena, "%s", options ? options : "");
+    program->options = options ? arena_format(&program->arena, "%s", options) : NULL;
     program->status = CL_BUILD_ERROR;
     each_unit(unit)
     {
@@ -290,7 +290,7 @@ cl_int clGetProgramBuildInfo(cl_program program, cl_device_id device, cl_program
     case CL_PROGRAM_BUILD_STATUS:
         return ANSWER(question, cl_build_status, program->status);
     case CL_PROGRAM_BUILD_OPTIONS:
-        return answer_text(question, program->options);
+        return answer_text(question, program->options ? program->options : "");
     case CL_PROGRAM_BUILD_LOG:
         return answer_text(question, program->log);
     case CL_PROGRAM_BINARY_TYPE:

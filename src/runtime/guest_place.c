@@ -95,8 +95,7 @@ static void choose_candidates(void)
     if (!settings->forced || settings->devices.count == 0)
         add_candidate(HOST);
     if (settings->forced && settings->devices.count == 0 && !guests.candidates)
-        fail(&refusal,
-             "OpenCL programs need an OpenCL driver for the cpu, such as pocl-opencl-icd");
+        fail(&refusal, NO_CPU_DRIVER);
     for (int i = 0; i < guests.machine.unit_count; i++)
         guests.machine.chosen |= copies_only(guests.machine.units[i]);
     for (int place = HOST + 1; place < place_count; place++)

@@ -32,3 +32,5 @@ bool settings_read(struct arena *arena, struct settings *settings, struct error 
 /* `hetmap tune` sets this, in milliseconds. A run that it cuts off ends with this status. */
 #define RECORD_LIMIT_VARIABLE "HETMAP_RECORD_LIMIT_MS"
 enum { RECORD_CUT_OFF = 124 };
+/* What an OpenCL program ends with if it is forced onto a cpu that it cannot reach. */
+#define NO_CPU_DRIVER "OpenCL programs need an OpenCL driver for the cpu, such as pocl-opencl-icd"
