@@ -50,6 +50,7 @@ endfunction()
 add_layer(base ${YAJL_LIBRARY} m Threads::Threads ${CMAKE_DL_LIBS})
 add_layer(model base)
 add_layer(plan model)
+add_layer(sim model)
 add_layer(device base)
 add_layer(history model)
 
@@ -61,8 +62,12 @@ set_target_properties(runtime PROPERTIES OUTPUT_NAME hetmap SUFFIX .so.1
 # It defines libc's functions, so it takes none of the headers' or the compiler's versions of them.
 target_compile_options(runtime PRIVATE -U_FORTIFY_SOURCE -fno-builtin-malloc -fno-builtin-calloc
                        -fno-builtin-free -fno-delete-null-pointer-checks)
+if(HETMAP_SANITIZE STREQUAL thread) # which calls these before it is ready to watch them
+  set_source_files_properties(src/runtime/interpose.c src/runtime/heap.c src/runtime/signals.c
+                              PROPERTIES COMPILE_OPTIONS -fno-sanitize=thread)
+endif()
 target_link_options(runtime PRIVATE LINKER:-z,nodelete LINKER:-z,defs LINKER:--exclude-libs,ALL)
-target_link_libraries(runtime PRIVATE plan history device m)
+target_link_libraries(runtime PRIVATE plan sim history device m)
 install(TARGETS runtime DESTINATION lib)
 
 sources_of(icd icd_sources)
@@ -90,7 +95,7 @@ foreach(folder include libexec/hetmap/gcc/include)
 endforeach()
 
 add_tool(mip mip mip libexec/hetmap ${GLPK_LIBRARY} m)
-add_tool(hetmap cli hetmap bin plan history device)
+add_tool(hetmap cli hetmap bin plan sim history device)
 target_sources(hetmap PRIVATE src/runtime/settings.c)
 target_compile_definitions(hetmap PRIVATE HETMAP_VERSION="${PROJECT_VERSION}")
 add_link(bin/hetmap-cc hetmap)

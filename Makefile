@@ -27,7 +27,9 @@ sanitized:
 	@tools/install-packages build test
 	@cmake -S . -B $(BUILD)/asan -G Ninja -DHETMAP_SANITIZE=address,undefined -DHETMAP_TESTS=ON >/dev/null
 	@cmake -S . -B $(BUILD)/ubsan -G Ninja -DHETMAP_SANITIZE=undefined >/dev/null
+	@cmake -S . -B $(BUILD)/tsan -G Ninja -DHETMAP_SANITIZE=thread >/dev/null
 	@cmake --build $(BUILD)/asan
+	@cmake --build $(BUILD)/tsan --target runtime
 	@cmake --build $(BUILD)/ubsan --target runtime
 
 test: all sanitized $(VENV)/pytest

@@ -1,4 +1,4 @@
-/* hetmap's C API: maps and kernels that place themselves, and energy regions.
+/* hetmap's C API: maps and kernels that place themselves, job farms, and energy regions.
  *
  * Link dynamically, with `hetmap cc -fopenmp` or -lhetmap. Kernels share the runtime, the policy,
  * the history and the HETMAP_ variables with the program's OpenMP loops; a bad variable ends the
@@ -83,6 +83,51 @@ int hm_kernel_set_objective(struct hm_kernel *kernel, enum hm_objective objectiv
 const char *hm_kernel_hindrance(const struct hm_kernel *kernel);
 /* For maps too, while none of its runs is in progress. NULL is ignored. */
 void hm_kernel_destroy(struct hm_kernel *kernel);
+
+/* A farm cuts a workset of items into independent jobs, which run on general processors (GP):
+ * pinned cores. Each hands one section to shared specialised processors (SP), as one or more
+ * requests.
+ *
+ *     GP:  prologue, issue, gp_work ......., epilogue
+ *     SP:                   sp_work, for each request
+ *
+ * A section gets the items of its job, or for sp_work of its request. It returns 0, or else stops
+ * the farm. All but sp_work may be NULL. Loops and kernels within sp_work run on the SP's device if
+ * it is one, and all others on the section's own thread. */
+struct hm_job {
+    size_t from, to;
+    void *state; /* NULL, until prologue or issue sets it for the job's later sections */
+};
+typedef int hm_section(struct hm_job *job, void *context);
+struct hm_sections {
+    hm_section *prologue, *issue, *gp_work, *sp_work, *epilogue;
+    /* Once a failure has stopped all threads: for each job that began and had no epilogue. */
+    hm_section *abandon;
+};
+/* An SP is a pinned core, or the queue of a device that HETMAP_DEVICE allows. */
+enum hm_specialised { HM_ON_CORES, HM_ON_DEVICES };
+struct hm_farm;
+struct hm_farm *hm_farm_create(const struct hm_sections *sections, size_t items,
+                               enum hm_specialised where, void *context);
+void hm_farm_destroy(struct hm_farm *farm);
+
+struct hm_farm_configuration {
+    long gp, sp, jobs;
+    long parts; /* requests of each job; there may be as many in all as there are items */
+    int sync;   /* a GP waits for its job's requests, instead of taking other work */
+};
+/* Returns when all jobs have ended, or with what the first section to fail has returned. */
+int hm_farm_run(const struct hm_farm *farm, const struct hm_farm_configuration *configuration);
+
+/* Learns the sections' costs, and saves them for `hetmap simulate` unless `path` is NULL. It runs
+ * the first items seven times, so the sections must bear repeating. Returns as hm_farm_run does. */
+int hm_farm_characterise(struct hm_farm *farm, const char *path);
+/* Takes the costs from such a file instead. */
+int hm_farm_load(struct hm_farm *farm, const char *path);
+/* After either, replaces each 0 in the configuration by what is predicted to be quickest on this
+ * machine. `seconds` gets the predicted time, unless it is NULL. */
+int hm_farm_configure(const struct hm_farm *farm, struct hm_farm_configuration *configuration,
+                      double *seconds);
 
 /* The energy of a stretch of the program. A meter sees its whole device, with idle power and other
  * processes' work. Regions may overlap. Each call waits for the devices, and then up to 0.2 s for a

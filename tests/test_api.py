@@ -10,6 +10,7 @@ EXAMPLES = {
     "map": "the Mandelbrot set's area is about 1.5\n",
     "map_reduce": "mean 3.141592654, greatest 4.000000000\n",
     "kernel": "56.35 at the start, 20.80 ten cells before it\n",
+    "farm": "the tone was found in 128 of 128 slices\n",
     "region": "the sum is 1.07080\ncpu: ",
 }
 WAYS = [
@@ -20,9 +21,10 @@ WAYS = [
 ]
 
 
-def run(program, folder, **env):
+def run(program, folder, *words, **env):
     """PoCL prints a count of the errors in a source."""
-    done = cases.run([program], folder, {"HETMAP_HOME": folder, "HETMAP_STATS": "stats.json"} | env)
+    env = {"HETMAP_HOME": folder, "HETMAP_STATS": "stats.json"} | env
+    done = cases.run([program, *words], folder, env)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout, json.loads((folder / "stats.json").read_text())["kernels"]
 
@@ -34,7 +36,7 @@ def test_examples(name, tmp_path):
     cases.succeed([cases.HETMAP, "cc", *flags, source, "-o", tmp_path / name, "-lm"])
     cases.succeed([cases.HETMAP, "explain", source])
     for way in WAYS[:3]:
-        output, kernels = run(tmp_path / name, tmp_path, **way)
+        output, kernels = run(tmp_path / name, tmp_path, *(["device"] if way else []), **way)
         assert output.startswith(EXAMPLES[name])
         assert not way or all(list(kernel["launches"]) == ["opencl0"] for kernel in kernels)
 

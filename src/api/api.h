@@ -28,6 +28,8 @@ struct hm_kernel {
 
 /* Sets the thread's message, which must be a constant. Returns -1. */
 int api_refuse(const char *message);
+/* The same, for one that has to be composed. */
+int api_fail(const char *format, ...) PRINTF_LIKE(1);
 
 /* The loop that stands for a kernel in a form. */
 struct hm_rt_kernel *form_of(struct hm_kernel *kernel, int form);

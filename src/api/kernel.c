@@ -6,19 +6,6 @@
 #include <limits.h>
 #include <stdlib.h>
 
-static PER_THREAD const char *last_error;
-
-const char *hm_error(void)
-{
-    return last_error ? last_error : "no call has failed";
-}
-
-int api_refuse(const char *message)
-{
-    last_error = message;
-    return -1;
-}
-
 static struct hm_kernel *not_created(const char *message)
 {
     api_refuse(message);

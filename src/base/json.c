@@ -177,6 +177,13 @@ static bool parse(struct reader *r, FILE *in)
     }
 }
 
+struct json_file json_file_at(const char *path, struct error *error)
+{
+    bool piped = same(path, "-");
+    return (struct json_file){ piped ? "/dev/stdin" : path, piped ? "standard input" : path, error,
+                               false };
+}
+
 struct json *json_read(struct arena *arena, struct json_file *file,
                        const struct json_stream *stream)
 {

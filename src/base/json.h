@@ -29,6 +29,8 @@ struct json_file {
     bool failed;
 };
 
+/* The path "-" is standard input. */
+struct json_file json_file_at(const char *path, struct error *error);
 /* NULL after a fault of syntax. `stream` may be NULL. A byte-order mark and comments are skipped.
  */
 struct json *json_read(struct arena *arena, struct json_file *file,

@@ -87,6 +87,9 @@ static void explain_loop(const struct verdict *loop, struct text *out)
     }
     struct facts facts = facts_of(out->arena, loop);
     text_add(out, ": can leave the host\n");
+    if (loop->farm)
+        text_format(out, "    farm     each job of %s hands it to a device, and waits\n",
+                    loop->farm->name);
     vec_each (dormant, facts.dormant)
         text_format(out, "    unless   a launch may come to %s\n", dormant);
     add_row(out, "reads", facts.reads);
@@ -144,6 +147,8 @@ void explain_json(verdicts judged, struct text *out)
                     listed(arena, facts.values, true), listed(arena, facts.results, true),
                     listed(arena, facts.threads, true), quote_json(arena, facts.adjacent));
         text_format(out, "\"unless\": [%s], ", listed(arena, facts.dormant, true));
+        if (loop->farm)
+            text_format(out, "\"farm\": %s, ", quote_json(arena, loop->farm->name));
         if (loop->spread->gang)
             text_format(out, "\"gang\": %s, ",
                         quote_json(arena, loop->spread->gang->counter->name));

@@ -19,6 +19,7 @@ static int produce(struct program *program, const char *mode, struct text *out)
             verdict_reach(rewrites ? &alone : program, loop);
             vec_push(program->arena, &all, loop);
         }
+        farms_find(judged);
         if (rewrites) {
             changed |= unit_rewrite(unit, judged);
             source_write_edited(unit->source, out);

@@ -5,6 +5,24 @@
 #include "compiler/pointers.h"
 #include "compiler/sharing.h"
 
+/* The link sees each loop alone, and so could not tell whether this one may be a farm's. */
+static struct kernel *lower_nested(struct verdict *verdict)
+{
+    struct unit *unit = verdict->unit;
+    const struct site *site = verdict->loop.site;
+    struct program *alone =
+        NEW(unit->arena, struct program, .arena = unit->arena, .units = { &verdict->unit, 1 });
+    struct kernel *kernel = lower_loop(alone, unit, &verdict->loop, &verdict->refusal);
+    if (!verdict->loop.waits && !verdict->refusal.for_want_of_a_file)
+        return kernel;
+    verdict->loop.waits = false;
+    verdict->refusal = (struct refusal){ 0 };
+    deny(unit->arena, &verdict->refusal, site->directive->place,
+         "is nested in the loop on line %d, and needs another file or a threadprivate variable",
+         site->outer->directive->place.line);
+    return NULL;
+}
+
 void verdict_lower(struct program *program, struct verdict *verdict)
 {
     const struct unit *unit = verdict->unit;
@@ -18,9 +36,11 @@ void verdict_lower(struct program *program, struct verdict *verdict)
     else if ((!in_team && !starts_with(directive->name, "parallel for")) ||
              (*rest && !same(rest, " simd")))
         deny(unit->arena, refusal, directive->place, "'omp %s' is not translated", directive->name);
-    else if (outer && !(in_team && same(outer->directive->name, "parallel")))
+    else if (outer && !(in_team ? same(outer->directive->name, "parallel") : farm_may_hold(outer)))
         deny(unit->arena, refusal, directive->place, "is nested in the 'omp %s' on line %d",
              outer->directive->name, outer->directive->place.line);
+    else if (outer && !in_team)
+        verdict->kernel = lower_nested(verdict);
     else
         verdict->kernel = lower_loop(program, verdict->unit, &verdict->loop, refusal);
     if (verdict->kernel && !sharing_prepare(verdict->kernel, refusal))

@@ -15,6 +15,7 @@ struct verdict {
     struct nest *nest;
     struct spread *spread;
     struct refusal refusal;
+    const struct verdict *farm; /* the loop over jobs whose specialised section it is, or NULL */
 };
 typedef VEC(struct verdict *) verdicts;
 
@@ -23,3 +24,9 @@ verdicts verdicts_list(struct unit *unit);
 void verdict_reach(struct program *program, struct verdict *verdict);
 /* Only the first step of that, which is enough to tell whether the loop waits. */
 void verdict_lower(struct program *program, struct verdict *verdict);
+
+/* farm.c */
+/* Whether it is a loop whose iterations one team shares, and so could be a farm's jobs. */
+bool farm_may_hold(const struct site *site);
+/* Among one file's loops, once all are judged. */
+void farms_find(verdicts judged);

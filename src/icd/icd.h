@@ -72,8 +72,8 @@ static inline cl_mem buffer_whole(cl_mem buffer)
 struct _cl_program {
     struct object_head head;
     struct arena arena;
-    const char *source; /* NULL if it came from a binary or a link */
-    struct text recipe; /* its binary; empty until it has one */
+    const char *source;        /* NULL if it came from a binary or a link */
+    struct text recipe;        /* its binary; empty until it has one */
     const char *options, *log; /* options are NULL if none were given */
     cl_build_status status;
     cl_program real[MOST_PLACES];

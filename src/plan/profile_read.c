@@ -179,10 +179,7 @@ static void read_whole(struct arena *arena, struct reading *r)
 struct profile *profile_read(const char *path, struct error *error)
 {
     struct arena arena = { 0 };
-    struct reading r = {
-        .file = { .path = path, .name = same(path, "-") ? "standard input" : path, .error = error },
-        .profile = profile_new()
-    };
+    struct reading r = { .file = json_file_at(path, error), .profile = profile_new() };
     if (same(path, "-") ||
         (!file_is_regular(path) && !file_is_folder(path))) { /* a pipe cannot be read twice */
         struct text content = { .arena = &arena };

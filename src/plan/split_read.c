@@ -197,10 +197,7 @@ static void read_model(struct arena *arena, struct json_file *file, const struct
 bool map_model_read(const char *path, struct map_model *model, struct error *error)
 {
     struct arena arena = { 0 };
-    bool piped = same(path, "-");
-    struct json_file file = { .path = piped ? "/dev/stdin" : path,
-                              .name = piped ? "standard input" : path,
-                              .error = error };
+    struct json_file file = json_file_at(path, error);
     const struct json *root = json_read(&arena, &file, NULL);
     *model = (struct map_model){ 0 };
     if (root && json_check_format(&file, root, "hetmap-split", VERSION))

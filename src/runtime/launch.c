@@ -2,6 +2,7 @@
 #include "runtime/launch.h"
 
 #include "runtime/decide.h"
+#include "runtime/farming.h"
 #include "runtime/gauge.h"
 #include "runtime/itinerary.h"
 #include "runtime/load.h"
@@ -123,10 +124,13 @@ static bool try_device(struct hm_rt_launch *launch, struct loop *loop, const str
         return true;
     }
     bool timed = (progress == READY && gauge_prepare(loop, build->place)) ||
-                 placed->decision.timed || timing_is_due(loop, build->place, &survey->demand);
+                 placed->decision.timed || launch->company == COMPANY_FARM ||
+                 timing_is_due(loop, build->place, &survey->demand);
     if (progress == READY && offload(launch, survey, build, timed ? OFFLOAD_TIMED : OFFLOAD_QUEUED,
                                      &placed->outcome, &error)) {
         loop->tandem.last = copies_only(build->place);
+        if (lane > HOST)
+            lane_note(survey, launch->kernel);
         record_launch(loop, survey, build->place, survey->demand.work, placed->outcome.whole_s);
         timing_observe(loop, build->place, &survey->demand, timed ? placed->outcome.seconds : 0);
         return true;
@@ -294,23 +298,23 @@ static int time_for_history(struct hm_rt_launch *launch, struct loop *loop, doub
     return time_on_host(launch, launch->count, work);
 }
 
-/* Within a team, each thread's launch would claim the savings of a whole device. And the others
- * may be using atomics on the same data. */
-static bool may_be_nested(const struct hm_rt_kernel *kernel)
+/* Within a team that is no farm, each thread's launch would claim the savings of a whole device.
+ * And the others may be using atomics on the same data. */
+static bool may_be_nested(const struct hm_rt_launch *launch)
 {
+    const struct hm_rt_kernel *kernel = launch->kernel;
     for (int i = 0; i < kernel->root_count; i++)
         if (kernel->roots[i].flags & HM_RT_ATOMIC)
             return false;
-    return runtime.settings.forced && runtime.offloads;
+    return launch->company == COMPANY_FARM || (runtime.settings.forced && runtime.offloads);
 }
 
 static int begin(struct hm_rt_launch *launch, struct loop *loop)
 {
-    if (in_runtime || is_loading(loop))
+    if (in_runtime || lane == HOST || is_loading(loop))
         return launch_on_host(launch);
     bool combined = !(launch->kernel->flags & HM_RT_TEAM);
-    bool nested =
-        combined && omp_in_parallel && omp_in_parallel() && !may_be_nested(launch->kernel);
+    bool nested = combined && omp_in_parallel && omp_in_parallel() && !may_be_nested(launch);
     if (launch->count <= 0 || launch->serial || (combined && launch->threads == 1) || nested) {
         require_named_devices();
         return launch_on_host(launch);
@@ -320,8 +324,9 @@ static int begin(struct hm_rt_launch *launch, struct loop *loop)
         POKE(loop->first_work, work);
     if (!runtime.offloads)
         return time_for_history(launch, loop, work);
-    int given =
-        runtime.settings.forced ? runtime.settings.devices.count : itinerary_next(loop, work);
+    int given = lane > HOST               ? lane
+                : runtime.settings.forced ? runtime.settings.devices.count
+                                          : itinerary_next(loop, work);
     if (runtime.settings.record) {
         runtime_lock();
         record_enter();
@@ -347,6 +352,8 @@ static void record_on_host(const struct hm_rt_launch *launch, const struct loop 
 static int resume(struct hm_rt_launch *launch, struct loop *loop)
 {
     double seconds = clock_seconds() - launch->began_s;
+    if (launch->company == COMPANY_FARM)
+        seconds = farmed_seconds(loop, seconds);
     tally_add(&loop->tally, launch->work, seconds);
     POKE(busy_s, PEEK(busy_s) + seconds);
     if (launch->to == launch->count) {

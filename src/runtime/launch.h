@@ -8,6 +8,7 @@ enum company {
     COMPANY_NONE,  /* a combined loop, or a team of one */
     COMPANY_MET,   /* the rest of the team is waiting for the answer */
     COMPANY_AHEAD, /* the rest of the team is running it on the host already */
+    COMPANY_FARM,  /* the rest of the team is running other jobs */
 };
 
 enum stage {

@@ -71,6 +71,7 @@ struct loop {
     atomic_bool wanted_away; /* its latest decision was for a device, or for a slice */
     struct meetings meetings;
     atomic_bool maybe_loading; /* in a library, and not yet seen to run outside the loader */
+    atomic_int inside;         /* threads of a farm that are in a launch of it */
     atomic_bool differs;       /* verification has reported it */
 };
 

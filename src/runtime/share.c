@@ -1,5 +1,5 @@
 /* The stubs' way in. At an `omp for`, a whole team comes through it, and shares one launch. */
-#include "runtime/launch.h"
+#include "runtime/farming.h"
 #include "runtime/scalar.h"
 #include "runtime/team.h"
 
@@ -181,8 +181,9 @@ EXPORT int hm_rt_step(struct hm_rt_launch *launch)
     if (!kernel->state)
         return HM_RT_RUN_HOST;
     if (kernel->shape && (runtime.offloads || runtime.settings.history))
-        return kernel->flags & HM_RT_TEAM ? step_in_team(launch, kernel->state)
-                                          : launch_step(launch, kernel->state);
+        return kernel->flags & HM_RT_TEAM     ? step_in_team(launch, kernel->state)
+               : kernel->flags & HM_RT_FARMED ? farmed_step(launch, kernel->state)
+                                              : launch_step(launch, kernel->state);
     hm_rt_count(kernel, kernel->flags & HM_RT_TEAM);
     return HM_RT_RUN_HOST;
 }

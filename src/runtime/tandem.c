@@ -44,7 +44,7 @@ bool tandem_is_possible(const struct hm_rt_launch *launch)
             return false;
     return (kernel->flags & HM_RT_DIVISIBLE) && !kernel->stop && launch->count - launch->from > 1 &&
            runtime.protects && settings->share != 0 && !settings->record &&
-           !settings->goal.capped && !tandem.taken;
+           !settings->goal.capped && !tandem.taken && launch->company != COMPANY_FARM;
 }
 
 static bool survey_part(const struct hm_rt_launch *launch, long from, long to)

@@ -1,4 +1,5 @@
-/* Calls PoCL's devices GPUs: as a layer under the loader, or as a vendor behind hetmap's platform. */
+/* Calls PoCL's devices GPUs: as a layer under the loader, or as a vendor behind hetmap's platform.
+ */
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_layer.h>
 #include <dlfcn.h>
@@ -41,20 +42,15 @@ cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
 /* Each OpenCL object begins with its table of functions. */
 static cl_int list_platforms(cl_uint room, cl_platform_id *platforms, cl_uint *count)
 {
-    enum { MOST_DEVICES = 8 };
     static cl_icd_dispatch table;
     void *(*find)(const char *) =
         dlsym(dlopen("libpocl.so.2", RTLD_NOW), "clGetExtensionFunctionAddress");
     cl_int (*list)(cl_uint, cl_platform_id *, cl_uint *) = find("clIcdGetPlatformIDsKHR");
     cl_int status = list(room, platforms, count);
-    cl_device_id devices[MOST_DEVICES];
-    cl_uint device_count = 0;
     below = *(const cl_icd_dispatch **)platforms[0];
-    below->clGetDeviceIDs(platforms[0], CL_DEVICE_TYPE_ALL, MOST_DEVICES, devices, &device_count);
     table = *below;
     table.clGetDeviceInfo = device_info;
-    for (cl_uint i = 0; i < device_count; i++)
-        *(const cl_icd_dispatch **)devices[i] = &table;
+    *(const cl_icd_dispatch **)platforms[0] = &table;
     return status;
 }
 

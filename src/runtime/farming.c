@@ -1,0 +1,86 @@
+/* In an OpenMP loop over jobs, the team's threads are the general processors, and a device's queue
+ * is the specialised one. The policy weighs a request against the time between jobs on the host. */
+#include "runtime/farming.h"
+
+#include "runtime/itinerary.h"
+#include "runtime/residence.h"
+
+__attribute__((weak)) int omp_get_level(void);
+__attribute__((weak)) int omp_get_num_threads(void);
+__attribute__((weak)) int omp_get_max_active_levels(void);
+
+PER_THREAD int lane = UNPLANNED;
+
+/* Under the lock. What does not fit comes home when it is touched. */
+static struct {
+    struct range ranges[HM_RT_MAX_ROOTS];
+    int count;
+} written[MOST_PLACES];
+
+int lanes_open(int opened[MOST_PLACES])
+{
+    int count = 0;
+    runtime_lock();
+    int last = runtime.offloads ? runtime.settings.devices.count : HOST;
+    for (int place = HOST + 1; place <= last; place++)
+        place_start(place);
+    runtime_unlock();
+    for (int place = HOST + 1; place <= last; place++) {
+        progress_await(&places[place].progress);
+        if (places[place].progress == READY)
+            opened[count++] = place;
+    }
+    return count;
+}
+
+void lane_note(const struct survey *survey, const struct hm_rt_kernel *kernel)
+{
+    for (const struct region *r = survey->regions; r < survey->regions + kernel->root_count; r++)
+        if (r->writes && r->block && written[lane].count < HM_RT_MAX_ROOTS)
+            written[lane].ranges[written[lane].count++] = (struct range){ r->low, r->high };
+}
+
+/* A block may have been freed since, and another may lie there. */
+void lane_drain(void)
+{
+    runtime_lock();
+    place_finish(lane);
+    while (written[lane].count > 0) {
+        struct range range = written[lane].ranges[--written[lane].count];
+        struct block *block = block_at(range.low);
+        if (block)
+            residence_fetch(block, (size_t)(range.low - block->start),
+                            (size_t)(range.high - block->start), true);
+    }
+    runtime_unlock();
+}
+
+/* With nesting on, the program has divided its cores itself. A record has one launch at a time. */
+static bool is_in_farm(const struct hm_rt_launch *launch)
+{
+    return omp_get_level && omp_get_level() == 1 && omp_get_num_threads() > 1 &&
+           omp_get_max_active_levels() == 1 && launch->threads != 1 && runtime.offloads &&
+           !runtime.settings.record;
+}
+
+int farmed_step(struct hm_rt_launch *launch, struct loop *loop)
+{
+    if (launch->stage == STAGE_NEW) {
+        if (!is_in_farm(launch))
+            return launch_step(launch, loop);
+        launch->company = COMPANY_FARM;
+        launch->threads = omp_get_num_threads();
+        loop->inside++;
+    }
+    int next = launch_step(launch, loop);
+    if (launch->company == COMPANY_FARM && (next != HM_RT_RUN_HOST || launch->finished))
+        loop->inside--;
+    return next;
+}
+
+/* By Little's law, a launch ends each time that its length over the number in progress has passed.
+ * That counts the prologues and epilogues, which a device's queue can overlap too. */
+double farmed_seconds(const struct loop *loop, double seconds)
+{
+    return seconds / MAX(PEEK(loop->inside), 1);
+}
