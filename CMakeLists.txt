@@ -19,6 +19,7 @@ if(HETMAP_SANITIZE)
 endif()
 
 find_package(Threads REQUIRED)
+find_package(MPI COMPONENTS C) # without it there are no nodes
 find_path(CLANG_INCLUDE clang-c/Index.h PATHS /usr/lib/llvm-19/include REQUIRED)
 find_library(CLANG_LIBRARY NAMES clang-19 clang PATHS /usr/lib/llvm-19/lib REQUIRED)
 find_library(ISL_LIBRARY isl REQUIRED)
@@ -95,6 +96,20 @@ foreach(folder include libexec/hetmap/gcc/include)
 endforeach()
 
 add_tool(mip mip mip libexec/hetmap ${GLPK_LIBRARY} m)
+if(MPI_C_FOUND)
+  add_tool(worker worker worker libexec/hetmap device MPI::MPI_C -fopenmp)
+  target_compile_options(worker PRIVATE -fopenmp)
+
+  # It is not linked with MPI, as the program brings its own.
+  sources_of(mpi mpi_sources)
+  add_library(hetmap-mpi SHARED ${mpi_sources})
+  set_target_properties(hetmap-mpi PROPERTIES SUFFIX .so.1 INSTALL_RPATH $ORIGIN BUILD_RPATH_USE_ORIGIN ON
+                        LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib)
+  target_include_directories(hetmap-mpi SYSTEM PRIVATE ${MPI_C_INCLUDE_DIRS})
+  target_link_options(hetmap-mpi PRIVATE LINKER:-z,defs LINKER:--exclude-libs,ALL)
+  target_link_libraries(hetmap-mpi PRIVATE runtime base)
+  install(TARGETS hetmap-mpi DESTINATION lib)
+endif()
 add_tool(hetmap cli hetmap bin plan sim history device)
 target_sources(hetmap PRIVATE src/runtime/settings.c)
 target_compile_definitions(hetmap PRIVATE HETMAP_VERSION="${PROJECT_VERSION}")

@@ -21,6 +21,19 @@ static char **argument_vector(struct arena *arena, strings command)
     return memcpy(arena_allocate(arena, bytes + sizeof(char *)), command.items, bytes);
 }
 
+static pid_t spawn(struct arena *arena, strings command, posix_spawn_file_actions_t *actions,
+                   const posix_spawnattr_t *attributes, struct error *error)
+{
+    pid_t child;
+    char **arguments = argument_vector(arena, command);
+    int code = posix_spawnp(&child, arguments[0], actions, attributes, arguments, environ);
+    posix_spawn_file_actions_destroy(actions);
+    if (code == 0)
+        return child;
+    fail(error, "cannot run %s: %s", arguments[0], strerror(code));
+    return -1;
+}
+
 pid_t process_start(struct arena *arena, strings command, struct streams streams,
                     struct error *error)
 {
@@ -31,14 +44,26 @@ pid_t process_start(struct arena *arena, strings command, struct streams streams
         if (paths[fd])
             posix_spawn_file_actions_addopen(&actions, fd, paths[fd],
                                              fd ? O_WRONLY | O_CREAT | O_TRUNC : O_RDONLY, 0600);
-    pid_t child;
-    char **arguments = argument_vector(arena, command);
-    int code = posix_spawnp(&child, arguments[0], &actions, NULL, arguments, environ);
-    posix_spawn_file_actions_destroy(&actions);
-    if (code == 0)
-        return child;
-    fail(error, "cannot run %s: %s", arguments[0], strerror(code));
-    return -1;
+    return spawn(arena, command, &actions, NULL, error);
+}
+
+pid_t process_start_on(struct arena *arena, strings command, int socket, struct error *error)
+{
+    posix_spawn_file_actions_t actions;
+    posix_spawnattr_t attributes;
+    sigset_t signals;
+    posix_spawn_file_actions_init(&actions);
+    for (int fd = 0; fd < 3; fd++)
+        posix_spawn_file_actions_adddup2(&actions, socket, fd);
+    posix_spawnattr_init(&attributes);
+    sigemptyset(&signals);
+    posix_spawnattr_setsigmask(&attributes, &signals);
+    sigfillset(&signals);
+    posix_spawnattr_setsigdefault(&attributes, &signals);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+    pid_t child = spawn(arena, command, &actions, &attributes, error);
+    posix_spawnattr_destroy(&attributes);
+    return child;
 }
 
 int process_wait(pid_t child)
@@ -65,17 +90,22 @@ int process_become(struct arena *arena, strings command)
     return cause == ENOENT ? NOT_FOUND : CANNOT_EXECUTE;
 }
 
-strings host_compiler(struct arena *arena)
+strings words_in_variable(struct arena *arena, const char *variable, const char *otherwise)
 {
     strings words = { 0 };
-    const char *setting = getenv("HETMAP_CC");
+    const char *setting = getenv(variable);
     char *rest = arena_format(arena, "%s", setting ? setting : "");
     for (const char *word; (word = strsep(&rest, " \t"));)
         if (*word)
             vec_push(arena, &words, word);
     if (words.count == 0)
-        vec_push(arena, &words, "gcc");
+        vec_push(arena, &words, otherwise);
     return words;
+}
+
+strings host_compiler(struct arena *arena)
+{
+    return words_in_variable(arena, "HETMAP_CC", "gcc");
 }
 
 double seconds_now(void)

@@ -12,6 +12,8 @@ struct streams {
 /* Returns the child, or -1 with a message. */
 pid_t process_start(struct arena *arena, strings command, struct streams streams,
                     struct error *error);
+/* The same, with a socket for all three streams, and with no signal blocked or ignored. */
+pid_t process_start_on(struct arena *arena, strings command, int socket, struct error *error);
 /* The exit status as a shell gives it: 128 + N after signal N, 127 for a child of -1. */
 int process_wait(pid_t child);
 /* Returns a status from process_wait, or dies of its signal, so that the parent sees the same. */
@@ -19,6 +21,8 @@ int process_pass_on(int status);
 /* Becomes `command`. Returns only on failure, having said why, with a shell's status for it. */
 int process_become(struct arena *arena, strings command);
 
+/* Split at spaces; or else the one word `otherwise`. */
+strings words_in_variable(struct arena *arena, const char *variable, const char *otherwise);
 /* The words of HETMAP_CC, or "gcc". */
 strings host_compiler(struct arena *arena);
 /* Monotonic, for timing children. */

@@ -1,6 +1,6 @@
 /* hetmap devices: what this machine can run loops on. */
 #include "cli/cli.h"
-#include "device/device.h"
+#include "runtime/settings.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,6 +9,9 @@ static void print_row(const struct device *device, bool automatic)
 {
     printf("%-9s %5d  %7.1f GiB  %-9s  %s\n", device->name, device->units,
            (double)device->memory_bytes / (1 << 30), automatic ? "yes" : "no", device->model);
+    if (device->latency_s > 0)
+        printf("%41s%.0f us a round trip, %.2f GB/s\n", "", 1e6 * device->latency_s,
+               1e-9 * device->bytes_per_s);
 }
 
 static void print_object(struct arena *arena, const struct device *device, bool automatic)
@@ -21,24 +24,41 @@ static void print_object(struct arena *arena, const struct device *device, bool 
            device->units, device->memory_bytes, automatic ? "true" : "false");
 }
 
+static bool add_nodes(struct arena *arena, struct device_list *list, struct error *error)
+{
+    struct settings settings;
+    if (!settings_read(arena, &settings, error))
+        return false;
+    nodes_configure(settings.nodes, path_installed(arena, CLI_DEPTH, "."));
+    for (int number = 1; number <= settings.nodes.count && list->count < MOST_DEVICES; number++)
+        if (!node_find(number, &list->items[list->count++], error))
+            return false;
+    return true;
+}
+
 static int run(struct arena *arena, strings arguments)
 {
-    vec_each (argument, arguments)
-        if (!same(argument, "--json"))
-            return usage_error(&devices_command, "unknown argument '%s'", argument);
-    bool json = arguments.count > 0;
+    bool json = false;
+    const char *nodes = NULL;
+    for (int at = 0; at < arguments.count; at++)
+        if (same(arguments.items[at], "--json"))
+            json = true;
+        else if (!option_with_value(arguments, &at, "--nodes", &nodes) || !*nodes)
+            return usage_error(&devices_command, "unknown argument '%s'", arguments.items[at]);
     struct device_list *list = NEW(arena, struct device_list);
-    struct error missing[BACKEND_COUNT], ignored;
+    struct error missing[BACKEND_COUNT], ignored, error;
     struct device host = host_device(), chosen = { 0 };
     devices_list(list, missing);
     device_find("auto", &chosen, &ignored);
+    if (nodes && (setenv("HETMAP_NODES", nodes, true) != 0 || !add_nodes(arena, list, &error)))
+        return report(&error);
 
     fputs(json ? "{\"version\": 1, \"devices\": ["
                : "name      units       memory  automatic  model\n",
           stdout);
     for (int i = -1; i < list->count; i++) {
         const struct device *device = i < 0 ? &host : &list->items[i];
-        bool automatic = i < 0 || same(device->name, chosen.name);
+        bool automatic = i < 0 || same(device->name, chosen.name) || device->backend->is_remote;
         if (json)
             print_object(arena, device, automatic);
         else
@@ -60,8 +80,11 @@ static int run(struct arena *arena, strings arguments)
 const struct command devices_command = {
     .name = "devices",
     .summary = "list the devices of this machine",
-    .help = "usage: hetmap devices [--json]\n\n"
+    .help = "usage: hetmap devices [--nodes N] [--json]\n\n"
             "Lists the devices that --device can name, which of them automatic mode uses,\n"
-            "and why a kind is missing. Units are cores, or a GPU's multiprocessors.\n",
+            "and why a kind is missing. Units are cores, or a GPU's multiprocessors.\n\n"
+            "  --nodes N  also start so many workers, as 'hetmap run' would, and time their links\n"
+            "  --json     the result as JSON\n\n"
+            "example: hetmap devices --nodes 2\n",
     .run = run,
 };

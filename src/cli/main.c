@@ -8,9 +8,9 @@
 #include <stdlib.h>
 
 static const struct command *const commands[] = {
-    &cc_command,  &explain_command, &devices_command, &calibrate_command,
-    &run_command, &history_command, &tune_command,    &plan_command,
-    &fit_command, &split_command,   &simulate_command
+    &cc_command,  &explain_command, &devices_command,  &calibrate_command,
+    &run_command, &history_command, &tune_command,     &plan_command,
+    &fit_command, &split_command,   &simulate_command, &worker_command
 };
 
 bool option_with_value(strings arguments, int *at, const char *name, const char **value)

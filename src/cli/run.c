@@ -11,7 +11,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* In a child, so that no driver's threads, handlers or variables reach the program. */
+/* In a child, so that no driver's threads, handlers or variables reach the program. Nodes are
+ * left to the program, which starts them. */
 static bool devices_exist(strings names)
 {
     if (names.count == 0 || (names.count == 1 && same(names.items[0], "auto")))
@@ -22,7 +23,7 @@ static bool devices_exist(strings names)
     struct device device;
     struct error error;
     vec_each (name, names)
-        if (!same(name, "auto") && !device_find(name, &device, &error))
+        if (!same(name, "auto") && !node_number(name) && !device_find(name, &device, &error))
             _exit(report(&error));
     _exit(EXIT_SUCCESS);
 }
@@ -123,6 +124,7 @@ static int export_option(strings arguments, int *at)
         { "--device", "HETMAP_DEVICE" }, { "--stats", "HETMAP_STATS" },
         { "--record", "HETMAP_RECORD" }, { "--plan", "HETMAP_PLAN" },
         { "--share", "HETMAP_SHARE" },   { "--cpu-watts", "HETMAP_CPU_WATTS" },
+        { "--nodes", "HETMAP_NODES" },
     };
     const char *word = arguments.items[*at], *value;
     struct goal goal = { 0 };
@@ -190,6 +192,7 @@ const struct command run_command = {
         "  --device NAME  run every loop that can on cpu, cuda0, opencl0..., whatever it costs;\n"
         "                 a bare kind means its first. A list (cpu,cuda1) chooses among those\n"
         "                 devices, and auto (the default) between the cpu and the largest GPU\n"
+        "  --nodes N      start N workers through mpirun, as the devices node1...\n"
         "  --objective O  have least " OBJECTIVE_CHOICES " (default: time)\n"
         "  --power-cap W  use fewer cores and warps, to draw at most W watts\n"
         "  --share X      give a forced device this share of each launch that can be divided,\n"

@@ -91,6 +91,9 @@ bool nest_check_races(const struct nest *nest, struct refusal *refusal);
  * both ends of a launch then keep clear of their neighbours, all do. */
 bool nest_moves_evenly(const struct nest *nest);
 
+/* Whether all that an iteration writes of each root lies within one step, of constant length. */
+bool nest_writes_apart(const struct nest *nest);
+
 /* Whether they are the same but for the conditions around them. */
 bool accesses_alike(struct arena *arena, const struct access *a, const struct access *b);
 /* Accesses to the same bytes as `fine`, which are all to one object. Those that adjoin become one,

@@ -1,6 +1,8 @@
 /* Questions about a finished nest. */
 #include "compiler/access.h"
 
+#include <stdlib.h>
+
 /* Dependences are looked for this many iterations away; stencils reach no further. */
 enum { MOST_DISTANCE = 4 };
 
@@ -102,6 +104,28 @@ bool nest_moves_evenly(const struct nest *nest)
                 (moves_its_conditions(&other, counter) ||
                  !poly_equal(nest->arena, poly_coefficient(nest->arena, other.offset, counter),
                              stride)))
+                return false;
+    }
+    return true;
+}
+
+bool nest_writes_apart(const struct nest *nest)
+{
+    const struct symbol *counter = nest->loops.items[0]->counter;
+    vec_each (write, nest->accesses) {
+        long step, apart;
+        if (!write.writes)
+            continue;
+        if (write.atomic || !write.offset ||
+            !poly_is_constant(poly_coefficient(nest->arena, write.offset, counter), &step))
+            return false;
+        vec_each (term, write.offset->terms)
+            if (term.counter && term.counter != counter)
+                return false;
+        vec_each (other, nest->accesses)
+            if (other.writes && other.root == write.root &&
+                !(poly_is_constant(poly_add(nest->arena, other.offset, -1, write.offset), &apart) &&
+                  apart + other.bytes <= labs(step)))
                 return false;
     }
     return true;

@@ -17,10 +17,11 @@ struct device {
     char model[128];
     size_t memory_bytes, largest_buffer_bytes;
     int units;   /* multiprocessors, or cores */
-    bool is_cpu; /* the host's own cores */
+    bool is_cpu; /* the host's own cores, or a node's */
     bool has_uuid;
     unsigned char uuid[UUID_BYTES];
-    void *own; /* the back end's */
+    double latency_s, bytes_per_s; /* of the link to a node, as measured when it joined */
+    void *own;                     /* the back end's */
 };
 
 struct device_list {
@@ -59,6 +60,7 @@ enum queue_mark { MARK_BEGUN, MARK_SENT, MARK_RUN, MARK_ENDED, MARKS };
 struct backend {
     const char *kind;
     int dialect;
+    bool is_remote; /* its devices are nodes, which are found by name and never listed */
     /* Appends its devices. False, with the reason, if it has none. */
     bool (*list)(struct device_list *list, struct error *error);
     bool (*open)(struct device *device, struct error *error);
@@ -106,7 +108,8 @@ void devices_list(struct device_list *list, struct error missing[BACKEND_COUNT])
 void devices_list_opencl(struct device_list *list);
 /* Leaves out those that are the host's own cores, unless that is all of them. */
 void devices_prefer_gpus(struct device_list *list);
-/* A device by name or kind, loading no more drivers than needed. "auto" is the largest GPU. */
+/* A device by name or kind, loading no more drivers than needed. "auto" is the largest GPU;
+ * of several alike, each MPI rank on a machine gets the next. */
 bool device_find(const char *name, struct device *device, struct error *error);
 /* False only if this machine surely has no GPU. Loads nothing and takes microseconds. */
 bool gpu_may_exist(void);

@@ -14,6 +14,7 @@ enum {
     MOST_REDUCING_GROUPS_PER_UNIT = 64,
     WORK_PER_GROUP = 50000,
     MOST_CPU_GROUPS = 1 << 24,
+    SHARES_PER_CORE = 16, /* evens out iterations of unequal length */
 };
 
 static size_t power_of_two_for(long length, size_t most)
@@ -42,10 +43,24 @@ static void choose_members(const struct device *device, const long *lengths, siz
     members[0] = power_of_two_for(lengths[0], size / members[1] / members[2]);
 }
 
+/* Each thread of a node's cores takes one run of each axis, so the outermost is divided first. */
+static struct grid grid_of_shares(const struct device *device, const long *lengths)
+{
+    struct grid grid = { .members = { 1, 1, 1 } };
+    size_t room = (size_t)device->units * SHARES_PER_CORE;
+    for (int axis = HM_RT_AXES; axis-- > 0;) {
+        grid.groups[axis] = MIN((size_t)MAX(lengths[axis], 1), room);
+        room /= grid.groups[axis];
+    }
+    return grid;
+}
+
 struct grid grid_choose(const struct device *device, const long lengths[HM_RT_AXES],
                         int most_members, bool reduces, double work)
 {
     struct grid grid;
+    if (device->is_cpu && device->backend && device->backend->is_remote)
+        return grid_of_shares(device, lengths);
     /* In a kernel with barriers, PoCL 3.1 can send a member down another's branch. */
     if (device->is_cpu && reduces)
         most_members = 1;

@@ -1,6 +1,6 @@
 /* Naming and finding devices across back ends. */
 #include "base/file.h"
-#include "device/device.h"
+#include "device/node.h"
 
 #include <dirent.h>
 #include <sched.h>
@@ -75,6 +75,29 @@ void devices_prefer_gpus(struct device_list *list)
     list->count = gpus ? gpus : list->count;
 }
 
+/* Its number among the ranks on this machine, as Open MPI, MPICH or Slurm gives it. */
+static unsigned long local_rank(void)
+{
+    static const char *const variables[] = { "OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID",
+                                             "SLURM_LOCALID" };
+    for (size_t i = 0; i < COUNT_OF(variables); i++) {
+        const char *value = getenv(variables[i]);
+        if (value)
+            return strtoul(value, NULL, 10);
+    }
+    return 0;
+}
+
+static const struct device *take_turns(const struct device_list *list, const struct device *first)
+{
+    const struct device *alike[MOST_DEVICES] = { first };
+    size_t count = 1;
+    for (const struct device *other = first + 1; other < list->items + list->count; other++)
+        if (!other->is_cpu && other->units == first->units)
+            alike[count++] = other;
+    return alike[local_rank() % count];
+}
+
 static const struct device *pick(const struct device_list *list, const char *name)
 {
     const struct device *best = NULL;
@@ -85,7 +108,7 @@ static const struct device *pick(const struct device_list *list, const char *nam
         if (same(name, "auto") && !device->is_cpu && (!best || device->units > best->units))
             best = device;
     }
-    return best;
+    return best ? take_turns(list, best) : NULL;
 }
 
 static void explain_absence(const char *name, const struct device_list *list,
@@ -102,6 +125,8 @@ static void explain_absence(const char *name, const struct device_list *list,
 
 bool device_find(const char *name, struct device *device, struct error *error)
 {
+    if (node_number(name))
+        return node_find(node_number(name), device, error);
     struct device_list *list = must_allocate(sizeof *list);
     struct error missing[BACKEND_COUNT];
     const struct device *found = NULL;

@@ -24,30 +24,40 @@ static bool wants_runtime(strings command)
            !strings_contain(&command, "-r");
 }
 
+/* References to the runtime are weak, which --as-needed would not count. */
+static void add_library(struct arena *arena, strings *command, const char *path)
+{
+    const char *const words[] = { "--push-state", "--no-as-needed", "-Bdynamic", path,
+                                  "--pop-state" };
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        vec_push(arena, command, words[i]);
+}
+
+/* The runtime goes just before libc, so that it interposes on libc but not on an allocator that the
+ * program chose. Its calls for MPI go just before that library, and so after any profiler's. */
 int stage_link(struct arena *arena, strings command)
 {
-    strings whole = with_responses(arena, command);
+    strings whole = with_responses(arena, command), linked = { 0 };
     if (!wants_runtime(whole))
         return process_become(arena, command);
     const char *kernels = link_kernels(arena, whole);
-    /* It goes just before libc, so that it interposes on libc but not on an allocator that the
-     * program chose. References to it are weak, which --as-needed would not count. */
     const char *folder = path_installed(arena, STAGE_DEPTH, "lib");
-    const char *const addition[] = {
-        "--push-state", "--no-as-needed",
-        "-Bdynamic",    arena_format(arena, "%s/" RUNTIME_NAME, folder),
-        "--pop-state",  "-rpath",
-        folder,         "-rpath",
-        "$ORIGIN",
-    };
-    strings linked = { 0 };
-    bool added = false;
+    const char *for_mpi = arena_format(arena, "%s/libhetmap-mpi.so.1", folder);
+    bool added = false, lacks_mpi = file_is_regular(for_mpi);
     vec_each (word, command) {
-        if (kernels && !added && same(word, "-lc"))
-            vec_push(arena, &linked, kernels);
-        for (size_t i = 0; !added && same(word, "-lc") && i < COUNT_OF(addition); i++)
-            vec_push(arena, &linked, addition[i]);
-        added |= same(word, "-lc");
+        if (lacks_mpi && (same(word, "-lmpi") || same(base_name(word), "libmpi.so"))) {
+            add_library(arena, &linked, for_mpi);
+            lacks_mpi = false;
+        }
+        if (!added && same(word, "-lc")) {
+            if (kernels)
+                vec_push(arena, &linked, kernels);
+            add_library(arena, &linked, arena_format(arena, "%s/" RUNTIME_NAME, folder));
+            const char *const paths[] = { "-rpath", folder, "-rpath", "$ORIGIN" };
+            for (size_t i = 0; i < COUNT_OF(paths); i++)
+                vec_push(arena, &linked, paths[i]);
+            added = true;
+        }
         vec_push(arena, &linked, word);
     }
     return process_become(arena, linked);

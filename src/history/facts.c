@@ -7,6 +7,8 @@
 
 /* Using CUDA at all adds 0.25 to 0.3 s to a process. */
 static const double OPEN_S = 0.2, CLOSE_S = 0.1;
+/* mpirun takes about this long on one machine. Nothing waits for workers to end. */
+static const double NODE_OPEN_S = 0.5;
 enum { MIDDLING_UNITS = 64, MOST_LANES = 1 << 20 };
 
 static struct processor with_defaults(enum processor_kind kind, int lanes)
@@ -36,6 +38,14 @@ struct processor processor_new(const struct device *device)
     snprintf(processor.key, sizeof processor.key, "%s %s",
              device->backend ? device->backend->kind : "cpu", device->model);
     snprintf(processor.name, sizeof processor.name, "%s", device->name);
+    if (!device->backend || !device->backend->is_remote)
+        return processor;
+    struct link link = { .latency_s = device->latency_s, .bytes_per_s = device->bytes_per_s };
+    for (int i = 0; i < 2 * DIRECTIONS; i++)
+        processor.links[i / 2][i % 2] = link;
+    processor.predictor.weights_s[TERM_LAUNCH] += device->latency_s;
+    processor.open_s = NODE_OPEN_S;
+    processor.close_s = 0;
     return processor;
 }
 
@@ -63,7 +73,7 @@ const struct processor *processor_find(processors devices, const char *request)
     for (const struct processor *device = devices.items; device < devices.items + devices.count;
          device++)
         if (same(request, "auto")
-                ? device->predictor.kind == PROCESSOR_GPU
+                ? device->predictor.kind == PROCESSOR_GPU && !starts_with(device->name, "node")
                 : same(device->name, request) || (starts_with(device->name, request) &&
                                                   same(device->name + strlen(request), "0")))
             return device;

@@ -136,7 +136,8 @@ enum {
     HM_RT_GANGED = 128,     /* its spread CUDA kernel has HM_RT_GANG threads for each iteration */
     HM_RT_CLEARS = 256,     /* its scratch memory must start as zeros */
     HM_RT_TILED = 512,      /* its spread kernel has tiles, if the launch is large */
-    HM_RT_FARMED = 1024     /* it may leave the host from within a parallel loop over jobs */
+    HM_RT_FARMED = 1024,    /* it may leave the host from within a parallel loop over jobs */
+    HM_RT_APART = 2048      /* no two iterations write the same bytes of a root */
 };
 enum { HM_RT_GANG = 8 };
 /* A tile's side; and the iterations below which tiles would leave a GPU short of threads. */

@@ -289,11 +289,13 @@ struct decision decide(struct loop *loop, const struct hm_rt_launch *launch,
                      (!sliceable && is_surely_long(loop, survey, threads)),
                  past);
     struct pairing ready = { 0 }, ideal = { 0 };
+    bool has_nodes = runtime.settings.nodes.count > 0; /* which gain only by working together */
     if (sliceable && tandem_is_possible(launch)) {
         pairing_observe(loop, &question, survey->demand.work);
         ready = pairing_offer(loop, &question, &survey->demand, threads, true);
-        ideal =
-            ready.sides ? ready : pairing_offer(loop, &question, &survey->demand, threads, false);
+        ideal = ready.sides && !has_nodes
+                    ? ready
+                    : pairing_offer(loop, &question, &survey->demand, threads, false);
     }
     if (loop->objective != OBJECTIVE_TIME)
         weigh_question(loop, threads);
@@ -310,12 +312,16 @@ struct decision decide(struct loop *loop, const struct hm_rt_launch *launch,
         start_ahead(loop, threads);
 
     struct policy_choice hope = choice;
-    int helper =
-        choice.wanted == HOST && !ready.sides ? engage_helpers(loop, launch, &ideal, times) : HOST;
+    int helper = (choice.wanted == HOST && !ready.sides) || has_nodes
+                     ? engage_helpers(loop, launch, &ideal, times)
+                     : HOST;
     if (helper != HOST)
         hope = (struct policy_choice){ .wanted = helper, .saving_s = ideal.gain_s };
     struct decision decision = { .place = choice.place,
                                  .slice = choose_slice(loop, launch, hope, threads) };
+    if (has_nodes && helper != HOST && decision.slice && !runtime.settings.record)
+        return (struct decision){ .place = HOST,
+                                  .slice = decision.slice }; /* until all are ready */
     if (question.measured && !choice.trial)
         decision.pairing = ready;
     bool waits = question.options[choice.place].wait_s > 0;

@@ -54,8 +54,9 @@ void itinerary_load(struct arena *arena)
             strings *devices = &settings->devices;
             if (same(leg.device, "cpu") || strings_contain(devices, leg.device))
                 continue;
-            if (devices->count == 1 && same(devices->items[0], "auto"))
-                devices->count = settings->required_devices = 0; /* it may be the same card */
+            if (devices->count > 0 && same(devices->items[devices->count - 1], "auto") &&
+                !node_number(leg.device))
+                settings->required_devices = --devices->count; /* it may be the same card */
             if (devices->count < MOST_PLACES - 1)
                 vec_push(arena, devices, leg.device);
         }

@@ -226,7 +226,8 @@ double load_shared_seconds(int place, double alone_s, bool awaited)
 double load_alone_seconds(int place, double measured_s, double expected_s)
 {
     bool surprising = measured_s >= SURPRISE * expected_s + NOTABLE_DELAY_S;
-    if (surprising && places[place].allowed && !runtime.settings.forced && !load_is_shared(place)) {
+    if (surprising && places[place].allowed && !places[place].remote && !runtime.settings.forced &&
+        !load_is_shared(place)) {
         if (!devices[place].probe)
             build_probe(place);
         devices[place].suspected = true;

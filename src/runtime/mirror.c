@@ -48,11 +48,16 @@ static void drop(struct mirror *mirror)
     *mirror = (struct mirror){ 0 };
 }
 
+static bool is_idle(const struct mirror *mirror)
+{
+    return mirror->launch != current_launch && !mirror->held;
+}
+
 static void drop_idle(size_t allowed_bytes)
 {
     size_t idle_bytes = 0;
     for (struct mirror *mirror = kept; mirror < kept + KEPT; mirror++)
-        if (mirror->launch != current_launch && (idle_bytes += mirror->capacity) > allowed_bytes)
+        if (is_idle(mirror) && (idle_bytes += mirror->capacity) > allowed_bytes)
             drop(mirror);
 }
 
@@ -64,7 +69,7 @@ static struct mirror *choose(const char *low, const char *high, int place)
     for (struct mirror *mirror = kept; mirror < kept + KEPT; mirror++) {
         if (mirror->place == place && mirror->low == low && mirror->high == high)
             return mirror;
-        if (mirror->launch == current_launch)
+        if (!is_idle(mirror))
             continue;
         if (mirror->place == place && mirror->low < high && low < mirror->high &&
             mirror->capacity >= (size_t)(high - low))

@@ -16,6 +16,7 @@ struct mirror {
     int place;
     uint64_t contents; /* a hash of where its pieces lie */
     bool current;      /* for those, the snapshot is what the device has */
+    bool held;         /* a tandem has yet to collect from it */
     unsigned long launch;
 };
 

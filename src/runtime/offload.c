@@ -15,6 +15,13 @@ static struct argument arguments[MOST_ARGUMENTS], roots[HM_RT_MAX_ROOTS];
 static struct mirror *mirrors[HM_RT_MAX_ROOTS];
 static bool wanted_back[HM_RT_MAX_ROOTS];
 
+/* What a launch that runs alongside has written outside blocks. */
+static struct debts {
+    struct mirror *mirrors[MOST_OWED];
+    struct piece pieces[MOST_OWED];
+    int count;
+} debts[MOST_PLACES];
+
 /* Device memory that serves one launch after another. */
 static struct space {
     struct buffer *buffer;
@@ -84,7 +91,15 @@ static void collect_piece(struct hm_rt_launch *launch, int root, const struct re
     free(fetched);
 }
 
-static void collect(struct hm_rt_launch *launch, const struct survey *survey, int place)
+static void owe_piece(struct debts *owed, struct mirror *mirror, struct piece piece)
+{
+    mirror->held = true;
+    owed->mirrors[owed->count] = mirror;
+    owed->pieces[owed->count++] = piece;
+}
+
+static void collect(struct hm_rt_launch *launch, const struct survey *survey, int place,
+                    bool alongside)
 {
     for (int i = 0; i < launch->kernel->root_count; i++) {
         const struct region *region = &survey->regions[i];
@@ -94,7 +109,10 @@ static void collect(struct hm_rt_launch *launch, const struct survey *survey, in
     for (int i = 0; i < launch->kernel->root_count; i++) {
         const struct region *region = &survey->regions[i];
         for (int piece = 0; region->writes && piece < region_piece_count(region); piece++)
-            collect_piece(launch, i, region, region_piece(region, piece));
+            if (alongside)
+                owe_piece(&debts[place], mirrors[i], region_piece(region, piece));
+            else
+                collect_piece(launch, i, region, region_piece(region, piece));
     }
 }
 
@@ -262,7 +280,7 @@ bool offload(struct hm_rt_launch *launch, const struct survey *survey, const str
     outcome->seconds = timed ? clock_seconds() - began_s : 0;
     gauge_note(kernel->state, place, power_warps(place, &grid), survey->demand.work, began_s,
                outcome->seconds);
-    collect(launch, survey, place);
+    collect(launch, survey, place, alongside);
     if (alongside) {
         outcome->deferred_s = send_back(kernel, survey, place);
         place_mark(place, MARK_ENDED);
@@ -280,4 +298,9 @@ void offload_join(const struct hm_rt_kernel *kernel, int place, struct outcome *
     outcome->seconds = place_marked_s(place, MARK_SENT, MARK_RUN);
     outcome->whole_s = place_marked_s(place, MARK_BEGUN, MARK_ENDED);
     fetch_results(kernel, place, tandem_spaces[place].buffer, outcome);
+    for (struct debts *owed = &debts[place]; owed->count > 0;) {
+        struct mirror *mirror = owed->mirrors[--owed->count];
+        mirror_collect(mirror, owed->pieces[owed->count]);
+        mirror->held = false;
+    }
 }

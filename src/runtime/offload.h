@@ -4,11 +4,13 @@
 #include "runtime/outcome.h"
 #include "runtime/survey.h"
 
+enum { MOST_OWED = 16 };
+
 enum offload_manner {
     OFFLOAD_QUEUED,
     OFFLOAD_TIMED,
-    /* Copies are queued too, and nothing is waited for before offload_join. The launch may write
-     * only to blocks, and the host must not write to what it reads. */
+    /* Copies are queued too, and nothing is waited for before offload_join. The host must not write
+     * to a block that the launch reads. Of other memory, it may write MOST_OWED pieces. */
     OFFLOAD_ALONGSIDE,
 };
 

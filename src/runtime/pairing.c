@@ -9,7 +9,7 @@
 static const double USUAL_OVERHEAD_S = 0.2e-3;
 /* Shares of the time: to gain for a tandem to begin, and to go on; and below which a side rests. */
 static const double WORTH_BEGINNING = 0.12, WORTH_KEEPING = 0.04, LEAST_SHARE = 0.05;
-/* Until a device has shown what the host's touches cost it, they are guessed. If the host's share
+/* Until a device has shown what the host's touches cost it, they are guessed. If the others' share
  * would be less than this, the policy will soon have the device show it. */
 static const double LEAST_GUESSED_SHARE = 0.4;
 /* A launch that may never come again cannot be corrected afterwards. */
@@ -122,8 +122,9 @@ static double entry_s(const struct policy_launch *question, const struct pairing
 static bool can_join(const struct policy_launch *question, int place, bool ready)
 {
     const struct policy_option *option = &question->options[place];
-    return place == HOST || (option->possible && (!ready || option->wait_s == 0) &&
-                             place_processor(place)->predictor.kind == PROCESSOR_GPU);
+    return place == HOST ||
+           (option->possible && (!ready || option->wait_s == 0) &&
+            (places[place].remote || place_processor(place)->predictor.kind == PROCESSOR_GPU));
 }
 
 struct pairing pairing_offer(struct loop *loop, const struct policy_launch *question,
@@ -171,8 +172,9 @@ struct pairing pairing_offer(struct loop *loop, const struct policy_launch *ques
         pairing_rest(loop);
     if (!worthwhile || running)
         return worthwhile ? pairing : none;
-    if (guessed && pairing.shares[HOST] < LEAST_GUESSED_SHARE)
-        return none;
+    for (int place = HOST + 1; guessed && place < place_count; place++)
+        if (1 - pairing.shares[place] < LEAST_GUESSED_SHARE)
+            return none;
     bool pays = launches == 0 ? pairing.gain_s >= WORTH_ONCE_S
                               : !ready || pairing.gain_s * MAX(launches, question->ahead) >=
                                               entry_s(question, &pairing);

@@ -26,6 +26,8 @@ struct processor *place_processor(int place)
             loop->timings[place].experience = (struct experience){ 0 };
     }
     p->processor.lanes = found.lanes;
+    if (p->remote) /* which may have been elsewhere in earlier runs */
+        memcpy(p->processor.links, found.links, sizeof found.links);
     return &p->processor;
 }
 

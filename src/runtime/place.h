@@ -17,6 +17,7 @@ struct place {
     atomic_bool found; /* `device` is set, which is enough to compile for it */
     bool queued;
     bool allowed; /* for OpenMP's loops, and by the power cap */
+    bool remote;  /* a node */
     bool guest;   /* it is for an OpenCL program's kernels instead */
     struct error failure;
 };

@@ -19,7 +19,7 @@ static int team; /* under a cap */
 
 static bool is_gpu(int place)
 {
-    return place_processor(place)->predictor.kind == PROCESSOR_GPU;
+    return !places[place].remote && place_processor(place)->predictor.kind == PROCESSOR_GPU;
 }
 
 static bool has_nvidia_card(void)

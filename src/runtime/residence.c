@@ -116,6 +116,16 @@ void residence_fetch(struct block *block, size_t start, size_t end, bool writes)
     }
 }
 
+void residence_relay(struct block *block, size_t start, size_t end, int place)
+{
+    for (size_t at = start; block->residence && at < end;) {
+        struct run piece = runs_piece(&block->residence->runs, at, end);
+        if (!copies_has(piece.valid, place))
+            residence_fetch(block, piece.start, piece.end, false);
+        at = piece.end;
+    }
+}
+
 /* What the policy should know: the copy back, and the copy out again if the host writes. */
 static void charge_touch(struct residence *r, size_t start, size_t end, bool writes)
 {
@@ -286,7 +296,7 @@ static struct residence *claim(struct block *block, struct error *error)
     block->readable_pages = block->writable_pages = 0;
     if (block->system_calls == 0)
         return r;
-    fail(error, "another thread is in a system call on its data");
+    fail(error, "a system call or an MPI request is using its data");
     return NULL;
 }
 

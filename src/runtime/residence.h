@@ -22,7 +22,10 @@ void residence_written(struct block *block, size_t start, size_t end, int place)
 bool residence_land(struct block *block, size_t start, size_t end, int place);
 /* Makes a range readable, or writable, on the host. */
 void residence_fetch(struct block *block, size_t start, size_t end, bool writes);
-/* The same, for a touch that the policy did not plan; it fetches more the more often it is called.
+/* Brings home as much of a range as `place` would have to get from another device. */
+void residence_relay(struct block *block, size_t start, size_t end, int place);
+/* Like residence_fetch, for a touch that the policy did not plan; it fetches more the more often it
+ * is called.
  */
 void residence_touch(struct block *block, size_t start, size_t end, bool writes);
 

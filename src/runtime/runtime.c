@@ -6,6 +6,7 @@
 #include "runtime/fault.h"
 #include "runtime/gauge.h"
 #include "runtime/heap.h"
+#include "runtime/hold.h"
 #include "runtime/interpose.h"
 #include "runtime/itinerary.h"
 #include "runtime/past.h"
@@ -15,6 +16,7 @@
 #include "runtime/stats.h"
 #include "runtime/verify.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <fenv.h>
 #include <pthread.h>
@@ -135,6 +137,14 @@ static bool has_candidates(const struct settings *settings)
            (names->count == 1 && (!same(names->items[0], "auto") || gpu_may_exist()));
 }
 
+/* MPI moves data by means that no interposer of libc sees. */
+static bool mpi_allows_protection(void)
+{
+    return !program_has_symbol("MPI_Init") ||
+           (program_has_symbol(MPI_COVERAGE) &&
+            ((bool (*)(void))dlsym(RTLD_DEFAULT, MPI_COVERAGE))());
+}
+
 /* glibc gives a constructor the arguments of main. */
 __attribute__((constructor)) static void start(int count, char **arguments)
 {
@@ -161,9 +171,9 @@ __attribute__((constructor)) static void start(int count, char **arguments)
     for (int i = 1; i < count && arguments[i]; i++)
         runtime.arguments = 31 * runtime.arguments + hash_bytes(arguments[i], strlen(arguments[i]));
     runtime.tracks = runtime.offloads && heap_start();
-    /* MPI moves data by means that no interposer sees. Verification needs the host's copy. */
+    /* Verification needs the host's copy. */
     runtime.protects = runtime.tracks && runtime.settings.protect && !runtime.settings.verify &&
-                       !program_has_symbol("MPI_Init");
+                       mpi_allows_protection();
     places_configure();
     pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
     errno = error_number;

@@ -2,8 +2,11 @@
 #include "runtime/seam.h"
 
 #include "runtime/launch.h"
+#include "runtime/offload.h"
 
 #include <math.h>
+
+__attribute__((weak)) int omp_in_parallel(void);
 
 long seam_start_for(const struct hm_rt_launch *launch, double work)
 {
@@ -50,4 +53,30 @@ bool seam_find(const struct hm_rt_launch *launch, long start, long *end)
             return true;
     }
     return false;
+}
+
+/* Another thread's launch could take over a copy that has yet to be collected. */
+bool seam_allows_copies(const struct hm_rt_launch *launch, const struct survey *whole)
+{
+    const struct hm_rt_kernel *kernel = launch->kernel;
+    bool nested = !(kernel->flags & HM_RT_TEAM) && omp_in_parallel && omp_in_parallel();
+    return (kernel->flags & HM_RT_APART) && whole->variant == HM_RT_SPREAD &&
+           kernel->root_count <= MOST_OWED && !runtime.has_threads && !nested;
+}
+
+/* All of a written block's regions are copied, so that none of its pages becomes protected. */
+void seam_copy_written(struct survey *survey, int root_count)
+{
+    static struct piece whole[MOST_OWED];
+    struct region *regions = survey->regions;
+    for (int written = 0; written < root_count; written++) {
+        const struct block *block = regions[written].writes ? regions[written].block : NULL;
+        for (int i = 0; block && i < root_count; i++) {
+            if (regions[i].block != block)
+                continue;
+            whole[i] = (struct piece){ regions[i].low, regions[i].high, regions[i].block };
+            regions[i].pieces = (pieces){ &whole[i], 1 };
+            regions[i].block = NULL;
+        }
+    }
 }

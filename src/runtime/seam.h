@@ -16,3 +16,8 @@ long seam_start_for(const struct hm_rt_launch *launch, double work);
 /* Sets `end`, so that the iterations before it share no written page with those from `start` on.
  * The few between the two are the seam. False if the parts cannot be kept apart. */
 bool seam_find(const struct hm_rt_launch *launch, long start, long *end);
+
+/* Parts whose pages cannot be kept apart can each have a copy of what is written, if they write
+ * different bytes of it. This turns a part's survey into such copies. */
+bool seam_allows_copies(const struct hm_rt_launch *launch, const struct survey *whole);
+void seam_copy_written(struct survey *survey, int root_count);

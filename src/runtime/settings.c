@@ -27,13 +27,45 @@ static bool read_switch(struct arena *arena, const char *variable, const char *o
            fail(error, "%s must be 0 or 1, not '%s'", variable, value);
 }
 
+static bool read_nodes(struct arena *arena, struct node_settings *nodes, struct error *error)
+{
+    static const double LONGEST_PATIENCE_S = 86400;
+    const char *count = word(arena, "HETMAP_NODES", "0");
+    const char *patience = word(arena, "HETMAP_NODE_TIMEOUT", "30");
+    nodes->count = count[0] - '0';
+    if (count[1] || nodes->count < 0 || nodes->count > MOST_NODES)
+        return fail(error, "--nodes (HETMAP_NODES) takes a number from 0 to %d, not '%s'",
+                    MOST_NODES, count);
+    return (numeral_read(patience, '.', &nodes->patience_s) && nodes->patience_s >= 1 &&
+            nodes->patience_s <= LONGEST_PATIENCE_S) ||
+           fail(error, "HETMAP_NODE_TIMEOUT must be from 1 to %g seconds, not '%s'",
+                LONGEST_PATIENCE_S, patience);
+}
+
+/* Nodes stand beside the GPU, which need not exist. */
+static void add_nodes(struct arena *arena, struct settings *settings)
+{
+    settings->devices.count = 0;
+    for (int number = 1; number <= settings->nodes.count; number++)
+        vec_push(arena, &settings->devices, arena_format(arena, "node%d", number));
+    if (gpu_may_exist() && settings->devices.count < MOST_PLACES - 1)
+        vec_push(arena, &settings->devices, "auto");
+}
+
 static bool read_devices(struct arena *arena, struct settings *settings, struct error *error)
 {
     char *list = word(arena, "HETMAP_DEVICE", "auto");
     settings->forced = !strchr(list, ',') && !same(list, "auto");
+    bool automatic = same(list, "auto");
     for (const char *name; (name = strsep(&list, ","));)
         if (*name && !same(name, "cpu") && !strings_contain(&settings->devices, name))
             vec_push(arena, &settings->devices, name);
+    vec_each (name, settings->devices)
+        if (node_number(name) > settings->nodes.count)
+            return fail(error, "there is no device '%s'; it needs --nodes %d", name,
+                        node_number(name));
+    if (automatic && settings->nodes.count > 0)
+        add_nodes(arena, settings);
     settings->required_devices = settings->devices.count;
     return settings->devices.count < MOST_PLACES ||
            fail(error, "HETMAP_DEVICE names more than %d devices", MOST_PLACES - 1);
@@ -87,7 +119,8 @@ bool settings_read(struct arena *arena, struct settings *settings, struct error 
                            .record = path(arena, "HETMAP_RECORD"),
                            .plan = path(arena, "HETMAP_PLAN"),
                            .record_limit_s = limit ? 1e-3 * (double)strtol(limit, NULL, 10) : 0 };
-    return read_devices(arena, settings, error) && read_goal(arena, settings, error) &&
+    return read_nodes(arena, &settings->nodes, error) && read_devices(arena, settings, error) &&
+           read_goal(arena, settings, error) &&
            read_switch(arena, "HETMAP_VERIFY", "0", &settings->verify, error) &&
            read_switch(arena, "HETMAP_HISTORY", "1", &settings->history, error) &&
            read_switch(arena, "HETMAP_PROTECT", "1", &settings->protect, error) &&

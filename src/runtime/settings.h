@@ -2,6 +2,7 @@
 #pragma once
 #include "base/error.h"
 #include "base/text.h"
+#include "device/node.h"
 #include "model/cpu_power.h"
 #include "model/objective.h"
 #include "plan/coherence.h"
@@ -18,6 +19,7 @@ struct settings {
         share; /* of each launch, for a forced device beside the host; 0 for no tandems, or NaN */
     struct cpu_power cpu_power;
     bool cpu_power_given;
+    struct node_settings nodes;
 };
 
 bool settings_read(struct arena *arena, struct settings *settings, struct error *error);

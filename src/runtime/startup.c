@@ -1,6 +1,9 @@
 /* Starting devices and compiling kernels in background threads, while the host keeps working. */
 #include "runtime/place.h"
 
+#include "base/file.h"
+#include "runtime/module.h"
+
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -17,12 +20,33 @@ static unsigned builds_asked, builds_begun; /* they begin in turn, as the first 
 static bool started;
 static atomic_bool stopping;
 
+/* The workers are installed beside this library. */
+static void configure_nodes(void)
+{
+    static struct arena arena;
+    struct segment own = { .module = "" };
+    segment_find((const void *)configure_nodes, &own);
+    char *folder = arena_format(&arena, "%s", path_absolute(&arena, own.module));
+    *strrchr(folder, '/') = '\0';
+    nodes_configure(runtime.settings.nodes, arena_format(&arena, "%s/..", folder));
+    for (struct place *place = places + 1; place < places + place_count; place++) {
+        struct device guess = node_guess();
+        place->remote = node_number(place->request) > 0;
+        if (!place->remote)
+            continue;
+        place->processor = processor_new(&guess);
+        place->processor.key[0] = '\0';
+    }
+}
+
 void places_configure(void)
 {
     places[HOST].processor = processor_new(&(struct device){ .units = runtime.cores });
     vec_each (name, runtime.settings.devices)
         places[place_count++] =
             (struct place){ .request = name, .processor = processor_new(NULL), .allowed = true };
+    if (runtime.settings.nodes.count > 0)
+        configure_nodes();
 }
 
 bool places_started(void)

@@ -1,6 +1,7 @@
 /* Interposing on calls that hand the program's memory to the kernel, which would answer a protected
  * page with EFAULT instead of a fault. stdio calls the kernel directly, so it is covered too. */
 #include "runtime/fault.h"
+#include "runtime/hold.h"
 #include "runtime/interpose.h"
 #include "runtime/residence.h"
 
@@ -54,6 +55,24 @@ static void let_go(const void *data, size_t bytes)
     struct block *block = protectable(data, bytes);
     if (block)
         atomic_fetch_sub(&block->system_calls, 1);
+}
+
+bool hm_rt_array_at(const void *data, const char **start, size_t *bytes)
+{
+    const struct block *block = protectable(data, 1);
+    *start = block ? block->start : NULL;
+    *bytes = block ? block->bytes : 0;
+    return block != NULL;
+}
+
+void hm_rt_hold(const void *data, size_t bytes, bool writes)
+{
+    hold(data, bytes, writes);
+}
+
+void hm_rt_let_go(const void *data, size_t bytes)
+{
+    let_go(data, bytes);
 }
 
 static void hold_vector(const struct iovec *parts, size_t count, bool writes)

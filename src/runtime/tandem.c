@@ -6,6 +6,7 @@
 #include "runtime/launch.h"
 #include "runtime/offload.h"
 #include "runtime/pairing.h"
+#include "runtime/residence.h"
 #include "runtime/seam.h"
 #include "runtime/stats.h"
 
@@ -31,6 +32,7 @@ static struct {
     int next_seam; /* lies before this part */
     long host_end;
     bool host_began;
+    bool copies; /* each part has its own of what is written, and there are no seams */
     double host_work, host_s, expected_s, slowest_s, began_s, fetching_s, stepped_s;
 } tandem;
 static struct survey survey; /* under the lock */
@@ -67,8 +69,11 @@ static bool send(const struct hm_rt_launch *launch, struct loop *loop, struct pa
 {
     struct hm_rt_launch range = launch_part(launch, part->from, part->to);
     struct error error;
-    if (!survey_part(launch, part->from, part->to) || !writes_only_blocks(launch->kernel))
+    if (!survey_part(launch, part->from, part->to) ||
+        !(tandem.copies || writes_only_blocks(launch->kernel)))
         return false;
+    if (tandem.copies)
+        seam_copy_written(&survey, launch->kernel->root_count);
     const struct build *build = loop_build(loop, part->place, survey.variant);
     part->demand = survey.demand;
     if (build->progress != READY)
@@ -87,6 +92,13 @@ static void join(struct loop *loop, struct part *part)
     timing_observe(loop, part->place, &part->demand, outcome->seconds);
 }
 
+static bool is_untried_twin(const struct loop *loop, int place, int sampled)
+{
+    const struct processor *own = place_processor(place), *other = place_processor(sampled);
+    return loop->timings[place].correction.count == 0 && same(own->key, other->key) &&
+           own->lanes == other->lanes;
+}
+
 /* It is cut from the end, so the rest stays in one piece. */
 static bool run_sample(struct hm_rt_launch *rest, struct loop *loop, struct pairing *pairing)
 {
@@ -103,8 +115,9 @@ static bool run_sample(struct hm_rt_launch *rest, struct loop *loop, struct pair
     join(loop, part);
     tandem.part_count = 1;
     rest->count = part->from;
-    if (part->outcome.seconds > 0)
-        pairing->run_s[place] = part->outcome.seconds * work / part->demand.work;
+    for (int twin = HOST + 1; twin < place_count && part->outcome.seconds > 0; twin++)
+        if (twin == place || is_untried_twin(loop, twin, place))
+            pairing->run_s[twin] = part->outcome.seconds * work / part->demand.work;
     pairing_balance(pairing);
     return true;
 }
@@ -120,7 +133,7 @@ static int cut(struct hm_rt_launch rest, const struct pairing *pairing)
         bool last = copies_source(pairing->sides) == place;
         long start = last ? rest.from : seam_start_for(&rest, pairing->shares[place] * work);
         long end = start;
-        if (!last && (start == rest.from || !seam_find(&rest, start, &end)))
+        if (!last && (start == rest.from || !(tandem.copies || seam_find(&rest, start, &end))))
             break;
         tandem.parts[count++] = (struct part){ .place = place, .from = start, .to = rest.count };
         rest.count = end;
@@ -137,12 +150,40 @@ static void open_for_host(const struct hm_rt_launch *launch, long from, long to)
     tandem.fetching_s += clock_seconds() - began_s;
 }
 
+/* A copy from a device waits for all that has been queued there, so what one part needs from
+ * another's device comes home before any begins. */
+static void open_for_others(const struct hm_rt_launch *launch, int count)
+{
+    for (struct part *part = tandem.parts + tandem.part_count; part < tandem.parts + count; part++)
+        for (int i = 0,
+                 roots = survey_part(launch, part->from, part->to) ? launch->kernel->root_count : 0;
+             i < roots; i++) {
+            const struct region *region = &survey.regions[i];
+            if (region->block)
+                residence_relay(region->block, region_start(region), region_end(region),
+                                tandem.copies && region->writes ? HOST : part->place);
+        }
+}
+
+/* Beside a GPU, copying all that is written at each launch costs more than the host can add. */
+static bool has_only_nodes(const struct pairing *pairing)
+{
+    for (int place = HOST + 1; place < place_count; place++)
+        if (copies_has(pairing->sides, place) && !places[place].remote)
+            return false;
+    return true;
+}
+
 bool tandem_can_cut(const struct hm_rt_launch *launch, struct loop *loop,
                     const struct pairing *pairing)
 {
     tandem.part_count = 0;
-    bool can = survey_part(launch, launch->from, launch->count) &&
-               writes_only_blocks(launch->kernel) && cut(*launch, pairing) > 0;
+    tandem.copies = false;
+    bool surveyed = survey_part(launch, launch->from, launch->count);
+    bool may_copy = surveyed && has_only_nodes(pairing) && seam_allows_copies(launch, &survey);
+    bool can = surveyed && writes_only_blocks(launch->kernel) && cut(*launch, pairing) > 0;
+    tandem.copies = may_copy && !can;
+    can = can || (tandem.copies && cut(*launch, pairing) > 0);
     if (!can)
         pairing_rest(loop);
     return can;
@@ -162,6 +203,8 @@ bool tandem_begin(const struct hm_rt_launch *launch, struct loop *loop, struct p
 
     /* First, as a copy from a device waits for all that has been queued there. */
     int count = cut(rest, &pairing);
+    if (count - tandem.part_count > 1)
+        open_for_others(launch, count);
     open_for_host(launch, launch->from, tandem.host_end);
     struct demand demand = survey.demand;
     while (tandem.part_count < count && send(launch, loop, &tandem.parts[tandem.part_count]))
@@ -200,8 +243,9 @@ static void join_all(struct loop *loop)
 
 /* A part that takes longer than its share of the whole, as on a device that it cannot fill, counts
  * as overhead. And whatever the host had to fetch, something else has had to send, or will. */
-static void close_accounts(struct loop *loop, double work)
+static void close_accounts(struct loop *loop)
 {
+    double work = tandem.host_work;
     struct tandem_state *state = &loop->tandem;
     double overhead_s = clock_seconds() - tandem.began_s -
                         MIN(tandem.slowest_s, tandem.expected_s) + tandem.fetching_s;
@@ -210,8 +254,10 @@ static void close_accounts(struct loop *loop, double work)
     if (tandem_is_running(state))
         correction_add(&state->overhead, (struct cost){ 0, 1 }, MAX(overhead_s, LEAST_S));
     state->last = tandem.host_work > 0 ? copies_only(HOST) : 0;
-    for (int i = 0; i < tandem.part_count; i++)
+    for (int i = 0; i < tandem.part_count; i++) {
         state->last |= copies_only(tandem.parts[i].place);
+        work += tandem.parts[i].demand.work;
+    }
     state->launches++;
     state->host_shares += tandem.host_work / MAX(work, 1);
 }
@@ -232,8 +278,9 @@ static int take_results(struct hm_rt_launch *launch, struct loop *loop)
         outcome_apply(&tandem.parts[i].outcome, launch->kernel, 0, launch->results);
         free(tandem.parts[i].outcome.results);
     }
-    if (runtime.settings.stats)
-        stats_count_launch(loop, tandem.parts[0].place);
+    for (int place = HOST + 1; runtime.settings.stats && place < place_count; place++)
+        if (copies_has(loop->tandem.last, place))
+            stats_count_launch(loop, place);
     tandem.taken = false;
     return HM_RT_TAKE_RESULTS;
 }
@@ -260,7 +307,7 @@ int tandem_step(struct hm_rt_launch *launch, struct loop *loop)
     }
     open_for_host(launch, from, to);
     if (from == to)
-        close_accounts(loop, launch->work);
+        close_accounts(loop);
     runtime_unlock();
     if (from < to)
         return run_on_host(launch, from, to);

@@ -93,7 +93,9 @@ int cuLaunchKernel(const char *source, unsigned groups, unsigned y, unsigned z, 
 #define IGNORED(name) CALL(name, (void), )
 
 CALL(cuInit, (void), show_queues(); usleep(1e6 * START_S))
-CALL(cuDeviceGetCount, (int *count), *count = 1)
+CALL(cuDeviceGetCount, (int *count), *count = getenv("CARDS") ? atoi(getenv("CARDS")) : 1)
+CALL(cuDeviceGet, (int *card, int number), *card = number)
+CALL(cuDeviceGetUuid, (int *uuid, int card), *uuid = card)
 CALL(cuDeviceGetName, (char *name, int size),
      snprintf(name, size, "%s", getenv("CARD") ?: "Stand-in"))
 CALL(cuDeviceTotalMem_v2, (size_t *bytes), *bytes = 1L << 36)
@@ -112,7 +114,7 @@ CALL(nvrtcCreateProgram, (const char **program, const char *source), *program = 
 CALL(nvrtcGetCUBINSize, (const char *program, size_t *bytes), *bytes = strlen(program) + 1)
 CALL(nvrtcGetCUBIN, (const char *program, char *binary), strcpy(binary, program))
 /* clang-format off */
-IGNORED(cuDriverGetVersion) IGNORED(cuGetErrorString) IGNORED(cuDeviceGet) IGNORED(cuDeviceGetUuid)
+IGNORED(cuDriverGetVersion) IGNORED(cuGetErrorString)
 IGNORED(cuDevicePrimaryCtxRetain) IGNORED(cuCtxPushCurrent_v2) IGNORED(cuCtxPopCurrent_v2)
 IGNORED(cuMemFree_v2) IGNORED(cuMemHostRegister_v2) IGNORED(cuMemHostUnregister)
 IGNORED(nvrtcDestroyProgram) IGNORED(nvrtcCompileProgram) IGNORED(nvrtcGetProgramLogSize)
