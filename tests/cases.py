@@ -84,11 +84,16 @@ def launches(stats, device):
     ]
 
 
+def on_device(device):
+    """The settings that force it."""
+    nodes = re.fullmatch(r"node(\d*)", device)
+    return {"HETMAP_DEVICE": device} | ({"HETMAP_NODES": nodes[1] or 1} if nodes else {})
+
+
 def run_mapped(folder, device, **settings):
     """The program's output and its summary."""
     with tempfile.TemporaryDirectory() as work:
-        env = {
-            "HETMAP_DEVICE": device,
+        env = on_device(device) | {
             "HETMAP_HOME": work,
             "HETMAP_STATS": "stats.json",
             "LD_LIBRARY_PATH": f"{BUILD / 'lib'}:{os.environ.get('LD_LIBRARY_PATH', '')}",

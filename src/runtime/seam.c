@@ -60,7 +60,7 @@ bool seam_allows_copies(const struct hm_rt_launch *launch, const struct survey *
 {
     const struct hm_rt_kernel *kernel = launch->kernel;
     bool nested = !(kernel->flags & HM_RT_TEAM) && omp_in_parallel && omp_in_parallel();
-    return (kernel->flags & HM_RT_APART) && whole->variant == HM_RT_SPREAD &&
+    return (kernel->flags & HM_RT_APART) && whole->independent &&
            kernel->root_count <= MOST_OWED && !runtime.has_threads && !nested;
 }
 

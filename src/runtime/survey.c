@@ -1,6 +1,7 @@
 /* What a launch demands, which memory each of its roots reaches, and which kernel may run it. */
 #include "runtime/survey.h"
 
+#include "runtime/place.h"
 #include "runtime/reach.h"
 
 #include <fenv.h>
@@ -127,13 +128,23 @@ struct demand survey_demand(const struct hm_rt_launch *launch)
     return demand_of(launch, &shape);
 }
 
+/* Cores do best with the loops in the program's own order, as the host has them. */
+static bool has_only_nodes_cores(void)
+{
+    for (int place = HOST + 1; place < place_count; place++)
+        if (!places[place].remote || (places[place].found && !places[place].device.is_cpu))
+            return false;
+    return place_count > 1;
+}
+
 static void choose_variant(const struct hm_rt_launch *launch, const struct hm_rt_shape *shape,
                            struct survey *survey)
 {
     double pools_bytes =
         (double)launch->kernel->pool_bytes * (double)(launch->count - launch->from);
-    bool spreads = shape->independent && pools_bytes <= MOST_POOLS_BYTES &&
-                   !aliases_written(launch->kernel, survey->regions, 0);
+    survey->independent = shape->independent && !aliases_written(launch->kernel, survey->regions, 0);
+    bool spreads = survey->independent && pools_bytes <= MOST_POOLS_BYTES &&
+                   ((launch->kernel->flags & HM_RT_COLLAPSED) || !has_only_nodes_cores());
     survey->variant = spreads ? HM_RT_SPREAD : HM_RT_PLAIN;
     if (!spreads)
         survey->demand.device_width = (double)(launch->count - launch->from);

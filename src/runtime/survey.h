@@ -6,6 +6,7 @@
 struct survey {
     struct region regions[HM_RT_MAX_ROOTS];
     int variant;
+    bool independent; /* the compiler's guard holds, and no root overlaps a written one */
     long firsts[HM_RT_AXES], lengths[HM_RT_AXES];
     struct demand demand;
     double certain_share; /* of its work, that does not depend on the data */

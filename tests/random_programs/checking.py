@@ -40,8 +40,7 @@ def _run(work, device, seeds):
     """The lines by seed, how the process went wrong if it did, and the summary's kernels."""
     stats = work / "stats.json"
     stats.unlink(missing_ok=True)
-    env = team(THREADS) | {
-        "HETMAP_DEVICE": device,
+    env = team(THREADS) | cases.on_device(device) | {
         "HETMAP_HOME": work,
         "HETMAP_SHARE": os.environ.get("HETMAP_SHARE", "auto"),
         "HETMAP_STATS": stats,
