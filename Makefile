@@ -5,7 +5,7 @@ VENV := .venv/bin
 
 C_FILES = $(shell find src include tests examples bench -name '*.[ch]')
 
-.PHONY: all sanitized demo test lint format bench install clean
+.PHONY: all sanitized demo test lint format bench install deb clean
 
 all:
 	@tools/install-packages build
@@ -54,6 +54,10 @@ bench: all
 
 install: all
 	cmake --install $(BUILD) --prefix "$(PREFIX)"
+
+deb: all
+	@tools/install-packages deb
+	cd $(BUILD) && cpack -G DEB
 
 clean:
 	rm -rf $(BUILD)

@@ -77,6 +77,18 @@ def plan(path: Path, *options: str) -> tuple[float, float, dict[str, Any]]:
         return seconds, usage.ru_maxrss / 1024, json.load(out)
 
 
+def report(path: Path) -> None:
+    """Opening includes starting the browser, and drawing the page into a picture."""
+    page = path.with_suffix(".html")
+    browser = ["chromium", "--headless", "--no-sandbox", f"--screenshot={page}.png", str(page)]
+    times = []
+    for command in [str(HETMAP), "report", str(path), "-o", str(page)], browser:
+        began = time.perf_counter()
+        subprocess.run(command, check=True, capture_output=True)
+        times.append(time.perf_counter() - began)
+    print(f"{page.stat().st_size / 1e6:.2f} MB, made in {times[0]:.0f} s, open in {times[1]:.2f} s")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
@@ -85,12 +97,19 @@ def main() -> None:
     parser.add_argument("--launches", type=int, default=1_000_000)
     parser.add_argument("--mip-launches", type=int, default=10_000, help="0 leaves the MIP out")
     parser.add_argument("--time-limit", default="60", help="seconds for the MIP")
+    parser.add_argument("--report", action="store_true", help="time `hetmap report` instead")
     args = parser.parse_args()
     runs = [(args.launches, "exact"), (args.mip_launches, "exact"), (args.mip_launches, "mip")]
-    print(f"{'':9}{'launches':>9}  {'solver':7}{'seconds':>9}{'MiB':>6}{'cost':>13}  optimal")
+    if not args.report:
+        print(f"{'':9}{'launches':>9}  {'solver':7}{'seconds':>9}{'MiB':>6}{'cost':>13}  optimal")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "profile.json"
         for family in args.families:
+            if args.report:
+                write_profile(path, family, args.launches)
+                print(f"{family:9}", end="", flush=True)
+                report(path)
+                continue
             for count, solver in (run for run in runs if run[0]):
                 write_profile(path, family, count)
                 seconds, mib, answer = plan(

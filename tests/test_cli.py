@@ -1,6 +1,7 @@
 """The commands: their output, their errors and their exit statuses."""
 
 import json
+import re
 
 import cases
 import pytest
@@ -68,9 +69,19 @@ def test_bad_usage_ends_with_2(arguments, message):
     assert message in done.stderr
 
 
-@pytest.mark.parametrize("command", [[], ["explain"], ["devices"], ["run"]])
-def test_help(command):
-    assert cases.succeed([HETMAP, *command, "--help"]).startswith("usage: hetmap")
+def test_each_command_has_help_with_an_example():
+    commands = re.findall(r"^  (\w+) ", cases.succeed([HETMAP, "--help"]), re.MULTILINE)
+    assert commands[0] == "cc" and len(commands) > 10
+    for command in commands[1:]:
+        text = cases.succeed([HETMAP, command, "--help"])
+        assert text.startswith(f"usage: hetmap {command}") and "\nexample: " in text
+
+
+def test_devices_says_what_is_missing_and_how_to_get_it():
+    env = {"HETMAP_POWERCAP": "/nonexistent", "OCL_ICD_VENDORS": "/nonexistent"}
+    listing = cases.succeed([HETMAP, "devices"], env=env | {"OCL_ICD_FILENAMES": ""})
+    assert "No meter for the cpu: /nonexistent has no RAPL zone" in listing
+    assert "--cpu-watts" in listing and "pocl-opencl-icd" in listing
 
 
 def test_devices_lists_the_cpu_first_and_does_not_choose_its_cores_twice():

@@ -20,6 +20,8 @@ bool file_save(const char *path, void (*write)(FILE *, const void *), const void
 bool file_can_save(const char *path, struct error *error);
 bool file_is_regular(const char *path);
 bool file_is_folder(const char *path);
+/* Whether both name one regular file. */
+bool file_is_same(const char *a, const char *b);
 /* The path of a new file in memory, for this process and its children. It needs no removing. */
 const char *scratch_file(struct arena *arena);
 void scratch_close(const char *path);

@@ -175,6 +175,7 @@ const struct command calibrate_command = {
         "  --device NAMES  the devices to measure beside the cpu, such as cuda0,cuda1\n"
         "                  (default: every GPU, or without one every OpenCL device)\n"
         "  --seconds N     stop timing kernels after about this long in all (default 40)\n"
-        "  --json          the results as JSON\n",
+        "  --json          the results as JSON\n\n"
+        "example: hetmap calibrate --seconds 20\n",
     .run = run,
 };

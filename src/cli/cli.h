@@ -13,8 +13,8 @@ struct command {
 };
 
 extern const struct command calibrate_command, cc_command, devices_command, explain_command,
-    fit_command, history_command, plan_command, run_command, simulate_command, split_command,
-    tune_command, worker_command;
+    fit_command, history_command, plan_command, report_command, run_command, simulate_command,
+    split_command, tune_command, worker_command;
 /* Part of the history command. */
 bool history_score(bool json, struct text *out, struct error *error);
 

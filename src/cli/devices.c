@@ -1,5 +1,7 @@
 /* hetmap devices: what this machine can run loops on. */
 #include "cli/cli.h"
+#include "device/meter.h"
+#include "device/nvrtc.h"
 #include "runtime/settings.h"
 
 #include <stdio.h>
@@ -22,6 +24,68 @@ static void print_object(struct arena *arena, const struct device *device, bool 
            device->backend ? "," : "", device->name,
            device->backend ? device->backend->kind : "cpu", quote_json(arena, device->model),
            device->units, device->memory_bytes, automatic ? "true" : "false");
+}
+
+struct gap {
+    const char *key, *what, *reason;
+    const char *remedy; /* NULL if the reason has it */
+};
+typedef VEC(struct gap) gaps;
+
+static void add_meter_gaps(struct arena *arena, gaps *found)
+{
+    const struct meters *meters = meters_find(arena);
+    const char *trouble = meters->all.items[0].trouble.message;
+    if (*trouble)
+        vec_push(
+            arena, found,
+            (struct gap){
+                "cpu_meter", "meter for the cpu", trouble,
+                "RAPL needs Intel's or AMD's own hardware and the intel_rapl_msr module, and most "
+                "virtual machines hide it. Without it, --cpu-watts sets the model." });
+    trouble = meters->no_cards.message;
+    for (int i = 1; i < meters->all.count && !*trouble; i++)
+        trouble = meters->all.items[i].trouble.message;
+    if (*trouble)
+        vec_push(
+            arena, found,
+            (struct gap){
+                "gpu_meter", "meter for a GPU", trouble,
+                "NVML comes with NVIDIA's driver, and counts energy on Volta and later cards." });
+}
+
+static gaps find_gaps(struct arena *arena, const struct device_list *list,
+                      const struct error *missing)
+{
+    struct error *compiler = NEW(arena, struct error);
+    gaps found = { 0 };
+    for (int i = 0; i < BACKEND_COUNT; i++)
+        if (missing[i].message[0])
+            vec_push(arena, &found,
+                     (struct gap){
+                         backends[i]->kind, arena_format(arena, "%s device", backends[i]->kind),
+                         missing[i].message,
+                         backends[i] == &cuda_backend ? "It needs an NVIDIA card and its driver; "
+                                                        "nvidia-smi should list the card, "
+                                                        "and CUDA_VISIBLE_DEVICES must not hide it."
+                                                      : NULL });
+    if (list->count > 0 && list->items[0].backend == &cuda_backend && !nvrtc_load(compiler))
+        vec_push(arena, &found,
+                 (struct gap){ "nvrtc", "compiler for cuda", compiler->message, NULL });
+    add_meter_gaps(arena, &found);
+    return found;
+}
+
+static void print_gaps(struct arena *arena, gaps found, bool json)
+{
+    fputs(json ? "],\n \"missing\": {" : "", stdout);
+    vec_each (gap, found)
+        if (json)
+            printf("%s\"%s\": %s", gap_at ? ", " : "", gap.key, quote_json(arena, gap.reason));
+        else
+            printf("\nNo %s: %s\n%s%s", gap.what, gap.reason, gap.remedy ? gap.remedy : "",
+                   gap.remedy ? "\n" : "");
+    fputs(json ? "}}\n" : "", stdout);
 }
 
 static bool add_nodes(struct arena *arena, struct device_list *list, struct error *error)
@@ -64,16 +128,7 @@ static int run(struct arena *arena, strings arguments)
         else
             print_row(device, automatic);
     }
-    struct text absent = { .arena = arena };
-    for (int i = 0; i < BACKEND_COUNT; i++) {
-        const char *kind = backends[i]->kind, *reason = missing[i].message;
-        if (*reason && json)
-            text_join(&absent, ", ",
-                      arena_format(arena, "\"%s\": %s", kind, quote_json(arena, reason)));
-        else if (*reason)
-            text_format(&absent, "\nNo %s device: %s\n", kind, reason);
-    }
-    printf(json ? "],\n \"missing\": {%s}}\n" : "%s", text_string(&absent));
+    print_gaps(arena, find_gaps(arena, list, missing), json);
     return EXIT_SUCCESS;
 }
 
@@ -82,7 +137,7 @@ const struct command devices_command = {
     .summary = "list the devices of this machine",
     .help = "usage: hetmap devices [--nodes N] [--json]\n\n"
             "Lists the devices that --device can name, which of them automatic mode uses,\n"
-            "and why a kind is missing. Units are cores, or a GPU's multiprocessors.\n\n"
+            "and why a kind or a meter is missing. Units are cores, or a GPU's multiprocessors.\n\n"
             "  --nodes N  also start so many workers, as 'hetmap run' would, and time their links\n"
             "  --json     the result as JSON\n\n"
             "example: hetmap devices --nodes 2\n",

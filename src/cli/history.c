@@ -132,6 +132,7 @@ const struct command history_command = {
             "  clear   forget one program; or everything, calibration included\n"
             "  score   for each program that has run on both the cpu and a device, train the\n"
             "          models without it, and see how well they choose for its loops\n\n"
-            "HETMAP_HISTORY=0 makes a program neither read nor add to the history.\n",
+            "HETMAP_HISTORY=0 makes a program neither read nor add to the history.\n\n"
+            "example: hetmap history show solver\n",
     .run = run,
 };

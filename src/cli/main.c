@@ -8,9 +8,9 @@
 #include <stdlib.h>
 
 static const struct command *const commands[] = {
-    &cc_command,  &explain_command, &devices_command,  &calibrate_command,
-    &run_command, &history_command, &tune_command,     &plan_command,
-    &fit_command, &split_command,   &simulate_command, &worker_command
+    &cc_command,      &explain_command,  &devices_command, &calibrate_command, &run_command,
+    &history_command, &tune_command,     &plan_command,    &report_command,    &fit_command,
+    &split_command,   &simulate_command, &worker_command
 };
 
 bool option_with_value(strings arguments, int *at, const char *name, const char **value)
@@ -49,7 +49,9 @@ void offer_platform(struct arena *arena)
 
 int report(const struct error *error)
 {
-    complain("%s", error->message);
+    struct arena arena = { 0 };
+    complain("%s", printable(&arena, error->message)); /* it may quote a file */
+    arena_free(&arena);
     return EXIT_FAILURE;
 }
 

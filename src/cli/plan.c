@@ -97,23 +97,6 @@ static int read_request(struct arena *arena, strings arguments, struct request *
     return EXIT_SUCCESS;
 }
 
-static struct profile *read_profiles(strings paths, struct error *error)
-{
-    struct profile *profile = profile_read(paths.items[0], error);
-    for (int i = 1; profile && i < paths.count; i++) {
-        struct profile *other = profile_read(paths.items[i], error);
-        bool merged = other && (profile_merge(profile, other, error) ||
-                                fail(error, "cannot merge %s into %s: %s", paths.items[i],
-                                     paths.items[0], error->message));
-        profile_free(other);
-        if (!merged) {
-            profile_free(profile);
-            profile = NULL;
-        }
-    }
-    return profile;
-}
-
 static bool answer(struct arena *arena, const struct request *request,
                    const struct profile *profile, struct error *error)
 {
@@ -126,8 +109,8 @@ static bool answer(struct arena *arena, const struct request *request,
     if (request->compare)
         return show_comparison(arena, problem, request->options, request->json, error);
     if (request->sweep)
-        return show_sweep(profile, request->terms, request->solver, request->options, request->json,
-                          error);
+        return show_sweep(arena, profile, request->terms, request->solver, request->options,
+                          request->json, error);
     struct solution solution;
     if (!solve(arena, problem, request->solver, request->options, &solution, error) ||
         (request->plan_path && !plan_save(plan_from_mapping(arena, profile, solution.devices),
@@ -152,10 +135,7 @@ static int run(struct arena *arena, strings arguments)
     struct profile *profile = read_profiles(request.profiles, &error);
     bool answered = profile && answer(arena, &request, profile, &error);
     profile_free(profile);
-    if (answered)
-        return EXIT_SUCCESS;
-    fail(&error, "%s", printable(arena, error.message));
-    return report(&error);
+    return answered ? EXIT_SUCCESS : report(&error);
 }
 
 const struct command plan_command = {

@@ -15,6 +15,23 @@ struct solver_options default_solver_options(struct arena *arena)
                                         path_installed(arena, CLI_DEPTH, "libexec/hetmap/mip") };
 }
 
+struct profile *read_profiles(strings paths, struct error *error)
+{
+    struct profile *profile = profile_read(paths.items[0], error);
+    for (int i = 1; profile && i < paths.count; i++) {
+        struct profile *other = profile_read(paths.items[i], error);
+        bool merged = other && (profile_merge(profile, other, error) ||
+                                fail(error, "cannot merge %s into %s: %s", paths.items[i],
+                                     paths.items[0], error->message));
+        profile_free(other);
+        if (!merged) {
+            profile_free(profile);
+            profile = NULL;
+        }
+    }
+    return profile;
+}
+
 bool prepare_record(const char *path, struct error *error)
 {
     setenv("HETMAP_RECORD", path, 1);
@@ -104,32 +121,22 @@ void show_solution(struct arena *arena, const struct profile *profile,
                solution->lower_bound, unit);
 }
 
-/* "3 on cpu, 5 on gpu", or the same as a JSON object's members. */
+/* The members of a JSON object. */
 static const char *shares(struct arena *arena, const struct profile *profile,
-                          const uint8_t *devices, bool json)
+                          const uint8_t *devices)
 {
-    size_t counts[MOST_PROFILE_DEVICES] = { 0 };
+    size_t counts[MOST_PROFILE_DEVICES];
     struct text out = { .arena = arena };
-    for (size_t i = 0; i < profile->launch_count; i++)
-        counts[devices[i]]++;
+    mapping_count(profile, devices, counts);
     vec_each (name, profile->device_names.list)
         if (counts[name_at])
-            text_join(
-                &out, ", ",
-                json ? arena_format(arena, "%s: %zu", quote_json(arena, name), counts[name_at])
-                     : arena_format(arena, "%zu on %s", counts[name_at], printable(arena, name)));
+            text_join(&out, ", ",
+                      arena_format(arena, "%s: %zu", quote_json(arena, name), counts[name_at]));
     return text_string(&out);
 }
 
-struct row {
-    const char *solver;
-    struct solution solution;
-    double solving_s;
-    struct error error; /* if there is no mapping */
-};
-
-static void print_row(struct arena *arena, const struct profile *profile, const struct row *row,
-                      double best, int width)
+static void print_row(struct arena *arena, const struct profile *profile,
+                      const struct contender *row, double best, int width)
 {
     const struct solution *solution = &row->solution;
     printf("%-*s  ", width, printable(arena, row->solver));
@@ -139,11 +146,11 @@ static void print_row(struct arena *arena, const struct profile *profile, const 
         printf("%12g  %7.2fx  %-7s  %8.3f s  %s\n", solution->cost,
                solution->cost == best ? 1 : solution->cost / best,
                solution_is_optimal(solution) ? "yes" : "no", row->solving_s,
-               shares(arena, profile, solution->devices, false));
+               mapping_summary(arena, profile, solution->devices));
 }
 
 static void print_json_row(struct arena *arena, const struct profile *profile,
-                           const struct row *row, bool first)
+                           const struct contender *row, bool first)
 {
     printf("%s\n  {\"solver\": %s, ", first ? "" : ",", quote_json(arena, row->solver));
     if (!row->solution.devices) {
@@ -152,93 +159,56 @@ static void print_json_row(struct arena *arena, const struct profile *profile,
     }
     print_figures(arena, &row->solution);
     printf(", \"solving_s\": %.6f, \"launches\": {%s}}", row->solving_s,
-           shares(arena, profile, row->solution.devices, true));
+           shares(arena, profile, row->solution.devices));
 }
 
 bool show_comparison(struct arena *arena, const struct problem *problem,
                      struct solver_options options, bool json, struct error *error)
 {
-    static const char *const general[] = { "greedy", "lookahead", "online", "mip", "exact" };
+    struct comparison comparison;
     strings solvers = { 0 };
-    vec_each (name, problem->profile->device_names.list)
-        vec_push(arena, &solvers, arena_format(arena, "only:%s", name));
-    for (size_t i = 0; i < COUNT_OF(general); i++)
-        vec_push(arena, &solvers, general[i]);
-    struct row *rows = arena_allocate(arena, (size_t)solvers.count * sizeof *rows);
-    double best = INFINITY, bound = 0;
-    vec_each (solver, solvers) {
-        struct row *row = &rows[solver_at];
-        double began_s = seconds_now();
-        row->solver = solver;
-        if (!solve(arena, problem, solver, options, &row->solution, &row->error))
-            *error = row->error;
-        row->solving_s = seconds_now() - began_s;
-        best = MIN(best, row->solution.cost);
-        bound = MAX(bound, row->solution.lower_bound);
-    }
-    if (best == INFINITY)
+    if (!solvers_compare(arena, problem, options, true, &comparison, error))
         return false;
+    vec_each (row, comparison.all)
+        vec_push(arena, &solvers, row.solver);
     int width = widest(solvers, "solver");
     if (json)
         fputs("{\"version\": 1, \"solvers\": [", stdout);
     else
         printf("%-*s  %12s  %8s  %-7s  %10s  launches\n", width, "solver", "cost", "vs best",
                "optimal", "solved in");
-    for (int i = 0; i < solvers.count; i++) {
-        rows[i].solution.lower_bound = MIN(bound, best); /* one solver's proof holds for all */
+    vec_each (row, comparison.all)
         if (json)
-            print_json_row(arena, problem->profile, &rows[i], i == 0);
+            print_json_row(arena, problem->profile, &row, row_at == 0);
         else
-            print_row(arena, problem->profile, &rows[i], best, width);
-    }
+            print_row(arena, problem->profile, &row, comparison.best, width);
     fputs(json ? "]}\n" : "", stdout);
     return true;
 }
 
-static double best_single_device(struct arena *arena, const struct problem *problem)
+bool show_sweep(struct arena *arena, const struct profile *profile, struct terms terms,
+                const char *solver, struct solver_options options, bool json, struct error *error)
 {
-    struct solution single;
-    struct error ignored;
-    double least = INFINITY;
-    vec_each (name, problem->profile->device_names.list)
-        if (solve(arena, problem, arena_format(arena, "only:%s", name),
-                  (struct solver_options){ 0 }, &single, &ignored))
-            least = MIN(least, single.cost);
-    return least;
-}
-
-bool show_sweep(const struct profile *profile, struct terms terms, const char *solver,
-                struct solver_options options, bool json, struct error *error)
-{
-    static const double scales[] = { 0.1, 0.2, 0.5, 1, 2, 3, 4, 5 };
-    struct arena arena = { 0 };
-    struct text out = { .arena = &arena };
-    double base_scale = terms.transfer_scale;
-    bool solved = true;
-    for (size_t i = 0; solved && i < COUNT_OF(scales); i++) {
-        struct solution solution;
-        terms.transfer_scale = base_scale * scales[i];
-        const struct problem *problem = problem_new(&arena, profile, terms, error);
-        solved = problem && solve(&arena, problem, solver, options, &solution, error);
-        if (!solved)
-            break;
-        double single = best_single_device(&arena, problem);
-        const char *launches = shares(&arena, profile, solution.devices, json);
+    struct sweep_point points[SWEEP_POINTS];
+    if (!copies_sweep(arena, profile, terms, solver, options, points, error))
+        return false;
+    fputs(json ? "{\"version\": 1, \"sweep\": ["
+               : "copies          cost    one device      gain  launches\n",
+          stdout);
+    for (const struct sweep_point *p = points; p < points + SWEEP_POINTS; p++) {
+        double cost = p->solution.cost;
         if (json)
-            text_format(&out,
-                        "%s\n  {\"scale\": %g, \"cost\": %s, \"optimal\": %s, \"best_single\": %s, "
-                        "\"launches\": {%s}}",
-                        i ? "," : "", scales[i], json_number(&arena, solution.cost),
-                        solution_is_optimal(&solution) ? "true" : "false",
-                        single < INFINITY ? json_number(&arena, single) : "null", launches);
+            printf("%s\n  {\"scale\": %g, \"cost\": %s, \"optimal\": %s, \"best_single\": %s, "
+                   "\"launches\": {%s}}",
+                   p > points ? "," : "", p->scale, json_number(arena, cost),
+                   solution_is_optimal(&p->solution) ? "true" : "false",
+                   p->single < INFINITY ? json_number(arena, p->single) : "null",
+                   shares(arena, profile, p->solution.devices));
         else
-            text_format(&out, "%5gx  %12g  %12g  %7.2fx  %s\n", scales[i], solution.cost, single,
-                        single == solution.cost ? 1 : single / solution.cost, launches);
+            printf("%5gx  %12g  %12g  %7.2fx  %s\n", p->scale, cost, p->single,
+                   p->single == cost ? 1 : p->single / cost,
+                   mapping_summary(arena, profile, p->solution.devices));
     }
-    if (solved)
-        printf(json ? "{\"version\": 1, \"sweep\": [%s]}\n"
-                    : "copies          cost    one device      gain  launches\n%s",
-               out.data);
-    arena_free(&arena);
-    return solved;
+    fputs(json ? "]}\n" : "", stdout);
+    return true;
 }

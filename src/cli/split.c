@@ -102,11 +102,8 @@ static int run(struct arena *arena, strings arguments)
         return usage_error(&split_command, "--program and --resident go with --loop");
     struct split best;
     struct error error;
-    if (path ? !map_model_read(path, &past.model, &error)
-             : !recollect_model(arena, &past, &error)) {
-        complain("%s", printable(arena, error.message));
-        return EXIT_FAILURE;
-    }
+    if (path ? !map_model_read(path, &past.model, &error) : !recollect_model(arena, &past, &error))
+        return report(&error);
     const struct map_model model = past.model;
     if (!split_choose(&model, goal.objective, goal_cap_watts(goal), SPLIT_ANY, &best)) {
         complain("nothing runs within %g W; the least possible is %.12g W", goal.cap_watts,

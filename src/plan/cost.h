@@ -8,6 +8,7 @@ struct terms {
     double power_exponent, transfer_scale;
     bool per_kernel; /* all launches of a kernel share a device */
 };
+#define PLAIN_TIME ((struct terms){ .power_exponent = 1, .transfer_scale = 1 })
 
 struct problem {
     const struct profile *profile;

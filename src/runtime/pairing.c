@@ -18,6 +18,9 @@ static const double WORTH_ONCE_S = 0.02;
 static const double STEADINESS = 1.02;
 /* A tandem that lost is measured afresh when the loop has done this many times as much work. */
 static const double RETRY_GROWTH = 8;
+/* Only trying shows what other loops will pull back over a slow link. So sending the data to nodes
+ * and back may take no more than this share of the loop's time, past and expected. */
+static const double MOST_STAKE = 0.05;
 /* The overhead takes in every misjudged share, so it needs more samples than the copies do. */
 enum { TELLING_SAMPLES = 2, TELLING_OVERHEADS = 4 };
 
@@ -119,6 +122,19 @@ static double entry_s(const struct policy_launch *question, const struct pairing
     return seconds;
 }
 
+static double stake_s(const struct policy_launch *question, const struct pairing *pairing)
+{
+    double most_s = 0;
+    for (int place = HOST + 1; place < place_count; place++) {
+        double seconds = 0;
+        for (int i = 0;
+             places[place].remote && pairing->shares[place] > 0 && i < question->use_count; i++)
+            seconds += 2 * question->uses[i].fetch_s[place];
+        most_s = MAX(most_s, seconds);
+    }
+    return most_s;
+}
+
 static bool can_join(const struct policy_launch *question, int place, bool ready)
 {
     const struct policy_option *option = &question->options[place];
@@ -175,6 +191,9 @@ struct pairing pairing_offer(struct loop *loop, const struct policy_launch *ques
     for (int place = HOST + 1; guessed && place < place_count; place++)
         if (1 - pairing.shares[place] < LEAST_GUESSED_SHARE)
             return none;
+    if (launches > 0 &&
+        stake_s(question, &pairing) > MOST_STAKE * alone_s * (launches + question->ahead))
+        return none;
     bool pays = launches == 0 ? pairing.gain_s >= WORTH_ONCE_S
                               : !ready || pairing.gain_s * MAX(launches, question->ahead) >=
                                               entry_s(question, &pairing);

@@ -60,8 +60,8 @@ bool seam_allows_copies(const struct hm_rt_launch *launch, const struct survey *
 {
     const struct hm_rt_kernel *kernel = launch->kernel;
     bool nested = !(kernel->flags & HM_RT_TEAM) && omp_in_parallel && omp_in_parallel();
-    return (kernel->flags & HM_RT_APART) && whole->independent &&
-           kernel->root_count <= MOST_OWED && !runtime.has_threads && !nested;
+    return (kernel->flags & HM_RT_APART) && whole->independent && kernel->root_count <= MOST_OWED &&
+           !runtime.has_threads && !nested;
 }
 
 /* All of a written block's regions are copied, so that none of its pages becomes protected. */

@@ -142,7 +142,8 @@ static void choose_variant(const struct hm_rt_launch *launch, const struct hm_rt
 {
     double pools_bytes =
         (double)launch->kernel->pool_bytes * (double)(launch->count - launch->from);
-    survey->independent = shape->independent && !aliases_written(launch->kernel, survey->regions, 0);
+    survey->independent =
+        shape->independent && !aliases_written(launch->kernel, survey->regions, 0);
     bool spreads = survey->independent && pools_bytes <= MOST_POOLS_BYTES &&
                    ((launch->kernel->flags & HM_RT_COLLAPSED) || !has_only_nodes_cores());
     survey->variant = spreads ? HM_RT_SPREAD : HM_RT_PLAIN;

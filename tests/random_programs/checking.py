@@ -40,12 +40,16 @@ def _run(work, device, seeds):
     """The lines by seed, how the process went wrong if it did, and the summary's kernels."""
     stats = work / "stats.json"
     stats.unlink(missing_ok=True)
-    env = team(THREADS) | cases.on_device(device) | {
-        "HETMAP_HOME": work,
-        "HETMAP_SHARE": os.environ.get("HETMAP_SHARE", "auto"),
-        "HETMAP_STATS": stats,
-        "LD_LIBRARY_PATH": f"{cases.BUILD / 'lib'}:{os.environ.get('LD_LIBRARY_PATH', '')}",
-    }
+    env = (
+        team(THREADS)
+        | cases.on_device(device)
+        | {
+            "HETMAP_HOME": work,
+            "HETMAP_SHARE": os.environ.get("HETMAP_SHARE", "auto"),
+            "HETMAP_STATS": stats,
+            "LD_LIBRARY_PATH": f"{cases.BUILD / 'lib'}:{os.environ.get('LD_LIBRARY_PATH', '')}",
+        }
+    )
     timeout = START_TIMEOUT_S + SEED_TIMEOUT_S * len(seeds)
     try:
         done = cases.run([work / "mapped", *seeds], work, env, timeout=timeout)
