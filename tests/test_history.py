@@ -97,7 +97,7 @@ def start(user, size):
 
 
 def test_many_processes_share_it(user):
-    crowd = [start(user, int(2 * SIZE * 1.2**i)) for i in range(12)]
+    crowd = [start(user, int(2 * SIZE * 1.2**i)) for i in range(16)]
     assert [child.wait(steps.HANG_S) for child in crowd] == [0] * len(crowd)
     assert user.sql("PRAGMA integrity_check") == [("ok",)]
     assert user.kernels()[0]["sizes"] >= len(crowd) // 2  # one that cannot get in gives up

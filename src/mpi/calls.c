@@ -35,7 +35,6 @@
     }
 
 /* clang-format off */
-/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
 #define SENDING(blocking, immediate)                                                               \
     BOTH(blocking, immediate, (const void *data, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm), \
          (data, count, type, to, tag, comm), lend(SOURCE, data, count, type), NOTHING)
@@ -100,5 +99,4 @@ COMPLETING(MPI_Waitsome, (int count, MPI_Request *requests, int *ended, int *ind
            (count, requests, ended, indices, statuses), count)
 COMPLETING(MPI_Testsome, (int count, MPI_Request *requests, int *ended, int *indices, MPI_Status *statuses),
            (count, requests, ended, indices, statuses), count)
-/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
 /* clang-format on */

@@ -86,7 +86,7 @@ struct accounts accounts_take(const struct report *report)
         vec_push(arena, &all->kernels, (struct kernel_account){ .kernel = kernel, .other = -1 });
     vec_each (buffer, profile->buffer_names.list) {
         int array = t.array_of[buffer_at] = names_add(arena, &arrays, array_name(arena, buffer));
-        if (array == all->arrays.count)
+        while (all->arrays.count <= MAX(array, 0))
             vec_push(arena, &all->arrays,
                      (struct array_account){ .name = arrays.list.items[array], .last_puller = -1 });
         all->arrays.items[array].bytes += profile->buffers.items[buffer_at].bytes;

@@ -77,7 +77,6 @@ static void nap(const struct stream *streams, const struct flow *flows, struct p
         ppoll(watched, (nfds_t)count, &(struct timespec){ .tv_nsec = (long)(1e9 * nap_s) }, NULL);
 }
 
-/* NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it knows waits, but not tests */
 void relay(const struct stream *streams, int count)
 {
     struct flow *flows = must_allocate((size_t)count * sizeof *flows);
@@ -105,4 +104,3 @@ void relay(const struct stream *streams, int count)
     }
     free(watched); /* MPI may still have the flows */
 }
-/* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */
