@@ -257,10 +257,10 @@ static int hire(struct floor *floor, struct worker *workers, const int *devices)
 static void clear_up(struct floor *floor)
 {
     const struct hm_farm *farm = floor->shift->farm;
-    while (floor->newest) {
+    for (struct job *job; (job = floor->newest); free(job)) {
+        floor->newest = job->older;
         if (farm->abandon)
-            farm->abandon(&floor->newest->own, farm->context);
-        dismiss(floor, floor->newest);
+            farm->abandon(&job->own, farm->context);
     }
     for (struct job *job; (job = floor->spare); free(job))
         floor->spare = job->next;

@@ -37,8 +37,6 @@ static int read_request(struct arena *arena, strings arguments, struct request *
         if (i == COUNT_OF(options))
             vec_push(arena, &r->profiles, word);
     }
-    if (r->profiles.count == 0)
-        return usage_error(&report_command, "name a profile");
     if (!r->page && !r->trace)
         return usage_error(&report_command, "name the page with -o, or a trace with --trace");
     const char *outputs[] = { r->page, r->trace };
@@ -118,6 +116,8 @@ static int run(struct arena *arena, strings arguments)
     int status = read_request(arena, arguments, &request);
     if (status != EXIT_SUCCESS)
         return status;
+    if (request.profiles.count == 0)
+        return usage_error(&report_command, "name a profile");
     if (request.page && !file_can_save(request.page, &error))
         return report(&error);
     struct profile *profile = read_profiles(request.profiles, &error);

@@ -59,8 +59,9 @@ static const char *last_words(void)
 {
     static char words[320] = "";
     struct pollfd watched = { keeper, POLLIN, 0 };
-    if (!*words &&
-        (poll(&watched, 1, LAST_WORDS_MS) <= 0 || read(keeper, words, sizeof words - 1) <= 0))
+    if (!*words && (poll(&watched, 1, LAST_WORDS_MS) <= 0 ||
+                    /* NOLINTNEXTLINE(clang-analyzer-unix.BlockInCriticalSection): it is ready */
+                    read(keeper, words, sizeof words - 1) <= 0))
         strcpy(words, "mpirun gave no reason");
     words[strcspn(words, "\n")] = '\0';
     return words;

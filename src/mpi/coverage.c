@@ -84,7 +84,7 @@ static int find_stranger(struct dl_phdr_info *module, size_t size, void *unused)
             bytes = entry->d_tag == DT_STRSZ ? entry->d_un.d_val : bytes;
         }
     names += names < module->dlpi_addr ? module->dlpi_addr : 0; /* the kernel's is not relocated */
-    return bytes > 0 && !names_are_covered((const char *)names, bytes);
+    return names && bytes > 0 && !names_are_covered((const char *)names, bytes);
 }
 
 /* Only Open MPI's handles are known. */

@@ -54,7 +54,7 @@ static struct surroundings settle_in(int rank)
     }
     free(all);
     if (rank > 0)
-        take_share(&self.allowed, index, sharers);
+        take_share(&self.allowed, index, MAX(sharers, 1));
     return found;
 }
 

@@ -20,8 +20,8 @@ static bool marked;
 /* The relay ends the process when the program has gone. */
 static void require(bool connected)
 {
-    while (!connected)
-        pause();
+    if (!connected)
+        pthread_exit(NULL);
 }
 
 static bool is_sound(void)
