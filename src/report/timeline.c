@@ -139,8 +139,8 @@ void page_timeline(struct page *page)
         html_key(out, fill, fill_name(page, fill));
     text_format(
         out,
-        "</p>\n<p class=\"soft\">Height is the share of each moment. Pale grey on a device is its "
-        "start-up. Copies to %s are dark, and others pale. <code>--trace</code> writes every "
+        "</p>\n<p class=\"soft\">Height is the share of each moment. Grey on a device is its "
+        "start-up. Copies to %s are solid, and others faint. <code>--trace</code> writes every "
         "event, for Perfetto.</p>\n",
         device_html(page, HOST));
 }
