@@ -165,6 +165,13 @@ def test_stats_come_from_the_first_process_that_launches(folder, tmp_path):
     assert kernels(stats) == {}
 
 
+def test_stats_can_follow_the_output_in_a_file(built_steps, tmp_path):
+    script = '"$0" run --stats /dev/stdout "$1" 1000 3 > log'
+    cases.succeed(["sh", "-c", script, HETMAP, built_steps / "steps"], tmp_path)
+    log = (tmp_path / "log").read_text()
+    assert "3 of 3" in log and log.count('"kernels"') == 1 and '{"cpu": 3}' in log
+
+
 def test_stats_that_cannot_be_written_are_reported_before_the_run(folder, tmp_path):
     done = cases.run([HETMAP, "run", "--stats", tmp_path / "no" / "s.json", folder / "first"])
     assert (done.returncode, done.stdout) == (1, "")

@@ -19,6 +19,7 @@ SOME = [
     *cases.all_cases("core")[::4],
     *cases.all_cases("apps")[::4],
     cases.CASES / "language" / "combining.c",
+    cases.CASES / "language" / "nested_calls.c",
     cases.CASES / "memory" / "divided.c",
 ]
 HANG_S = 60
@@ -92,6 +93,13 @@ def processes_of(folder):
     return found
 
 
+def settled_processes_of(folder, expected):
+    deadline = time.monotonic() + HANG_S
+    while len(processes_of(folder)) > expected and time.monotonic() < deadline:
+        time.sleep(0.1)
+    return processes_of(folder)
+
+
 @pytest.mark.parametrize(
     ("rank", "number", "message"),
     [
@@ -114,10 +122,16 @@ def test_a_loss_gives_a_message_no_answer_and_no_stray(rank, number, message, tm
         os.kill(victims[0] if rank else child.pid, number)
         output, errors = child.communicate("\n", timeout=HANG_S)
     assert child.returncode != 0 and output == "" and message in errors
-    deadline = time.monotonic() + HANG_S
-    while processes_of(tmp_path) and time.monotonic() < deadline:
-        time.sleep(0.1)
-    assert not processes_of(tmp_path)
+    assert not settled_processes_of(tmp_path, 0)
+
+
+def test_a_forked_child_does_not_keep_the_workers(tmp_path):
+    cases.succeed([cases.HETMAP, "cc", "-fopenmp", steps.PROGRAMS / "lingering.c"], tmp_path)
+    env = os.environ | SHARED_MEMORY | {"HETMAP_HOME": str(tmp_path), "HETMAP_NODES": "1"}
+    env["HETMAP_DEVICE"] = "node1"
+    pipes = dict.fromkeys(["stdin", "stdout"], subprocess.PIPE)
+    with subprocess.Popen([tmp_path / "a.out", "fork"], env=env, **pipes) as parent:
+        assert parent.wait(HANG_S) == 0 and len(settled_processes_of(tmp_path, 1)) == 1
 
 
 # Stands in for mpirun and a worker of another kind of machine.
@@ -138,6 +152,7 @@ channels[0].recv(1)
         ({"HETMAP_MPIRUN": "no-mpirun"}, "could not be started: cannot run no-mpirun"),
         ({"HETMAP_WORKER": "/no/worker"}, "could not be started: mpirun was unable"),
         ({"HETMAP_WORKER": f"{cases.HETMAP} worker --device cuda7"}, "node1: there is no device"),
+        ({"OMPI_COMM_WORLD_SIZE": 2}, "cannot start workers of its own"),
         ({"HETMAP_NODES": 0}, "it needs --nodes 1"),
         ({"HETMAP_NODES": 64}, "from 0 to 7"),
     ],
@@ -156,6 +171,16 @@ def test_a_worker_without_a_compiler_leaves_loops_to_the_host(bodies):
     assert all("cannot run no-cc" in kernel["hindrance"] for kernel in stats["kernels"])
 
 
+def test_an_opencl_function_that_a_node_lacks_is_not_taken_for_libcs(tmp_path):
+    source = (cases.ROOT / "examples" / "api" / "kernel.c").read_text()
+    changed = source.replace("mad(0.25f,", "mad(select(0.0f, 0.25f, 1),")
+    assert changed != source
+    (tmp_path / "k.c").write_text(changed)
+    cases.succeed([cases.HETMAP, "cc", "-O2", "-fopenmp", "k.c", "-o", "mapped"], tmp_path)
+    output, stats = cases.run_mapped(tmp_path, "node1", **ONE_NODE)
+    assert output.startswith("56.35") and "select" in stats["kernels"][0]["hindrance"]
+
+
 def test_devices_lists_nodes():
     listing = cases.succeed([cases.HETMAP, "devices", "--nodes", 2, "--json"], env=TCP)
     assert [device["name"] for device in json.loads(listing)["devices"]][-2:] == ["node1", "node2"]
@@ -168,7 +193,7 @@ def mpirun(folder, program, *words, **env):
     env = SHARED_MEMORY | {"HETMAP_HOME": folder, "OMP_NUM_THREADS": 2} | env
     env["OMP_WAIT_POLICY"] = "passive"
     done = cases.run([*command, "sh", "-c", script, "sh", *words], folder, env)
-    assert done.returncode == 0, done.stderr
+    assert done.returncode == 0 and "errno" not in done.stderr, done.stderr
     return done.stdout
 
 

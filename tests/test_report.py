@@ -158,5 +158,6 @@ def test_a_failure_loses_nothing(tmp_path):
     (tmp_path / "bad.json").write_text(json.dumps(bouncing()).replace("0.5", "-1"))
     done = cases.run([HETMAP, "report", "bad.json", "-o", "page.html"], tmp_path)
     assert done.returncode == 1 and "bad.json:1" in done.stderr
-    assert cases.run([HETMAP, "report", "p.json", "-o", "./p.json"], tmp_path).returncode == 2
+    for clash in ["./p.json"], ["bad.json", "--stats=bad.json"], ["x", "--trace=x"]:
+        assert cases.run([HETMAP, "report", "p.json", "-o", *clash], tmp_path).returncode == 2
     assert (tmp_path / "page.html").read_text() == before

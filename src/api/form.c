@@ -52,7 +52,8 @@ static struct form *describe(struct hm_kernel *kernel, int form)
     struct hm_rt_kernel *described = &made->described;
     struct text all = { .arena = arena };
     *described = (struct hm_rt_kernel){ .name = kernel->name,
-                                        .flags = HM_RT_DIVISIBLE | HM_RT_WORK_GUESSED | HM_RT_FUSES,
+                                        .flags = HM_RT_DIVISIBLE | HM_RT_WORK_GUESSED |
+                                                 HM_RT_FUSES | HM_RT_DECLARED,
                                         .shape = shape,
                                         .value_layout = "",
                                         .roots = made->roots,

@@ -39,11 +39,17 @@ static int read_request(struct arena *arena, strings arguments, struct request *
     }
     if (!r->page && !r->trace)
         return usage_error(&report_command, "name the page with -o, or a trace with --trace");
-    const char *outputs[] = { r->page, r->trace };
-    for (size_t i = 0; i < COUNT_OF(outputs); i++)
-        vec_each (profile, r->profiles)
-            if (outputs[i] && file_is_same(outputs[i], profile))
-                return usage_error(&report_command, "%s is a profile, and would be lost", profile);
+    strings inputs = { 0 };
+    vec_each (profile, r->profiles)
+        vec_push(arena, &inputs, profile);
+    vec_push(arena, &inputs, r->stats);
+    vec_push(arena, &inputs, r->timings);
+    vec_each (input, inputs)
+        if (input && ((r->page && file_is_same(r->page, input)) ||
+                      (r->trace && file_is_same(r->trace, input))))
+            return usage_error(&report_command, "%s is an input, and would be lost", input);
+    if (r->page && r->trace && (same(r->page, r->trace) || file_is_same(r->page, r->trace)))
+        return usage_error(&report_command, "the page and the trace need a file each");
     return solver_exists(r->solver)
                ? EXIT_SUCCESS
                : usage_error(&report_command, "there is no solver '%s'", r->solver);

@@ -37,6 +37,8 @@ static bool is_stream(const char *path)
 static bool prepare_stats(const char *path, struct error *error)
 {
     setenv("HETMAP_STATS", path, 1);
+    if (file_is_same(path, "/dev/stdout") || file_is_same(path, "/dev/stderr"))
+        return true; /* the program's own output will be there too */
     setenv(STATS_PREPARED_VARIABLE, "1", 1);
     return is_stream(path) || file_write(path, EMPTY_STATS, strlen(EMPTY_STATS), error);
 }

@@ -92,6 +92,7 @@ static int flags_of(const struct verdict *loop)
     int flags = (kernel->divisible ? HM_RT_DIVISIBLE : 0) | (kernel->fuses ? HM_RT_FUSES : 0) |
                 (kernel->by_thread ? HM_RT_BY_THREAD : 0) | (loop->farm ? HM_RT_FARMED : 0) |
                 (loop->spread->gang ? HM_RT_GANGED : 0) | (loop->spread->tile ? HM_RT_TILED : 0);
+    flags |= verdict_common_sum(loop) ? HM_RT_COMMON_SUM : 0;
     flags |= nest_writes_apart(loop->nest) ? HM_RT_APART : 0;
     vec_each (object, kernel->objects)
         flags |= object->lasting && object->in_scratch ? HM_RT_CLEARS : 0;

@@ -2,8 +2,6 @@
  */
 #include "compiler/verdict.h"
 
-#include "compiler/spread.h"
-
 struct visit {
     struct arena *arena;
     cursors callees;
@@ -42,40 +40,74 @@ static bool holds(const struct site *jobs, cursors callees, const struct site *i
     return inner->outer == jobs;
 }
 
-/* gcc gives a nested loop one thread, so a race in it does no harm there, and its directive has
- * never been put to the test. */
-static const struct access *find_race(const struct verdict *loop)
+struct mention {
+    struct arena *arena;
+    const char *name;
+    size_t before; /* the loop's own variables may have the same name */
+    CXCursor declaration;
+};
+
+static enum CXChildVisitResult find_mention(CXCursor cursor, CXCursor parent, CXClientData data)
 {
-    struct nest *nest = loop->nest;
-    loops lanes = { nest->loops.items, 1 };
-    vec_each (root, loop->kernel->roots) {
-        accesses all = { 0 };
-        struct spread alone = { 0 };
-        const struct access *write = NULL;
-        vec_each (access, nest->accesses)
-            if (access.root == root) {
-                vec_push(nest->arena, &all, access);
-                write = access.writes ? &nest->accesses.items[access_at] : write;
-            }
-        if (write && !root->was_value && !lanes_independent(nest, &alone, lanes, all))
-            return write;
+    (void)parent;
+    struct mention *m = data;
+    CXCursor declaration = clang_getCursorReferenced(cursor);
+    if (cursor.kind != CXCursor_DeclRefExpr || cursor_offset(declaration) > m->before ||
+        !same(cursor_name(m->arena, declaration), m->name))
+        return CXChildVisit_Recurse;
+    m->declaration = declaration;
+    return CXChildVisit_Break;
+}
+
+/* Whether each thread that comes to the loop has a variable of this name to itself. */
+static bool is_callers_own(const struct verdict *loop, const char *name)
+{
+    static const char *const clauses[] = { "private", "firstprivate", "lastprivate", "reduction" };
+    const struct site *site = loop->loop.site;
+    struct mention m = { loop->unit->arena, name, site->directive->line.start,
+                         clang_getNullCursor() };
+    clang_visitChildren(site->statement, find_mention, &m);
+    if (clang_Cursor_isNull(m.declaration))
+        return false;
+    bool automatic = clang_Cursor_hasVarDeclGlobalStorage(m.declaration) != 1;
+    const struct site *around = worksharing_is_in_team(&loop->loop) ? NULL : site->outer;
+    for (const struct site *outer = around; outer; outer = outer->outer) {
+        if (automatic && cursor_offset(m.declaration) > outer->directive->line.start)
+            return true;
+        for (size_t i = 0; i < COUNT_OF(clauses); i++)
+            if (directive_lists(outer->directive, clauses[i], name))
+                return true;
     }
+    return automatic && !around;
+}
+
+const char *verdict_common_sum(const struct verdict *loop)
+{
+    vec_each (entry, loop->kernel->privates)
+        if (entry->reduction && !entry->carried && !is_callers_own(loop, entry->host))
+            return entry->host;
+    vec_each (root, loop->kernel->roots)
+        if ((root->flags & HM_RT_FOLDED) && !(root->flags & HM_RT_PARTIAL))
+            return root->name;
     return NULL;
 }
 
+/* gcc gives a nested loop one thread, so a race in it does no harm there, and its directive has
+ * never been put to the test. Each launch checks what its subscripts leave open. */
 static void join(struct verdict *jobs, struct verdict *inner)
 {
-    const struct access *race = find_race(inner);
-    if (!race) {
+    struct arena *arena = inner->unit->arena;
+    const char *sum = verdict_common_sum(inner);
+    if (!sum && nest_moves_evenly(inner->nest)) {
         inner->farm = jobs;
     } else if (inner->loop.site->outer) {
         inner->kernel = NULL;
         inner->nest = NULL;
         inner->spread = NULL;
-        deny(inner->unit->arena, &inner->refusal, race->place,
-             "runs on one thread within the loop on line %d, and its iterations may share parts of "
-             "'%s'",
-             jobs->loop.site->directive->place.line, race->root->name);
+        deny(arena, &inner->refusal, inner->loop.site->directive->place,
+             "is nested in the loop on line %d, and %s", jobs->loop.site->directive->place.line,
+             sum ? arena_format(arena, "other jobs may be adding to '%s' too", sum)
+                 : "its iterations may share what they write");
     }
 }
 

@@ -47,27 +47,12 @@ const char *unknown_named(struct pair *pair, const char *name)
     return name;
 }
 
-static bool is_lane(const struct problem *p, const struct loop *loop)
-{
-    vec_each (lane, p->lanes)
-        if (lane == loop)
-            return true;
-    return false;
-}
-
-/* The worksharing loop is the first axis, unless the question is about that loop itself. */
-static bool is_first_axis(const struct problem *p, const struct loop *loop)
-{
-    return !loop->parent && !is_lane(p, loop);
-}
-
 bool is_common(const struct pair *pair, const struct loop *loop)
 {
     const struct loop *found;
     if (pair->within)
         return loop_within(pair->within, loop);
-    bool chosen = is_first_axis(pair->problem, loop) ||
-                  spread_axis_of(pair->problem->spread, loop->stmt, &found);
+    bool chosen = !loop->parent || spread_axis_of(pair->problem->spread, loop->stmt, &found);
     return chosen && loop_within(pair->sides[0].access->loop, loop) &&
            loop_within(pair->sides[1].access->loop, loop);
 }
@@ -100,6 +85,14 @@ const char *affine(struct pair *pair, char tag, const struct poly *poly)
     return out.data;
 }
 
+static bool is_lane(const struct problem *p, const struct loop *loop)
+{
+    vec_each (lane, p->lanes)
+        if (lane == loop)
+            return true;
+    return false;
+}
+
 const struct loop *lane_around(const struct problem *p, const struct access *access)
 {
     const struct loop *loop = access->loop;
@@ -125,8 +118,7 @@ static void add_iterations(struct pair *pair, struct text *out, struct side side
         if (high)
             text_format(out, " and %s <= %s", counter, high);
         const char *start = loop->downward ? high : low;
-        if (is_first_axis(pair->problem, loop) || !start ||
-            !poly_is_constant(loop->stride, &stride))
+        if (!loop->parent || !start || !poly_is_constant(loop->stride, &stride))
             continue;
         const struct loop *found;
         int axis = spread_axis_of(pair->problem->spread, loop->stmt, &found);

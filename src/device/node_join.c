@@ -174,6 +174,20 @@ static bool measure_link(struct device *device, struct error *error)
     return works;
 }
 
+/* A child has no use for the workers, and would keep them alive. */
+static void let_go_in_child(void)
+{
+    for (const struct member *member = members; member < members + settings.count; member++)
+        if (member->node.work.pulse && keeper >= 0) {
+            close(member->node.work.fd);
+            close(member->node.builds.fd);
+            close(member->node.pulse.fd);
+        }
+    if (keeper >= 0)
+        close(keeper);
+    keeper = -1;
+}
+
 static void gather(void)
 {
     struct arena arena = { 0 };
@@ -183,6 +197,7 @@ static void gather(void)
         continue;
     const char *name = arena_format(&arena, "hetmap-%d-%016lx", (int)getpid(), secret);
     int listener = wire_listen(name);
+    pthread_atfork(NULL, NULL, let_go_in_child);
     bool started = listener >= 0 ? start_keeper(&arena, name, &error)
                                  : fail(&error, "cannot listen for workers: %s", strerror(errno));
     for (int i = 0; i < settings.count; i++)
@@ -204,6 +219,8 @@ bool node_find(int number, struct device *device, struct error *error)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (number > settings.count)
         return fail(error, "there is no device 'node%d'; it needs --nodes %d", number, number);
+    if (getenv("OMPI_COMM_WORLD_SIZE"))
+        return fail(error, "a rank of an MPI program cannot start workers of its own");
     pthread_once(&once, gather);
     const struct member *member = &members[number - 1];
     *device = member->device;

@@ -68,20 +68,22 @@ REDUCING(MPI_Exscan, MPI_Iexscan, (MPI_Comm comm), (comm))
 
 #define EVEN(side) int side##_count, MPI_Datatype side##_type
 #define EVEN_GIVEN(side) side##_count, side##_type
+#define EVEN_LENT(role, side, root) lend_all(role, side)
 #define VARIED(side) const int *side##_counts, const int *side##_offsets, MPI_Datatype side##_type
 #define VARIED_GIVEN(side) side##_counts, side##_offsets, side##_type
-#define DEALING(blocking, immediate, outward, inward, last_parameters, last_arguments)             \
+#define VARIED_LENT(role, side, root) lend_varied(role, side, VARIED_GIVEN(side), root, comm)
+#define DEALING(blocking, immediate, outward, inward, root, last_parameters, last_arguments)       \
     BOTH(blocking, immediate, (const void *out, outward(out), void *in, inward(in), LIST last_parameters), \
          (out, outward##_GIVEN(out), in, inward##_GIVEN(in), LIST last_arguments),                 \
-         lend_all(SOURCE, out), lend_all(TARGET, in))
-DEALING(MPI_Gather, MPI_Igather, EVEN, EVEN, (int root, MPI_Comm comm), (root, comm))
-DEALING(MPI_Gatherv, MPI_Igatherv, EVEN, VARIED, (int root, MPI_Comm comm), (root, comm))
-DEALING(MPI_Scatter, MPI_Iscatter, EVEN, EVEN, (int root, MPI_Comm comm), (root, comm))
-DEALING(MPI_Scatterv, MPI_Iscatterv, VARIED, EVEN, (int root, MPI_Comm comm), (root, comm))
-DEALING(MPI_Allgather, MPI_Iallgather, EVEN, EVEN, (MPI_Comm comm), (comm))
-DEALING(MPI_Allgatherv, MPI_Iallgatherv, EVEN, VARIED, (MPI_Comm comm), (comm))
-DEALING(MPI_Alltoall, MPI_Ialltoall, EVEN, EVEN, (MPI_Comm comm), (comm))
-DEALING(MPI_Alltoallv, MPI_Ialltoallv, VARIED, VARIED, (MPI_Comm comm), (comm))
+         outward##_LENT(SOURCE, out, root), inward##_LENT(TARGET, in, root))
+DEALING(MPI_Gather, MPI_Igather, EVEN, EVEN, root, (int root, MPI_Comm comm), (root, comm))
+DEALING(MPI_Gatherv, MPI_Igatherv, EVEN, VARIED, root, (int root, MPI_Comm comm), (root, comm))
+DEALING(MPI_Scatter, MPI_Iscatter, EVEN, EVEN, root, (int root, MPI_Comm comm), (root, comm))
+DEALING(MPI_Scatterv, MPI_Iscatterv, VARIED, EVEN, root, (int root, MPI_Comm comm), (root, comm))
+DEALING(MPI_Allgather, MPI_Iallgather, EVEN, EVEN, EVERY_RANK, (MPI_Comm comm), (comm))
+DEALING(MPI_Allgatherv, MPI_Iallgatherv, EVEN, VARIED, EVERY_RANK, (MPI_Comm comm), (comm))
+DEALING(MPI_Alltoall, MPI_Ialltoall, EVEN, EVEN, EVERY_RANK, (MPI_Comm comm), (comm))
+DEALING(MPI_Alltoallv, MPI_Ialltoallv, VARIED, VARIED, EVERY_RANK, (MPI_Comm comm), (comm))
 BOTH(MPI_Reduce_scatter, MPI_Ireduce_scatter,
      (const void *out, void *in, const int *counts, MPI_Datatype type, MPI_Op op, MPI_Comm comm),
      (out, in, counts, type, op, comm), lend_all(SOURCE, out), lend_all(TARGET, in))

@@ -90,8 +90,7 @@ static int find_stranger(struct dl_phdr_info *module, size_t size, void *unused)
 /* Only Open MPI's handles are known. */
 bool hm_rt_mpi_is_covered(void)
 {
-    bool covered =
-        dlsym(RTLD_DEFAULT, "ompi_request_null") && !dl_iterate_phdr(find_stranger, NULL);
+    lending = dlsym(RTLD_DEFAULT, "ompi_request_null") && !dl_iterate_phdr(find_stranger, NULL);
     dlerror(); /* or the program would find our message there */
-    return covered;
+    return lending;
 }

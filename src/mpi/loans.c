@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+bool lending;
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct pending {
     struct pending *next;
@@ -25,14 +27,36 @@ struct loan lend_all(enum role role, const void *data)
                                                             : (struct loan){ 0 };
 }
 
+/* The pointer itself may lie outside the array, as types and offsets count from it. */
+struct loan lend_varied(enum role role, const void *data, const int *counts, const int *offsets,
+                        MPI_Datatype type, int root, MPI_Comm comm)
+{
+    int between_groups, rank, ranks, first = 0;
+    MPI_Aint ignored, stride, low;
+    if (!lending || data == MPI_IN_PLACE)
+        return (struct loan){ 0 };
+    REAL(PMPI_Comm_test_inter)(comm, &between_groups);
+    REAL(PMPI_Comm_rank)(comm, &rank);
+    (between_groups ? REAL(PMPI_Comm_remote_size) : REAL(PMPI_Comm_size))(comm, &ranks);
+    if (root != EVERY_RANK && root != (between_groups ? MPI_ROOT : rank))
+        return (struct loan){ 0 };
+    while (first + 1 < ranks && counts[first] == 0)
+        first++;
+    REAL(PMPI_Type_get_extent)(type, &ignored, &stride);
+    REAL(PMPI_Type_get_true_extent)(type, &low, &ignored);
+    return lend_all(role, (const char *)data + low + offsets[first] * stride);
+}
+
 struct loan lend(enum role role, const void *data, int count, MPI_Datatype type)
 {
     struct loan array;
     MPI_Aint ignored, stride, low, length;
-    if (count <= 0 || !hm_rt_array_at(data, &array.start, &array.bytes))
+    if (!lending || count <= 0 || !data || data == MPI_IN_PLACE)
+        return (struct loan){ 0 };
+    REAL(PMPI_Type_get_true_extent)(type, &low, &length);
+    if (!hm_rt_array_at((const char *)data + low, &array.start, &array.bytes))
         return (struct loan){ 0 };
     REAL(PMPI_Type_get_extent)(type, &ignored, &stride);
-    REAL(PMPI_Type_get_true_extent)(type, &low, &length);
     MPI_Aint reach = (count - 1) * stride;
     low += (const char *)data - array.start;
     MPI_Aint start = MAX(low + MIN(reach, 0), 0);

@@ -23,10 +23,18 @@ struct loans {
     struct loan source, target;
 };
 
+/* Pages are protected, which means that the handles are Open MPI's. */
+extern bool lending;
+
 enum role { SOURCE, TARGET };
 struct loan lend(enum role role, const void *data, int count, MPI_Datatype type);
 /* For a call whose extent depends on every rank. */
 struct loan lend_all(enum role role, const void *data);
+/* For a side that has an offset for each rank. Unless `root` is EVERY_RANK, only that rank's
+ * counts. */
+enum { EVERY_RANK = -100 };
+struct loan lend_varied(enum role role, const void *data, const int *counts, const int *offsets,
+                        MPI_Datatype type, int root, MPI_Comm comm);
 void loans_end(struct loans loans);
 /* They end when the request does. */
 void loans_attach(struct loans loans, const MPI_Request *request);

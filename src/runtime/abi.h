@@ -137,7 +137,8 @@ enum {
     HM_RT_CLEARS = 256,     /* its scratch memory must start as zeros */
     HM_RT_TILED = 512,      /* its spread kernel has tiles, if the launch is large */
     HM_RT_FARMED = 1024,    /* it may leave the host from within a parallel loop over jobs */
-    HM_RT_APART = 2048      /* no two iterations write the same bytes of a root */
+    HM_RT_APART = 2048,     /* no two iterations write the same bytes of a root */
+    HM_RT_COMMON_SUM = 4096 /* other threads that run it may reduce into the same variable */
 };
 enum { HM_RT_GANG = 8 };
 /* A tile's side; and the iterations below which tiles would leave a GPU short of threads. */

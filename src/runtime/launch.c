@@ -18,7 +18,6 @@
 #include <stdlib.h>
 
 __attribute__((weak)) int omp_get_max_threads(void);
-__attribute__((weak)) int omp_in_parallel(void);
 
 /* Asking the policy takes about a microsecond, so a loop that has settled on the host asks again
  * only after this much time in it, or when its work has doubled. */
@@ -314,7 +313,7 @@ static int begin(struct hm_rt_launch *launch, struct loop *loop)
     if (in_runtime || lane == HOST || is_loading(loop))
         return launch_on_host(launch);
     bool combined = !(launch->kernel->flags & HM_RT_TEAM);
-    bool nested = combined && omp_in_parallel && omp_in_parallel() && !may_be_nested(launch);
+    bool nested = survey_is_nested(launch->kernel) && !may_be_nested(launch);
     if (launch->count <= 0 || launch->serial || (combined && launch->threads == 1) || nested) {
         require_named_devices();
         return launch_on_host(launch);

@@ -16,7 +16,7 @@ struct meetings {
 };
 
 /* Beside the compiler's flags of a kernel. */
-enum { HM_RT_GUEST = 1 << 30 };
+enum { HM_RT_GUEST = 1 << 30, HM_RT_DECLARED = 1 << 29 /* its author vouches for it */ };
 
 /* What launches in tandem have shown. */
 struct tandem_state {

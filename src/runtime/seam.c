@@ -6,8 +6,6 @@
 
 #include <math.h>
 
-__attribute__((weak)) int omp_in_parallel(void);
-
 long seam_start_for(const struct hm_rt_launch *launch, double work)
 {
     long low = launch->from, high = launch->count - 1;
@@ -59,9 +57,8 @@ bool seam_find(const struct hm_rt_launch *launch, long start, long *end)
 bool seam_allows_copies(const struct hm_rt_launch *launch, const struct survey *whole)
 {
     const struct hm_rt_kernel *kernel = launch->kernel;
-    bool nested = !(kernel->flags & HM_RT_TEAM) && omp_in_parallel && omp_in_parallel();
     return (kernel->flags & HM_RT_APART) && whole->independent && kernel->root_count <= MOST_OWED &&
-           !runtime.has_threads && !nested;
+           !runtime.has_threads && !survey_is_nested(kernel);
 }
 
 /* All of a written block's regions are copied, so that none of its pages becomes protected. */

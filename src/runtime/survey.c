@@ -1,11 +1,13 @@
 /* What a launch demands, which memory each of its roots reaches, and which kernel may run it. */
 #include "runtime/survey.h"
 
-#include "runtime/place.h"
+#include "runtime/loop.h"
 #include "runtime/reach.h"
 
 #include <fenv.h>
 #include <limits.h>
+
+__attribute__((weak)) int omp_in_parallel(void);
 
 /* A device takes iterations in no useful order, so it might never come to the one that exits. */
 static const long MOST_STOPPING_ITERATIONS = 1L << 36;
@@ -53,6 +55,11 @@ static bool check_atomics(const struct hm_rt_kernel *kernel, const struct region
             return fail(error, "another thread or process may be updating '%s' too",
                         kernel->roots[i].name);
     return true;
+}
+
+bool survey_is_nested(const struct hm_rt_kernel *kernel)
+{
+    return !(kernel->flags & HM_RT_TEAM) && omp_in_parallel && omp_in_parallel();
 }
 
 static void find_shape(const struct hm_rt_launch *launch,
@@ -202,7 +209,10 @@ bool survey_take(const struct hm_rt_launch *launch, double allowed_s, struct sur
         if (!followed)
             return false;
     }
-    if ((kernel->flags & HM_RT_TEAM) && launch->threads == 1 &&
+    bool nested = !(kernel->flags & HM_RT_DECLARED) && survey_is_nested(kernel);
+    if ((kernel->flags & HM_RT_COMMON_SUM) && (nested || runtime.has_threads))
+        return fail(error, "another thread may be reducing into the same variable");
+    if ((nested || ((kernel->flags & HM_RT_TEAM) && launch->threads == 1)) &&
         !is_safe_alone(launch, &shape, survey->regions))
         return fail(error, "its team has one thread, and its iterations may share what they write");
     if (!check_atomics(kernel, survey->regions, error))

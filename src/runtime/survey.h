@@ -21,3 +21,5 @@ bool survey_take(const struct hm_rt_launch *launch, double allowed_s, struct sur
 
 /* The demand alone, without looking at memory. Needs no lock. */
 struct demand survey_demand(const struct hm_rt_launch *launch);
+/* Whether this thread has come to a combined loop from within a team, and so runs it alone. */
+bool survey_is_nested(const struct hm_rt_kernel *kernel);

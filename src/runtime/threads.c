@@ -50,10 +50,17 @@ int thread_create_own(pthread_t *thread, const pthread_attr_t *attributes, void 
     return status;
 }
 
-static bool is_openmps(const void *code)
+/* OpenMP's threads are teams', and MPI's run none of the program's loops. */
+static bool is_programs_own(const void *code)
 {
+    static const char *const others[] = { "libgomp",     "libmpi.", "libopen-pal",
+                                          "libopen-rte", "libpmix", "libucs." };
     struct segment segment;
-    return segment_find(code, &segment) && starts_with(base_name(segment.module), "libgomp");
+    bool found = segment_find(code, &segment);
+    for (size_t i = 0; found && i < COUNT_OF(others); i++)
+        if (starts_with(base_name(segment.module), others[i]))
+            return false;
+    return true;
 }
 
 EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *),
@@ -61,7 +68,7 @@ EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, v
 {
     if (in_runtime && run != run_in_runtime && runtime.tracks)
         return thread_create_own(thread, attributes, run, argument);
-    if (!in_runtime && runtime.offloads && run != run_in_runtime && !is_openmps((void *)run))
+    if (!in_runtime && runtime.offloads && run != run_in_runtime && is_programs_own((void *)run))
         runtime.has_threads = true;
     return NEXT(pthread_create)(thread, attributes, run, argument);
 }

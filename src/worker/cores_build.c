@@ -32,12 +32,18 @@ static const char prelude[] =
     "#define as_double(x) ((union { long bits; double real; }){ x }.real)\n"
     "#define isnan __builtin_isnan\n#define isinf __builtin_isinf\n"
     "#define isfinite __builtin_isfinite\n"
-    "#define abs(x) _Generic(+(x), int: (unsigned)__builtin_abs(x), default: __builtin_labs(x))\n"
-    "#define popcount(x) (sizeof(x) == 8 ? __builtin_popcountl(x) : __builtin_popcount(x))\n"
-    "#define clz(x) (!(x) ? 8 * (int)sizeof(x) : sizeof(x) == 8 ? __builtin_clzl(x) : "
-    "__builtin_clz(x))\n"
-    "#define min(a, b) ({ __auto_type a_ = (a); __auto_type b_ = (b); b_ < a_ ? b_ : a_; })\n"
-    "#define max(a, b) ({ __auto_type c_ = (a); __auto_type d_ = (b); d_ > c_ ? d_ : c_; })\n"
+    "static inline unsigned hm_abs4(int x) { return x < 0 ? -(unsigned)x : x; }\n"
+    "static inline ulong hm_abs8(long x) { return x < 0 ? -(ulong)x : x; }\n"
+    "#define hm_popcount4 __builtin_popcount\n#define hm_popcount8 __builtin_popcountl\n"
+    "#define hm_clz4(x) (x ? __builtin_clz(x) : 32)\n#define hm_clz8(x) (x ? __builtin_clzl(x) : "
+    "64)\n"
+    "#define hm_sized(name, x) ({ __auto_type hm_x = (x); _Static_assert(sizeof hm_x >= 4); \\\n"
+    "    __builtin_choose_expr(sizeof hm_x == 8, name##8(hm_x), name##4(hm_x)); })\n"
+    "#define abs(x) hm_sized(hm_abs, x)\n#define popcount(x) hm_sized(hm_popcount, x)\n"
+    "#define clz(x) hm_sized(hm_clz, x)\n"
+    "#define hm_pick(a, test, b) \\\n"
+    "    ({ __auto_type hm_a = (a); __auto_type hm_b = (b); hm_b test hm_a ? hm_b : hm_a; })\n"
+    "#define min(a, b) hm_pick(a, <, b)\n#define max(a, b) hm_pick(a, >, b)\n"
     "#define mad(a, b, c) ((a) * (b) + (c))\n#define rsqrt(x) (1 / sqrt(x))\n"
     "#define atomic_cmpxchg __sync_val_compare_and_swap\n#define atom_cmpxchg atomic_cmpxchg\n"
     "#define atomic_add __sync_fetch_and_add\n#define atom_add atomic_add\n"
@@ -74,11 +80,9 @@ static const char *as_c(struct arena *arena, const char *source)
     struct text out = { .arena = arena };
     text_add(&out, prelude);
     for (char *rest = arena_format(arena, "%s", overloaded), *name; (name = strsep(&rest, " "));)
-        text_format(
-            &out,
-            "#define %s(x, ...) ({ __auto_type x_%s = (x); __builtin_choose_expr(sizeof x_%s == 4, "
-            "__builtin_%sf(x_%s, ##__VA_ARGS__), __builtin_%s(x_%s, ##__VA_ARGS__)); })\n",
-            name, name, name, name, name, name, name);
+        text_format(&out,
+                    "#define %s(...) __builtin_tgmath(__builtin_%sf, __builtin_%s, __VA_ARGS__)\n",
+                    name, name, name);
     for (char *rest = arena_format(arena, "%s", source), *line; (line = strsep(&rest, "\n"));)
         add_line(&out, line);
     return out.data;
@@ -116,7 +120,7 @@ static bool compile(const char *flags, const char *input, struct text *output, s
     struct text log = { .arena = arena };
     const char *in = scratch_file(arena), *out = scratch_file(arena), *err = scratch_file(arena);
     strings command = host_compiler(arena);
-    for (char *rest = arena_format(arena, "-xc - -w -o %s %s", out, flags), *word;
+    for (char *rest = arena_format(arena, "-xc - -o %s %s", out, flags), *word;
          (word = strsep(&rest, " "));)
         vec_push(arena, &command, word);
     pid_t child =
@@ -154,6 +158,7 @@ static const char *describe_target(struct error *error)
                : NULL;
 }
 
+/* One of OpenCL's functions that the prelude lacks must not be taken for libc's of that name. */
 kernel_entry *cores_build(const char *source, bool fuses, struct error *error)
 {
     const char *target = describe_target(error);
@@ -165,6 +170,7 @@ kernel_entry *cores_build(const char *source, bool fuses, struct error *error)
     const char *flags =
         arena_format(&arena,
                      "-O3 " THIS_PROCESSOR " -ffp-contract=%s -fno-math-errno -fno-strict-aliasing "
+                     "-Werror=implicit-function-declaration -Werror=incompatible-pointer-types "
                      "-fsigned-char -pipe -shared -fPIC -lm",
                      fuses ? "fast" : "off");
     const char *key =

@@ -67,6 +67,13 @@ static void try_all(unsigned *a, unsigned *b, int next, int last)
     TRY(MPI_Scatter(a, part, unit, b, part, unit, 0, world));
     TRY((MPI_Iallgather(a, part, unit, b, part, unit, world, &request),
          MPI_Wait(&request, MPI_STATUS_IGNORE)));
+    int *counts = calloc(ranks, sizeof *counts), *offsets = calloc(ranks, sizeof *offsets);
+    for (int i = 0; i < ranks; i++)
+        counts[i] = part, offsets[i] = 64 * N + i * part;
+    TRY(MPI_Allgatherv(a, part, unit, b - 64 * N, counts, offsets, unit, world));
+    TRY(MPI_Gatherv(a, part, unit, rank ? NULL : b - 64 * N, rank ? NULL : counts, offsets, unit, 0,
+                    world));
+    free(counts), free(offsets);
 #ifdef ONE_SIDED
     MPI_Win window;
     MPI_Win_create(b, N * sizeof *b, sizeof *b, MPI_INFO_NULL, world, &window);

@@ -1,10 +1,13 @@
-/* Runs a loop, says so, and waits for a line of input before it looks at the results. */
+/* Runs a loop, says so, and waits for a line of input before it looks at the results. With an
+ * argument, it leaves that to a child. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
+#include <unistd.h>
 
-int main(void)
+int main(int count, char **words)
 {
+    (void)words;
     enum { N = 1 << 18 };
     int *values = malloc(N * sizeof *values);
 #pragma omp parallel for
@@ -13,6 +16,8 @@ int main(void)
     time(NULL); /* which waits for the loop */
     puts("launched");
     fflush(stdout);
+    if (count > 1 && fork() != 0)
+        return 0;
     getchar();
     printf("%d\n", values[N - 1]);
     free(values);

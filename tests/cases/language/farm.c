@@ -1,5 +1,6 @@
 // Parallel loops over jobs, whose inner parallel loops leave the host.
 // offload: 3
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -14,6 +15,29 @@ static long weigh(const int *values, int shift)
     for (int i = 0; i < N; i++)
         sum += (long)values[i] * ((i + shift) % 7);
     return sum;
+}
+
+static void smear(int *out, const int *in, int lag)
+{
+    #pragma omp parallel for
+    for (int i = 0; i < N - 1; i++)
+        out[i + lag] = (in[i] * 3 + 1) % 1000;
+}
+
+static long grand_total, remainders;
+
+static void tally(const int *values)
+{
+    #pragma omp parallel for reduction(+ : grand_total)
+    for (int i = 0; i < N; i++)
+        grand_total += values[i];
+}
+
+static void *tally_often(void *values)
+{
+    for (int i = 0; i < 200; i++)
+        tally(values);
+    return NULL;
 }
 
 int main(void)
@@ -47,14 +71,20 @@ int main(void)
             #pragma omp parallel for lastprivate(last)
             for (int i = 0; i < N; i++)
                 last = row[i] = abs(row[i]) + job;
-            /* These two have races, which one thread gets away with. */
-            #pragma omp parallel for /* stays: may share parts of 'counts' */
+            /* These have races, which one thread gets away with. Only a launch can tell of some. */
+            #pragma omp parallel for /* stays: may share what they write */
             for (int i = 0; i < N; i++)
                 counts[row[i] % TAPS]++;
-            #pragma omp parallel for /* stays: may share parts of 'spread' */
+            #pragma omp parallel for
             for (int i = 0; i < 64; i++)
                 for (int k = 0; k < TAPS; k++)
                     spread[i + k] += row[i];
+            smear(row + 1, row, 0);
+            smear(row, row, 1);
+            #pragma omp parallel for reduction(+ : remainders) /* stays: adding to 'remainders' too */
+            for (int i = 0; i < N; i++)
+                remainders += row[i] % 5;
+            tally(row);
             #pragma omp parallel for /* stays: threadprivate */
             for (int i = 0; i < N; i++)
                 row[i] += scale;
@@ -63,7 +93,11 @@ int main(void)
     }
     for (int job = 0; job < JOBS; job++)
         printf("%ld\n", totals[job]);
-    printf("%ld\n", all);
+    pthread_t other;
+    pthread_create(&other, NULL, tally_often, rows);
+    tally_often(rows);
+    pthread_join(other, NULL);
+    printf("%ld %ld %ld\n", all, grand_total, remainders);
     free(rows);
     return 0;
 }
