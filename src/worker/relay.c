@@ -77,6 +77,19 @@ static void nap(const struct stream *streams, const struct flow *flows, struct p
         ppoll(watched, (nfds_t)count, &(struct timespec){ .tv_nsec = (long)(1e9 * nap_s) }, NULL);
 }
 
+/* The other end may be gone, so sends are let go of rather than waited for. */
+static void hang_up(struct stream stream, struct flow *flow)
+{
+    if (flow->receiving != MPI_REQUEST_NULL) {
+        MPI_Cancel(&flow->receiving);
+        MPI_Request_free(&flow->receiving);
+    }
+    if (flow->sending != MPI_REQUEST_NULL)
+        MPI_Request_free(&flow->sending);
+    MPI_Isend(NULL, 0, MPI_BYTE, stream.rank, stream.channel, MPI_COMM_WORLD, &flow->sending);
+    MPI_Request_free(&flow->sending);
+}
+
 void relay(const struct stream *streams, int count)
 {
     struct flow *flows = must_allocate((size_t)count * sizeof *flows);
@@ -96,11 +109,7 @@ void relay(const struct stream *streams, int count)
         if (most < MOVED)
             nap(streams, flows, watched, count, seconds_now() - active_s);
     }
-    for (int i = 0; i < count; i++) {
-        if (flows[i].receiving != MPI_REQUEST_NULL)
-            MPI_Cancel(&flows[i].receiving);
-        MPI_Isend(NULL, 0, MPI_BYTE, streams[i].rank, streams[i].channel, MPI_COMM_WORLD,
-                  &flows[i].sending);
-    }
+    for (int i = 0; i < count; i++)
+        hang_up(streams[i], &flows[i]);
     free(watched); /* MPI may still have the flows */
 }
