@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Repeats Albayrak's experiment on any OpenCL programs: each solver's mapping, predicted and executed.
+"""Repeats Albayrak's experiment on OpenCL programs: each mapping, predicted and executed.
 
     opencl_plans.py --verified 'Verification *= *SUCCESSFUL' 'bin/cg.S.x CG' 'bin/bt.W.x BT'
 

@@ -32,7 +32,7 @@ def shared(user):
 
 @pytest.mark.parametrize("slowness", [0.7, 1.5])
 def test_a_card_about_as_fast_as_the_host_gets_a_part(user, slowness):
-    """Other tests change the host's speed, so how long and well it shares is left to the benchmark."""
+    """Other tests change the host's speed, so how well it shares is left to the benchmark."""
     user.steps("cpu,cuda", SIZE, "150c", THOUSAND_US=slowness * host_thousand_us(user))
     assert shared(user) and 5 < shared(user)["cpu_percent"] < 95
 
