@@ -187,10 +187,8 @@ static int run(struct arena *arena, strings arguments)
     timing_set set = { 0 };
     bool timed = request.tables.count ? timings_read(arena, request.tables.items[0], &set, &error)
                                       : sample(arena, &request, &set, &error);
-    if (!timed || !fitting_make(arena, &set, request.demands, &fitting, &error)) {
-        fail(&error, "%s", printable(arena, error.message));
+    if (!timed || !fitting_make(arena, &set, request.demands, &fitting, &error))
         return report(&error);
-    }
     fitting_show(arena, &fitting, request.json);
     return EXIT_SUCCESS;
 }

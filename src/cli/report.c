@@ -75,18 +75,6 @@ static bool read_hindrances(struct report *subject, const char *path, struct err
     return !file.failed;
 }
 
-static bool read_timings(struct report *subject, const char *path, struct error *error)
-{
-    timing_set set = { 0 };
-    if (!timings_read(subject->arena, path, &set, error))
-        return false;
-    vec_each (series, set)
-        vec_push(
-            subject->arena, &subject->timings,
-            (struct timed_device){ series.device, series.timings.items, series.timings.count });
-    return true;
-}
-
 static void write_text(FILE *out, const void *context)
 {
     const struct text *text = context;
@@ -105,7 +93,7 @@ static bool make(struct arena *arena, const struct request *r, const struct prof
     struct text page = { .arena = arena };
     subject.options.time_limit_s = MIP_LIMIT_S;
     if (!subject.problem || (r->stats && !read_hindrances(&subject, r->stats, error)) ||
-        (r->timings && !read_timings(&subject, r->timings, error)))
+        (r->timings && !timings_read(subject.arena, r->timings, &subject.timings, error)))
         return false;
     if (r->page && profile->launch_count >= LONG_PROFILE)
         fprintf(stderr, "solving %zu launches in a dozen ways\n", profile->launch_count);

@@ -2,12 +2,6 @@
 #pragma once
 #include "model/curve.h"
 
-struct series {
-    const char *device;
-    VEC(struct timing) timings;
-};
-typedef VEC(struct series) timing_set;
-
 /* Reads either layout. Each device in the result has been timed at two sizes or more. */
 bool timings_read(struct arena *arena, const char *path, timing_set *set, struct error *error);
 /* Writes a row for each timing. The names are hetmap's own, which need no quotes. */

@@ -14,10 +14,7 @@ static enum CXChildVisitResult note_callee(CXCursor cursor, CXCursor parent, CXC
     if (cursor.kind != CXCursor_CallExpr)
         return CXChildVisit_Recurse;
     CXCursor callee = clang_getCursorDefinition(clang_getCursorReferenced(cursor));
-    bool is_new = callee.kind == CXCursor_FunctionDecl;
-    vec_each (known, visit->callees)
-        is_new &= !clang_equalCursors(known, callee);
-    if (is_new)
+    if (callee.kind == CXCursor_FunctionDecl && !cursors_have(visit->callees, callee))
         vec_push(visit->arena, &visit->callees, callee);
     return CXChildVisit_Recurse;
 }
@@ -34,10 +31,7 @@ static cursors callees_of(struct arena *arena, CXCursor statement)
 
 static bool holds(const struct site *jobs, cursors callees, const struct site *inner)
 {
-    vec_each (callee, callees)
-        if (!inner->outer && clang_equalCursors(callee, inner->function))
-            return true;
-    return inner->outer == jobs;
+    return inner->outer ? inner->outer == jobs : cursors_have(callees, inner->function);
 }
 
 struct mention {

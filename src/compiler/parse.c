@@ -107,6 +107,14 @@ static enum CXChildVisitResult gather(CXCursor child, CXCursor parent, CXClientD
     return CXChildVisit_Continue;
 }
 
+bool cursors_have(cursors list, CXCursor cursor)
+{
+    vec_each (item, list)
+        if (clang_equalCursors(item, cursor))
+            return true;
+    return false;
+}
+
 cursors cursor_children(struct arena *arena, CXCursor cursor)
 {
     struct gathering gathering = { .arena = arena };

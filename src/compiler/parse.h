@@ -28,6 +28,7 @@ void parse_close(struct parse *parse);
 /* The first error within a cursor, or NULL. Recovery drops code silently, so trust none of it. */
 const struct parse_error *parse_error_in(const struct parse *parse, CXCursor cursor);
 
+bool cursors_have(cursors list, CXCursor cursor);
 cursors cursor_children(struct arena *arena, CXCursor cursor);
 /* The children that are expressions. */
 cursors cursor_operands(struct arena *arena, CXCursor cursor);

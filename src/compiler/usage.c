@@ -161,14 +161,6 @@ struct calls {
     bool opaque;                          /* some file cannot be read */
 };
 
-static bool is_among(cursors list, CXCursor definition)
-{
-    vec_each (item, list)
-        if (clang_equalCursors(item, definition))
-            return true;
-    return false;
-}
-
 static void find_calls(struct program *program, struct unit *unit, CXCursor code)
 {
     cursors parts = cursor_children(program->arena, code);
@@ -180,7 +172,7 @@ static void find_calls(struct program *program, struct unit *unit, CXCursor code
     if (callee.kind == CXCursor_FunctionDecl) {
         cursors *list = calls ? &program->calls->called : &program->calls->escaped;
         CXCursor definition = program_find(program, unit, callee).cursor;
-        if (!is_among(*list, definition))
+        if (!cursors_have(*list, definition))
             vec_push(program->arena, list, definition);
     }
     for (int i = calls; i < parts.count; i++)
@@ -204,8 +196,8 @@ static void find_entries(struct program *program)
         }
     }
     vec_each (function, all)
-        if (!is_among(calls->called, function.cursor) ||
-            is_among(calls->escaped, function.cursor) ||
+        if (!cursors_have(calls->called, function.cursor) ||
+            cursors_have(calls->escaped, function.cursor) ||
             (program->library && clang_getCursorLinkage(function.cursor) == CXLinkage_External))
             vec_push(program->arena, &calls->entries, function);
 }

@@ -6,6 +6,13 @@ struct timing {
     double size, seconds;
 };
 
+/* Times of one kernel at several sizes, on one device. */
+struct series {
+    const char *device;
+    VEC(struct timing) timings;
+};
+typedef VEC(struct series) timing_set;
+
 enum { CURVE_MOST_DEGREE = 6 };
 
 struct curve {

@@ -168,6 +168,15 @@ double copy_cost(const struct problem *problem, int buffer, int from, int to)
            problem->copy_rate[from][to];
 }
 
+int cheapest_source(const struct problem *problem, int buffer, copies valid, int to)
+{
+    int best = copies_source(valid);
+    each_device (from, valid)
+        if (copy_cost(problem, buffer, from, to) < copy_cost(problem, buffer, best, to))
+            best = from;
+    return best;
+}
+
 double fetch_cost(const struct problem *problem, int buffer, copies valid, int to)
 {
     if (copies_has(valid, to))
@@ -273,13 +282,11 @@ void mapping_totals(const struct problem *product, const struct problem *blend,
         *seconds += run_cost(time, i, to) + (starts ? startup_cost(time, to) : 0);
         *energy += run_cost(product, i, to) + (starts ? startup_cost(product, to) : 0);
         each_use (use, product->profile, i) {
-            copies valid = now[use->buffer], source = 0;
-            each_device (from, use->reads && !copies_has(valid, to) ? valid : 0)
-                if (!source || copy_cost(blend, use->buffer, from, to) <
-                                   fetch_cost(blend, use->buffer, source, to))
-                    source = copies_only(from);
-            *seconds += source ? fetch_cost(time, use->buffer, source, to) : 0;
-            *energy += source ? fetch_cost(product, use->buffer, source, to) : 0;
+            if (!use->reads || copies_has(now[use->buffer], to))
+                continue;
+            int from = cheapest_source(blend, use->buffer, now[use->buffer], to);
+            *seconds += copy_cost(time, use->buffer, from, to);
+            *energy += copy_cost(product, use->buffer, from, to);
         }
         step_take(time, now, i, to);
     }

@@ -36,6 +36,7 @@ struct problem *problem_blend(struct arena *arena, const struct problem *product
 copies launch_devices(const struct problem *problem, size_t launch);
 double run_cost(const struct problem *problem, size_t launch, int device);
 double copy_cost(const struct problem *problem, int buffer, int from, int to);
+int cheapest_source(const struct problem *problem, int buffer, copies valid, int to);
 /* From the cheapest valid copy; 0 if `to` has one. */
 double fetch_cost(const struct problem *problem, int buffer, copies valid, int to);
 double startup_cost(const struct problem *problem, int device);

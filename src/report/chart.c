@@ -77,7 +77,7 @@ static void draw_axes(struct text *out, struct axis x, struct axis y, const char
                 (LEFT + WIDTH - RIGHT) / 2, HEIGHT - 4, x_title);
 }
 
-static void draw_series(struct text *out, struct axis x, struct axis y, struct series series,
+static void draw_series(struct text *out, struct axis x, struct axis y, struct chart_series series,
                         int rank)
 {
     text_format(out, "<g class=\"%s\"><polyline points=\"", html_colour(out->arena, rank));

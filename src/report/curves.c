@@ -6,13 +6,13 @@
 
 enum { MOST_CHARTS = 6, MOST_TIMINGS = 400, LINE_POINTS = 60, LEAST_SIZES = 3 };
 
-static struct series series_of(struct arena *arena, struct timed_device device,
-                               const struct curve *curve)
+static struct chart_series series_of(struct arena *arena, struct series timed,
+                                     const struct curve *curve)
 {
-    struct series series = { .name = device.name };
-    for (int i = 0; i < device.count; i += device.count / MOST_TIMINGS + 1)
+    struct chart_series series = { .name = timed.device };
+    for (int i = 0; i < timed.timings.count; i += timed.timings.count / MOST_TIMINGS + 1)
         vec_push(arena, &series.dots,
-                 (struct point){ device.timings[i].size, device.timings[i].seconds });
+                 (struct point){ timed.timings.items[i].size, timed.timings.items[i].seconds });
     for (int i = 0; i <= LINE_POINTS && curve->low > 0; i++) {
         double size = curve->low * pow(curve->high / curve->low, (double)i / LINE_POINTS);
         vec_push(arena, &series.line, (struct point){ size, curve_seconds(curve, size) });
@@ -22,7 +22,7 @@ static struct series series_of(struct arena *arena, struct timed_device device,
 
 /* Returns false, having written nothing, if no device has enough sizes. */
 static bool add_chart(struct page *page, const char *safe_title, const char *x_title,
-                      timed_devices devices)
+                      timing_set devices)
 {
     struct arena *arena = page->arena;
     struct curve *curves = arena_allocate(arena, (size_t)devices.count * sizeof *curves);
@@ -31,7 +31,8 @@ static bool add_chart(struct page *page, const char *safe_title, const char *x_t
     struct error error;
     int sizes = 0;
     vec_each (device, devices) {
-        if (!curve_fit(device.timings, device.count, CURVE_DEFAULTS, &curves[device_at], &error)) {
+        if (!curve_fit(device.timings.items, device.timings.count, CURVE_DEFAULTS,
+                       &curves[device_at], &error)) {
             text_format(page->out, "<h3>%s</h3>\n<p>%s</p>\n", safe_title,
                         html_text(arena, error.message));
             return true;
@@ -46,8 +47,8 @@ static bool add_chart(struct page *page, const char *safe_title, const char *x_t
         vec_push(arena, &chart.marks, crossover.size);
         text_format(&notes, "%s at %.4g: %s is fastest below, and %s above. ",
                     crossover.extrapolated ? "Extrapolated crossover" : "Crossover", crossover.size,
-                    html_name(arena, devices.items[crossover.below].name),
-                    html_name(arena, devices.items[crossover.above].name));
+                    html_name(arena, devices.items[crossover.below].device),
+                    html_name(arena, devices.items[crossover.above].device));
     }
     text_format(page->out, "<h3>%s</h3>\n<p class=\"crossovers\">%s</p>\n", safe_title,
                 notes.length        ? notes.data
@@ -58,26 +59,24 @@ static bool add_chart(struct page *page, const char *safe_title, const char *x_t
 }
 
 /* Of a kernel with many launches, a scattered few. */
-static timed_devices timings_of(const struct page *page, const struct kernel_account *kernel)
+static timing_set timings_of(const struct page *page, const struct kernel_account *kernel)
 {
     const struct profile *profile = page->profile;
-    timed_devices devices = { 0 };
+    timing_set devices = { 0 };
     uint64_t launches = 0;
     for (int device = 0; device < device_count(profile); device++)
         launches += kernel->launches[device];
     for (int device = 0; device < device_count(profile) && devices.count < COLOURS; device++) {
-        VEC(struct timing) timings = { 0 };
+        struct series timed = { .device = profile->device_names.list.items[device] };
         for (size_t i = 0; i < profile->launch_count; i++) {
             struct timing timing = { profile->launches[i].work,
                                      launch_seconds(profile, i)[device] };
             if (profile->launches[i].kernel == kernel->kernel && timing.size > 0 &&
                 timing.seconds > 0 && hash_bytes(&i, sizeof i) % launches < MOST_TIMINGS)
-                vec_push(page->arena, &timings, timing);
+                vec_push(page->arena, &timed.timings, timing);
         }
-        if (timings.count)
-            vec_push(page->arena, &devices,
-                     (struct timed_device){ profile->device_names.list.items[device], timings.items,
-                                            timings.count });
+        if (timed.timings.count)
+            vec_push(page->arena, &devices, timed);
     }
     return devices;
 }

@@ -43,7 +43,8 @@ static bool add_sweep(const struct page *page, struct error *error)
 {
     struct arena *arena = page->arena;
     struct sweep_point points[SWEEP_POINTS];
-    struct series best = { .name = "best mapping" }, single = { .name = "best single device" };
+    struct chart_series best = { .name = "best mapping" },
+                        single = { .name = "best single device" };
     struct chart chart = { .x_title = "cost of copies, over the profile's" };
     if (!copies_sweep(arena, page->profile, PLAIN_TIME, "exact", page->report->options, points,
                       error))

@@ -69,13 +69,13 @@ void html_key(struct text *out, int rank, const char *safe_label);
 struct point {
     double x, y;
 };
-struct series {
+struct chart_series {
     const char *name;
     VEC(struct point) line, dots;
 };
 struct chart {
     const char *x_title;
-    VEC(struct series) series;
+    VEC(struct chart_series) series;
     VEC(double) marks; /* vertical rules */
 };
 void chart_draw(struct text *out, const struct chart *chart);

@@ -3,14 +3,6 @@
 #include "model/curve.h"
 #include "plan/compare.h"
 
-/* Times of one kernel at several sizes, on one device. */
-struct timed_device {
-    const char *name;
-    const struct timing *timings;
-    int count;
-};
-typedef VEC(struct timed_device) timed_devices;
-
 /* A loop that could not be translated, and so is in no profile. */
 struct stayer {
     const char *name, *reason;
@@ -25,7 +17,7 @@ struct report {
     struct solution shown;
     const char **hindrances; /* for each of the profile's kernels, or NULL */
     VEC(struct stayer) stayers;
-    timed_devices timings; /* from a table, for the curves */
+    timing_set timings; /* from a table, for the curves */
 };
 
 /* One self-contained page, without scripts. Its size does not grow with the launches. */

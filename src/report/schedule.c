@@ -1,15 +1,6 @@
 /* Laying a mapping out in time. */
 #include "report/page.h"
 
-static int cheapest_source(const struct problem *problem, int buffer, copies valid, int to)
-{
-    int best = copies_source(valid);
-    each_device (from, valid)
-        if (copy_cost(problem, buffer, from, to) < copy_cost(problem, buffer, best, to))
-            best = from;
-    return best;
-}
-
 void schedule_walk(const struct problem *problem, const uint8_t *devices,
                    void (*visit)(const struct event *, void *), void *context)
 {

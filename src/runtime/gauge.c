@@ -127,8 +127,7 @@ static void take_reading(int place)
 static bool wants_reading(const struct loop *loop, int place)
 {
     const struct gauge *gauge = &gauges[place];
-    if (gauge->failed || places[place].remote ||
-        place_processor(place)->predictor.kind != PROCESSOR_GPU)
+    if (gauge->failed || !place_is_gpu(place))
         return false;
     return runtime.settings.goal.capped ||
            (loop->objective != OBJECTIVE_TIME && gauge->worked_s >= WORTH_READING_S &&

@@ -31,6 +31,11 @@ struct processor *place_processor(int place)
     return &p->processor;
 }
 
+bool place_is_gpu(int place)
+{
+    return !places[place].remote && place_processor(place)->predictor.kind == PROCESSOR_GPU;
+}
+
 const struct link *place_link(int place, enum direction direction, bool of_block)
 {
     bool pins = !places[place].found || places[place].device.backend->pin;

@@ -32,9 +32,12 @@ bool places_started(void);
 void places_stop(void);
 bool places_stopping(void);
 
-/* These two need the lock. Until a device is found, they are what the history or the defaults say.
+/* These three need the lock. Until a device is found, they are what the history or the defaults
+ * say.
  */
 struct processor *place_processor(int place);
+/* One of this machine's, not a worker's. */
+bool place_is_gpu(int place);
 /* Blocks are pinned, if the device can do that. */
 const struct link *place_link(int place, enum direction direction, bool of_block);
 

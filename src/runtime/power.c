@@ -17,11 +17,6 @@ static const double MOST_GROWTH = 4, AIM = 0.97;
 
 static int team; /* under a cap */
 
-static bool is_gpu(int place)
-{
-    return !places[place].remote && place_processor(place)->predictor.kind == PROCESSOR_GPU;
-}
-
 static bool has_nvidia_card(void)
 {
     static int answer = -1;
@@ -34,7 +29,7 @@ static bool has_nvidia_card(void)
 static bool is_card(int place)
 {
     const char *name = places[place].request;
-    return is_gpu(place) && places[place].progress != FAILED &&
+    return place_is_gpu(place) && places[place].progress != FAILED &&
            (*place_processor(place)->key || starts_with(name, "cuda") ||
             (same(name, "auto") && has_nvidia_card()));
 }
@@ -181,7 +176,7 @@ static double allowed_warps(const struct loop *loop, int place, double alpha)
 
 double power_of_launch(const struct loop *loop, int place)
 {
-    if (!is_gpu(place))
+    if (!place_is_gpu(place))
         return host_watts(power_team()) - host_watts(1);
     return power_of_kernel(
         loop, place,
@@ -220,12 +215,13 @@ double power_surcharge(enum objective objective, int place, int threads)
 
 void power_limit(const struct loop *loop, int place, int seats, struct grid *grid)
 {
-    if (!runtime.settings.goal.capped || (!is_gpu(place) && team >= runtime.cores))
+    if (!runtime.settings.goal.capped || (!place_is_gpu(place) && team >= runtime.cores))
         return;
     /* Where the host's cores are the device, each runs one group at a time. */
     size_t members = grid_thread_count(grid) / grid_group_count(grid);
-    double threads = is_gpu(place) ? WARP * MAX(allowed_warps(loop, place, MOST_ALPHA) / seats, 1)
-                                   : (double)(members * (size_t)MAX(team / seats, 1));
+    double threads = place_is_gpu(place)
+                         ? WARP * MAX(allowed_warps(loop, place, MOST_ALPHA) / seats, 1)
+                         : (double)(members * (size_t)MAX(team / seats, 1));
     if (threads < (double)grid_thread_count(grid))
         grid_limit(grid, (size_t)threads);
 }
@@ -240,7 +236,7 @@ double power_slowdown(const struct loop *loop, int place, const struct demand *d
 {
     if (!runtime.settings.goal.capped)
         return 1;
-    if (!is_gpu(place))
+    if (!place_is_gpu(place))
         return (double)runtime.cores / team;
     double useful = MIN(demand->device_width / WARP, USEFUL_WARPS * place_processor(place)->lanes);
     return MAX(useful / allowed_warps(loop, place,
