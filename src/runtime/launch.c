@@ -284,16 +284,27 @@ static bool is_settled(struct loop *loop, double work)
            PEEK(loop->tally.seconds) < SETTLED_S;
 }
 
+/* Reading the clock twice is a large part of a brief launch, so most of those are not timed. */
+static int stay_settled(struct hm_rt_launch *launch, struct loop *loop, double work)
+{
+    double seconds = launch->company == COMPANY_FARM ? 0 : tally_usual_s(&loop->tally, work);
+    if (seconds == 0)
+        return time_on_host(launch, launch->count, work);
+    tally_add(&loop->tally, work, seconds);
+    POKE(busy_s, PEEK(busy_s) + seconds);
+    return launch_on_host(launch);
+}
+
 /* Without devices there is nothing to decide. */
 static int time_for_history(struct hm_rt_launch *launch, struct loop *loop, double work)
 {
-    if (!is_settled(loop, work)) {
-        struct demand demand = survey_demand(launch);
-        runtime_lock();
-        load_watch();
-        announce(launch, loop, &demand, stay);
-        runtime_unlock();
-    }
+    if (is_settled(loop, work))
+        return stay_settled(launch, loop, work);
+    struct demand demand = survey_demand(launch);
+    runtime_lock();
+    load_watch();
+    announce(launch, loop, &demand, stay);
+    runtime_unlock();
     return time_on_host(launch, launch->count, work);
 }
 
@@ -334,7 +345,7 @@ static int begin(struct hm_rt_launch *launch, struct loop *loop)
         return launch_on_host(launch);
     }
     if (given == UNPLANNED && is_settled(loop, work))
-        return time_on_host(launch, launch->count, work);
+        return stay_settled(launch, loop, work);
     return place_rest(launch, loop, given);
 }
 

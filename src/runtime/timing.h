@@ -26,6 +26,17 @@ static inline void tally_add(struct tally *tally, double work, double seconds)
     POKE(tally->alike_most_s, MAX(PEEK(tally->alike_most_s), seconds));
 }
 
+/* What a launch may count as without being timed, or 0: the mean of those like it, without the
+ * slowest. The first few are timed, and a few of the rest, in case they grow. */
+static inline double tally_usual_s(const struct tally *tally, double work)
+{
+    enum { ONE_IN = 16 };
+    long alike = (long)PEEK(tally->alike_launches);
+    if (work != PEEK(tally->alike_work) || alike < ONE_IN || alike % ONE_IN == 0)
+        return 0;
+    return MAX(0, PEEK(tally->alike_s) - PEEK(tally->alike_most_s)) / (double)(alike - 1);
+}
+
 /* This run's launches in one bin, on their way to the history. */
 struct measure {
     int bin;
