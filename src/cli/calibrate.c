@@ -1,7 +1,7 @@
 /* hetmap calibrate: measure each device, time the generated kernels on it, and train the models. */
-#include "cli/cli.h"
 #include "cli/machine.h"
 #include "cli/measure.h"
+#include "cli/options.h"
 #include "cli/trial.h"
 #include "history/learn.h"
 #include "runtime/settings.h"
@@ -11,6 +11,7 @@
 
 /* With the last kernel and the training, that is well under a minute. */
 enum { USUAL_SECONDS = 40, MOST_SECONDS = 3600 };
+static const double LEAST_SECONDS = 0.001; /* the exercise is given no finer time */
 
 struct request {
     strings devices;
@@ -25,31 +26,27 @@ struct findings {
 
 static int read_request(struct arena *arena, strings arguments, struct request *request)
 {
-    for (int at = 0; at < arguments.count; at++) {
-        const char *value;
-        char *rest;
-        if (same(arguments.items[at], "--json")) {
-            request->json = true;
-        } else if (option_with_value(arguments, &at, "--seconds", &value)) {
-            request->seconds = strtod(value, &rest);
-            if (*rest || !(request->seconds > 0 && request->seconds <= MOST_SECONDS))
-                return usage_error(&calibrate_command,
-                                   "--seconds takes a number above 0 and up to %d, not '%s'",
-                                   MOST_SECONDS, value);
-        } else if (option_with_value(arguments, &at, "--device", &value)) {
-            struct settings settings;
-            struct error error;
-            if (!value[strspn(value, ", ")])
-                return usage_error(&calibrate_command, "--device needs a value");
-            setenv("HETMAP_DEVICE", value, 1);
-            if (!settings_read(arena, &settings, &error))
-                return report(&error);
-            request->devices = settings.devices;
-            request->named = true;
-        } else {
-            return usage_error(&calibrate_command, "unknown argument '%s'", arguments.items[at]);
-        }
-    }
+    const char *devices = NULL;
+    const struct option options[] = {
+        { "--json", .on = &request->json },
+        { "--seconds", .number = &request->seconds, .least = LEAST_SECONDS, .most = MOST_SECONDS },
+        { "--device", .text = &devices },
+        { 0 },
+    };
+    struct syntax syntax = { &calibrate_command, .options = options };
+    int status = options_read(arena, syntax, arguments, NULL);
+    if (status != EXIT_SUCCESS || !devices)
+        return status;
+    if (!devices[strspn(devices, ", ")])
+        return usage_error(&calibrate_command, "--device needs a value");
+
+    struct settings settings;
+    struct error error;
+    setenv("HETMAP_DEVICE", devices, 1);
+    if (!settings_read(arena, &settings, &error))
+        return report(&error);
+    request->devices = settings.devices;
+    request->named = true;
     return EXIT_SUCCESS;
 }
 

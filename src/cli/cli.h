@@ -21,9 +21,6 @@ bool history_score(bool json, struct text *out, struct error *error);
 /* If the argument at `*at` is `--name VALUE` or `--name=VALUE`, sets `value` and moves to its last
  * word. A missing value is "". */
 bool option_with_value(strings arguments, int *at, const char *name, const char **value);
-/* Reads a finite number from 0 up. Returns the text after it, or NULL if there is no such number.
- */
-const char *option_amount(const char *text, double *value);
 /* Makes the programs that this process starts see hetmap's OpenCL platform alone. */
 void offer_platform(struct arena *arena);
 /* Says what is wrong and where to find help. Returns the exit status for bad usage. */

@@ -1,5 +1,5 @@
 /* hetmap devices: what this machine can run loops on. */
-#include "cli/cli.h"
+#include "cli/options.h"
 #include "device/meter.h"
 #include "device/nvrtc.h"
 #include "runtime/settings.h"
@@ -104,11 +104,13 @@ static int run(struct arena *arena, strings arguments)
 {
     bool json = false;
     const char *nodes = NULL;
-    for (int at = 0; at < arguments.count; at++)
-        if (same(arguments.items[at], "--json"))
-            json = true;
-        else if (!option_with_value(arguments, &at, "--nodes", &nodes) || !*nodes)
-            return usage_error(&devices_command, "unknown argument '%s'", arguments.items[at]);
+    const struct option options[] = { { "--json", .on = &json },
+                                      { "--nodes", .text = &nodes },
+                                      { 0 } };
+    struct syntax syntax = { &devices_command, .options = options };
+    if (options_read(arena, syntax, arguments, NULL) != EXIT_SUCCESS)
+        return EXIT_USAGE;
+
     struct device_list *list = NEW(arena, struct device_list);
     struct error missing[BACKEND_COUNT], ignored, error;
     struct device host = host_device(), chosen = { 0 };

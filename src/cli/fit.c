@@ -1,6 +1,5 @@
 /* hetmap fit: time curves and crossovers, from a table or from running a command. */
-#include "base/numeral.h"
-#include "cli/cli.h"
+#include "cli/options.h"
 #include "cli/sampling.h"
 
 #include <math.h>
@@ -22,71 +21,33 @@ struct request {
     bool json;
 };
 
-struct option {
-    const char *name;
-    bool samples; /* it applies only to running a command */
-    bool *on;
-    const char **text;
-    int *count;
-    double *number;
-    double least, most;
-};
-
-static bool read_number(const char *text, double least, double most, bool whole, double *value)
-{
-    return !strchr(text, ',') && numeral_read(text, '.', value) && *value >= least &&
-           *value <= most && (!whole || *value == floor(*value));
-}
-
 /* Returns an exit status. */
-static int set_option(const struct option *option, const char *value)
-{
-    double number;
-    if (option->on)
-        *option->on = true;
-    else if (!*value)
-        return usage_error(&fit_command, "%s needs a value", option->name);
-    else if (option->text)
-        *option->text = value;
-    else if (!read_number(value, option->least, option->most, option->count, &number))
-        return usage_error(&fit_command, "%s takes a %snumber from %g to %g, not '%s'",
-                           option->name, option->count ? "whole " : "", option->least, option->most,
-                           value);
-    else if (option->count)
-        *option->count = (int)number;
-    else if (option->number)
-        *option->number = number;
-    return EXIT_SUCCESS;
-}
-
-/* Reads the option at `*at`. Returns an exit status. */
-static int read_option(struct request *request, strings arguments, int *at)
+static int read_options(struct arena *arena, strings arguments, struct request *request)
 {
     struct sampling *sampling = &request->sampling;
+    const char **samples = &request->sampling_option;
+    long most_degree = CURVE_DEFAULTS.most_degree, repeats = DEFAULT_REPEATS;
     const struct option options[] = {
         { "--json", .on = &request->json },
         { "--r2", .number = &request->demands.r2, .most = 1 },
-        { "--max-degree", .count = &request->demands.most_degree, .most = CURVE_MOST_DEGREE },
-        { "--sizes", .samples = true, .text = &request->sizes },
-        { "--device", .samples = true, .text = &request->devices },
-        { "-o", .samples = true, .text = &request->output },
-        { "--output", .samples = true, .text = &request->output },
-        { "--self-timed", .samples = true, .on = &sampling->self_timed },
-        { "--repeats", .samples = true, .count = &sampling->repeats, .least = 1,
-          .most = MOST_COUNT },
-        { "--extend-size", .samples = true, .number = &sampling->extend_size, .least = 1,
-          .most = MOST_SIZE },
-        { "--extend-seconds", .samples = true, .number = &sampling->extend_s,
-          .most = MOST_EXTEND_S },
+        { "--max-degree", .count = &most_degree, .most = CURVE_MOST_DEGREE },
+        { "--sizes", .text = &request->sizes, .witness = samples },
+        { "--device", .text = &request->devices, .witness = samples },
+        { "-o", .text = &request->output, .witness = samples },
+        { "--output", .text = &request->output, .witness = samples },
+        { "--self-timed", .on = &sampling->self_timed, .witness = samples },
+        { "--repeats", .count = &repeats, .least = 1, .most = MOST_COUNT, .witness = samples },
+        { "--extend-size", .number = &sampling->extend_size, .least = 1, .most = MOST_SIZE,
+          .witness = samples },
+        { "--extend-seconds", .number = &sampling->extend_s, .most = MOST_EXTEND_S,
+          .witness = samples },
+        { 0 },
     };
-    const char *word = arguments.items[*at], *value = "";
-    for (const struct option *option = options; option < options + COUNT_OF(options); option++)
-        if (option->on ? same(word, option->name)
-                       : option_with_value(arguments, at, option->name, &value)) {
-            request->sampling_option = option->samples ? option->name : request->sampling_option;
-            return set_option(option, value);
-        }
-    return usage_error(&fit_command, "unknown option '%s'", word);
+    struct syntax syntax = { &fit_command, .options = options };
+    int status = options_read(arena, syntax, arguments, &request->tables);
+    request->demands.most_degree = (int)most_degree;
+    sampling->repeats = (int)repeats;
+    return status;
 }
 
 static strings split(struct arena *arena, const char *list, const char *separator)
@@ -100,10 +61,11 @@ static strings split(struct arena *arena, const char *list, const char *separato
 static bool read_range(strings parts, struct sampling *sampling)
 {
     double count = DEFAULT_SIZE_COUNT;
-    bool valid = (parts.count == 2 ||
-                  (parts.count == 3 && read_number(parts.items[2], 2, MOST_COUNT, true, &count))) &&
-                 read_number(parts.items[0], 1, MOST_SIZE, true, &sampling->low) &&
-                 read_number(parts.items[1], sampling->low + 1, MOST_SIZE, true, &sampling->high);
+    bool valid =
+        (parts.count == 2 ||
+         (parts.count == 3 && option_number(parts.items[2], 2, MOST_COUNT, true, &count))) &&
+        option_number(parts.items[0], 1, MOST_SIZE, true, &sampling->low) &&
+        option_number(parts.items[1], sampling->low + 1, MOST_SIZE, true, &sampling->high);
     sampling->size_count = valid ? (int)count : 0;
     return valid;
 }
@@ -145,13 +107,10 @@ static int complete_sampling(struct arena *arena, struct request *request)
 static int read_request(struct arena *arena, strings arguments, struct request *request)
 {
     int at = 0;
-    for (; at < arguments.count && !same(arguments.items[at], "--"); at++) {
-        const char *word = arguments.items[at];
-        if (word[0] != '-' || !word[1])
-            vec_push(arena, &request->tables, word);
-        else if (read_option(request, arguments, &at) != EXIT_SUCCESS)
-            return EXIT_USAGE;
-    }
+    while (at < arguments.count && !same(arguments.items[at], "--"))
+        at++;
+    if (read_options(arena, (strings){ arguments.items, at }, request) != EXIT_SUCCESS)
+        return EXIT_USAGE;
     strings *rest = request->sampling_option ? &request->sampling.command : &request->tables;
     while (++at < arguments.count)
         vec_push(arena, rest, arguments.items[at]);
@@ -176,9 +135,7 @@ static bool sample(struct arena *arena, const struct request *request, timing_se
 
 static int run(struct arena *arena, strings arguments)
 {
-    struct request request = { .demands = CURVE_DEFAULTS,
-                               .sampling = { .repeats = DEFAULT_REPEATS,
-                                             .extend_s = DEFAULT_EXTEND_S } };
+    struct request request = { .demands = CURVE_DEFAULTS, .sampling.extend_s = DEFAULT_EXTEND_S };
     int status = read_request(arena, arguments, &request);
     if (status != EXIT_SUCCESS)
         return status;

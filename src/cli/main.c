@@ -3,7 +3,6 @@
 #include "device/vendors.h"
 
 #include <errno.h>
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -12,23 +11,6 @@ static const struct command *const commands[] = {
     &history_command, &tune_command,     &plan_command,    &report_command,    &fit_command,
     &split_command,   &simulate_command, &worker_command
 };
-
-bool option_with_value(strings arguments, int *at, const char *name, const char **value)
-{
-    const char *word = arguments.items[*at], *rest = word + MIN(strlen(name), strlen(word));
-    if (!starts_with(word, name) || (*rest != '\0' && *rest != '='))
-        return false;
-    bool follows = *at + 1 < arguments.count && !starts_with(arguments.items[*at + 1], "--");
-    *value = *rest == '=' ? rest + 1 : follows ? arguments.items[++*at] : "";
-    return true;
-}
-
-const char *option_amount(const char *text, double *value)
-{
-    char *end;
-    *value = strtod(text, &end);
-    return end > text && isfinite(*value) && *value >= 0 ? end : NULL;
-}
 
 int usage_error(const struct command *command, const char *format, ...)
 {

@@ -1,6 +1,5 @@
 /* hetmap plan: map a profile. */
-#include "cli/cli.h"
-#include "cli/goal.h"
+#include "cli/options.h"
 #include "cli/planning.h"
 
 #include <stdlib.h>
@@ -13,61 +12,6 @@ struct request {
     bool json, compare, sweep;
 };
 
-static bool read_amount(const char *text, double *value)
-{
-    const char *rest = option_amount(text, value);
-    return rest && !*rest;
-}
-
-/* Reads the option at `*at`. Returns an exit status. */
-static int read_option(struct request *request, strings arguments, int *at)
-{
-    const char *word = arguments.items[*at], *value = "on";
-    int status;
-    if (goal_option(&plan_command, arguments, at, &request->terms.goal, &status))
-        return status;
-    const struct {
-        const char *name;
-        bool *on;
-    } switches[] = {
-        { "--json", &request->json },
-        { "--compare", &request->compare },
-        { "--sweep", &request->sweep },
-        { "--per-kernel", &request->terms.per_kernel },
-    };
-    const struct {
-        const char *name, **text;
-        double *number;
-    } options[] = {
-        { .name = "--solver", .text = &request->solver },
-        { .name = "-o", .text = &request->plan_path },
-        { .name = "--output", .text = &request->plan_path },
-        { .name = "--lp", .text = &request->lp_path },
-        { .name = "--merged", .text = &request->merged_path },
-        { .name = "--power-exponent", .number = &request->terms.power_exponent },
-        { .name = "--transfer-scale", .number = &request->terms.transfer_scale },
-        { .name = "--time-limit", .number = &request->options.time_limit_s },
-    };
-    for (size_t i = 0; i < COUNT_OF(switches); i++)
-        if (same(word, switches[i].name)) {
-            *switches[i].on = true;
-            return EXIT_SUCCESS;
-        }
-    for (size_t i = 0; i < COUNT_OF(options); i++) {
-        if (!option_with_value(arguments, at, options[i].name, &value))
-            continue;
-        if (!*value)
-            return usage_error(&plan_command, "%s needs a value", options[i].name);
-        if (options[i].text)
-            *options[i].text = value;
-        else if (!read_amount(value, options[i].number))
-            return usage_error(&plan_command, "%s takes a number from 0 up, not '%s'",
-                               options[i].name, value);
-        return EXIT_SUCCESS;
-    }
-    return usage_error(&plan_command, "unknown option '%s'", word);
-}
-
 static int files_on_stdout(const struct request *request)
 {
     const char *paths[] = { request->plan_path, request->lp_path, request->merged_path };
@@ -79,13 +23,24 @@ static int files_on_stdout(const struct request *request)
 
 static int read_request(struct arena *arena, strings arguments, struct request *request)
 {
-    for (int at = 0; at < arguments.count; at++) {
-        const char *word = arguments.items[at];
-        if (word[0] != '-' || !word[1])
-            vec_push(arena, &request->profiles, word);
-        else if (read_option(request, arguments, &at) != EXIT_SUCCESS)
-            return EXIT_USAGE;
-    }
+    const struct option options[] = {
+        { "--json", .on = &request->json },
+        { "--compare", .on = &request->compare },
+        { "--sweep", .on = &request->sweep },
+        { "--per-kernel", .on = &request->terms.per_kernel },
+        { "--solver", .text = &request->solver },
+        { "-o", .text = &request->plan_path },
+        { "--output", .text = &request->plan_path },
+        { "--lp", .text = &request->lp_path },
+        { "--merged", .text = &request->merged_path },
+        { "--power-exponent", .number = &request->terms.power_exponent },
+        { "--transfer-scale", .number = &request->terms.transfer_scale },
+        { "--time-limit", .number = &request->options.time_limit_s },
+        { 0 },
+    };
+    struct syntax syntax = { &plan_command, options, &request->terms.goal };
+    if (options_read(arena, syntax, arguments, &request->profiles) != EXIT_SUCCESS)
+        return EXIT_USAGE;
     if (!solver_exists(request->solver))
         return usage_error(&plan_command, "there is no solver '%s'", request->solver);
     if (request->lp_path && request->terms.goal.objective >= OBJECTIVE_EDP)

@@ -2,7 +2,7 @@
 #include "report/report.h"
 
 #include "base/json.h"
-#include "cli/cli.h"
+#include "cli/options.h"
 #include "cli/planning.h"
 #include "cli/timings.h"
 
@@ -19,24 +19,18 @@ struct request {
 
 static int read_request(struct arena *arena, strings arguments, struct request *r)
 {
-    const struct {
-        const char *name, **value;
-    } options[] = { { "-o", &r->page },       { "--output", &r->page },
-                    { "--trace", &r->trace }, { "--solver", &r->solver },
-                    { "--stats", &r->stats }, { "--timings", &r->timings } };
-    for (int at = 0; at < arguments.count; at++) {
-        const char *word = arguments.items[at];
-        size_t i = 0;
-        while (i < COUNT_OF(options) &&
-               !option_with_value(arguments, &at, options[i].name, options[i].value))
-            i++;
-        if (i < COUNT_OF(options) && !**options[i].value)
-            return usage_error(&report_command, "%s needs a value", options[i].name);
-        if (i == COUNT_OF(options) && word[0] == '-' && word[1])
-            return usage_error(&report_command, "unknown option '%s'", word);
-        if (i == COUNT_OF(options))
-            vec_push(arena, &r->profiles, word);
-    }
+    const struct option options[] = {
+        { "-o", .text = &r->page },
+        { "--output", .text = &r->page },
+        { "--trace", .text = &r->trace },
+        { "--solver", .text = &r->solver },
+        { "--stats", .text = &r->stats },
+        { "--timings", .text = &r->timings },
+        { 0 },
+    };
+    struct syntax syntax = { &report_command, .options = options };
+    if (options_read(arena, syntax, arguments, &r->profiles) != EXIT_SUCCESS)
+        return EXIT_USAGE;
     if (!r->page && !r->trace)
         return usage_error(&report_command, "name the page with -o, or a trace with --trace");
     strings inputs = { 0 };

@@ -1,7 +1,6 @@
 /* hetmap run: check the options, put them in the environment, and become or watch the program. */
-#include "cli/cli.h"
 #include "cli/energy.h"
-#include "cli/goal.h"
+#include "cli/options.h"
 #include "cli/planning.h"
 #include "device/device.h"
 #include "runtime/settings.h"
@@ -119,51 +118,47 @@ static int supervise(struct arena *arena, strings command, struct duties duties)
     return status != 0 || done ? process_pass_on(status) : EXIT_FAILURE;
 }
 
-/* Reads one option into its variable, and returns an exit status. */
-static int export_option(strings arguments, int *at)
+/* Puts the options in the environment, and leaves `command` at the words after them. Returns an
+ * exit status. */
+static int export_options(strings *command, struct duties *duties)
 {
-    static const char *const options[][2] = {
-        { "--device", "HETMAP_DEVICE" }, { "--stats", "HETMAP_STATS" },
-        { "--record", "HETMAP_RECORD" }, { "--plan", "HETMAP_PLAN" },
-        { "--share", "HETMAP_SHARE" },   { "--cpu-watts", "HETMAP_CPU_WATTS" },
-        { "--nodes", "HETMAP_NODES" },
-    };
-    const char *word = arguments.items[*at], *value;
+    bool verifies = false;
     struct goal goal = { 0 };
-    int status;
-    if (goal_option(&run_command, arguments, at, &goal, &status))
-        return status;
-    if (same(word, "--verify")) {
-        setenv("HETMAP_VERIFY", "1", 1);
-        return EXIT_SUCCESS;
+    const struct option options[] = {
+        { "--device", .variable = "HETMAP_DEVICE" },
+        { "--stats", .variable = "HETMAP_STATS" },
+        { "--record", .variable = "HETMAP_RECORD" },
+        { "--plan", .variable = "HETMAP_PLAN" },
+        { "--share", .variable = "HETMAP_SHARE" },
+        { "--cpu-watts", .variable = "HETMAP_CPU_WATTS" },
+        { "--nodes", .variable = "HETMAP_NODES" },
+        { "--verify", .on = &verifies },
+        { 0 },
+    };
+    struct syntax syntax = { &run_command, options, &goal };
+    int at = 0;
+    for (; at < command->count && command->items[at][0] == '-'; at++) {
+        const char *word = command->items[at];
+        if (same(word, "--"))
+            break;
+        if (same(word, "--energy") || starts_with(word, "--energy="))
+            duties->energy = strchr(word, '=') ? strchr(word, '=') + 1 : "";
+        else if (option_read(syntax, *command, &at) != EXIT_SUCCESS)
+            return EXIT_USAGE;
     }
-    for (size_t i = 0; i < COUNT_OF(options); i++)
-        if (option_with_value(arguments, at, options[i][0], &value)) {
-            setenv(options[i][1], value, 1);
-            return *value ? EXIT_SUCCESS : usage_error(&run_command, "%s needs a value", word);
-        }
-    return usage_error(&run_command, "unknown option '%s'", word);
+    if (verifies)
+        setenv("HETMAP_VERIFY", "1", 1);
+    at += at < command->count && same(command->items[at], "--");
+    *command = (strings){ command->items + at, command->count - at };
+    return command->count ? EXIT_SUCCESS : usage_error(&run_command, "name a program to run");
 }
 
 static int run(struct arena *arena, strings arguments)
 {
     struct duties duties = { 0 };
-    int at = 0;
-    for (;
-         at < arguments.count && arguments.items[at][0] == '-' && !same(arguments.items[at], "--");
-         at++) {
-        const char *word = arguments.items[at];
-        int status = EXIT_SUCCESS;
-        if (same(word, "--energy") || starts_with(word, "--energy="))
-            duties.energy = strchr(word, '=') ? strchr(word, '=') + 1 : "";
-        else
-            status = export_option(arguments, &at);
-        if (status != EXIT_SUCCESS)
-            return status;
-    }
-    at += at < arguments.count && same(arguments.items[at], "--");
-    if (at == arguments.count)
-        return usage_error(&run_command, "name a program to run");
+    strings command = arguments;
+    if (export_options(&command, &duties) != EXIT_SUCCESS)
+        return EXIT_USAGE;
 
     struct settings settings;
     struct error error;
@@ -178,7 +173,6 @@ static int run(struct arena *arena, strings arguments)
     if (settings.plan)
         setenv("HETMAP_PLAN", settings.plan, 1);
     offer_platform(arena);
-    strings command = { arguments.items + at, arguments.count - at };
     if (duties.energy && *duties.energy && !file_can_save(duties.energy, &error))
         return report(&error);
     duties.record = settings.record && !is_stream(settings.record) ? settings.record : NULL;

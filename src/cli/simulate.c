@@ -1,9 +1,8 @@
 /* hetmap simulate: what a job farm would do in one configuration, or the best ones. */
 #include "base/json.h"
-#include "cli/cli.h"
+#include "cli/options.h"
 #include "sim/farm.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 enum { TABLE_ROWS = 10, JSON_ROWS = 50, MOST_ROWS = 1000 };
@@ -25,55 +24,30 @@ static const struct {
     [BOTTLENECK_PARTS] = { "parts", "parts; more of them would gain most" },
 };
 
-/* Returns whether the argument is a count's option; `status` is then whether it is valid. */
-static bool count_option(struct request *r, strings arguments, int *at, int *status)
+static int read_request(struct arena *arena, strings arguments, struct request *r)
 {
-    const struct {
-        const char *name;
-        long *count, most;
-    } options[] = {
-        { "--gp", &r->given.gp, MOST_PROCESSORS }, { "--sp", &r->given.sp, MOST_PROCESSORS },
-        { "--jobs", &r->given.jobs, MOST_JOBS },   { "--parts", &r->given.parts, MOST_REQUESTS },
-        { "--cores", &r->cores, MOST_PROCESSORS }, { "--top", &r->top, MOST_ROWS },
+    const struct option options[] = {
+        { "--gp", .count = &r->given.gp, .least = 1, .most = MOST_PROCESSORS },
+        { "--sp", .count = &r->given.sp, .least = 1, .most = MOST_PROCESSORS },
+        { "--jobs", .count = &r->given.jobs, .least = 1, .most = MOST_JOBS },
+        { "--parts", .count = &r->given.parts, .least = 1, .most = MOST_REQUESTS },
+        { "--cores", .count = &r->cores, .least = 1, .most = MOST_PROCESSORS },
+        { "--top", .count = &r->top, .least = 1, .most = MOST_ROWS },
+        { "--sync", .on = &r->given.sync },
+        { "--search", .on = &r->searches },
+        { "--json", .on = &r->json },
+        { 0 },
     };
-    for (size_t i = 0; i < COUNT_OF(options); i++) {
-        const char *text;
-        double value;
-        if (!option_with_value(arguments, at, options[i].name, &text))
-            continue;
-        const char *rest = option_amount(text, &value);
-        if (rest && !*rest && value >= 1 && value <= (double)options[i].most &&
-            value == floor(value))
-            *options[i].count = (long)value;
-        else
-            *status =
-                usage_error(&simulate_command, "%s takes a whole number from 1 to %ld, not '%s'",
-                            options[i].name, options[i].most, text);
-        return true;
-    }
-    return false;
-}
-
-static int read_options(struct request *r, strings arguments)
-{
-    for (int at = 0, status = EXIT_SUCCESS; at < arguments.count; at++) {
-        const char *word = arguments.items[at];
-        if (count_option(r, arguments, &at, &status)) {
-            if (status != EXIT_SUCCESS)
-                return status;
-        } else if (among(word, "--sync --search --json")) {
-            *(same(word, "--sync")   ? &r->given.sync
-              : same(word, "--json") ? &r->json
-                                     : &r->searches) = true;
-        } else if (r->path || (word[0] == '-' && word[1])) {
-            return usage_error(&simulate_command, "unknown argument '%s'", word);
-        } else {
-            r->path = word;
-        }
-    }
-    bool has_processors = r->given.gp && r->given.sp;
-    if (!r->path)
+    struct syntax syntax = { &simulate_command, .options = options };
+    strings paths = { 0 };
+    if (options_read(arena, syntax, arguments, &paths) != EXIT_SUCCESS)
+        return EXIT_USAGE;
+    if (paths.count == 0)
         return usage_error(&simulate_command, "name a farm file");
+    if (paths.count > 1)
+        return usage_error(&simulate_command, "unknown argument '%s'", paths.items[1]);
+    r->path = paths.items[0];
+    bool has_processors = r->given.gp && r->given.sp;
     if (r->searches && !has_processors && r->cores < 2)
         return usage_error(&simulate_command, "--search needs --gp and --sp, or 2 or more --cores");
     if (!r->searches && (r->cores || r->top))
@@ -175,7 +149,7 @@ static int run(struct arena *arena, strings arguments)
     struct request r = { 0 };
     struct farm_model model;
     struct error error;
-    int status = read_options(&r, arguments);
+    int status = read_request(arena, arguments, &r);
     if (status != EXIT_SUCCESS)
         return status;
     bool shown =

@@ -2,8 +2,7 @@
 #include "plan/split.h"
 
 #include "base/json.h"
-#include "cli/cli.h"
-#include "cli/goal.h"
+#include "cli/options.h"
 #include "cli/recollect.h"
 
 #include <math.h>
@@ -75,29 +74,25 @@ static void print_laws(const struct map_model *model)
 static int run(struct arena *arena, strings arguments)
 {
     struct goal goal = { 0 };
-    const char *path = NULL;
     struct recollection past = { 0 };
     bool json = false;
-    for (int at = 0, status; at < arguments.count; at++) {
-        const char *word = arguments.items[at];
-        if (goal_option(&split_command, arguments, &at, &goal, &status)) {
-            if (status != EXIT_SUCCESS)
-                return status;
-        } else if (same(word, "--json")) {
-            json = true;
-        } else if (same(word, "--resident")) {
-            past.resident = true;
-        } else if (option_with_value(arguments, &at, "--loop", &past.loop) ||
-                   option_with_value(arguments, &at, "--program", &past.program)) {
-            past.program = past.program ? base_name(past.program) : NULL;
-        } else if (path || (word[0] == '-' && word[1])) {
-            return usage_error(&split_command, "unknown argument '%s'", word);
-        } else {
-            path = word;
-        }
-    }
-    if (!path == !(past.loop && *past.loop))
+    const struct option options[] = {
+        { "--json", .on = &json },
+        { "--resident", .on = &past.resident },
+        { "--loop", .text = &past.loop },
+        { "--program", .text = &past.program },
+        { 0 },
+    };
+    struct syntax syntax = { &split_command, options, &goal };
+    strings paths = { 0 };
+    if (options_read(arena, syntax, arguments, &paths) != EXIT_SUCCESS)
+        return EXIT_USAGE;
+    if (paths.count > 1)
+        return usage_error(&split_command, "unknown argument '%s'", paths.items[1]);
+    const char *path = paths.count ? paths.items[0] : NULL;
+    if (!path == !past.loop)
         return usage_error(&split_command, "name a model, or a loop with --loop");
+    past.program = past.program ? base_name(past.program) : NULL;
     if (path && (past.program || past.resident))
         return usage_error(&split_command, "--program and --resident go with --loop");
     struct split best;

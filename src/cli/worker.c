@@ -1,21 +1,25 @@
 /* hetmap worker: what mpirun starts on each machine. MPI is linked into a program of its own. */
-#include "cli/cli.h"
+#include "cli/options.h"
+
+#include <stdlib.h>
 
 static int run(struct arena *arena, strings arguments)
 {
+    const char *device = NULL, *join = NULL;
+    const struct option options[] = { { "--device", .text = &device },
+                                      { "--join", .text = &join },
+                                      { 0 } };
+    struct syntax syntax = { &worker_command, .options = options };
+    if (options_read(arena, syntax, arguments, NULL) != EXIT_SUCCESS)
+        return EXIT_USAGE;
+
     strings command = { 0 };
     vec_push(arena, &command, path_installed(arena, CLI_DEPTH, "libexec/hetmap/worker"));
-    for (int at = 0; at < arguments.count; at++) {
-        const char *word = arguments.items[at], *value = "";
-        const char *name = option_with_value(arguments, &at, "--device", &value) ? "--device"
-                           : option_with_value(arguments, &at, "--join", &value) ? "--join"
-                                                                                 : NULL;
-        if (!name || !*value)
-            return usage_error(&worker_command, name ? "%s needs a value" : "unknown argument '%s'",
-                               word);
-        vec_push(arena, &command, name);
-        vec_push(arena, &command, value);
-    }
+    for (const struct option *option = options; option->name; option++)
+        if (*option->text) {
+            vec_push(arena, &command, option->name);
+            vec_push(arena, &command, *option->text);
+        }
     return process_become(arena, command);
 }
 
