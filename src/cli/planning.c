@@ -167,7 +167,7 @@ bool show_comparison(struct arena *arena, const struct problem *problem,
 {
     struct comparison comparison;
     strings solvers = { 0 };
-    if (!solvers_compare(arena, problem, options, true, &comparison, error))
+    if (!solvers_compare(arena, problem, options, true, NULL, &comparison, error))
         return false;
     vec_each (row, comparison.all)
         vec_push(arena, &solvers, row.solver);
@@ -190,7 +190,7 @@ bool show_sweep(struct arena *arena, const struct profile *profile, struct terms
                 const char *solver, struct solver_options options, bool json, struct error *error)
 {
     struct sweep_point points[SWEEP_POINTS];
-    if (!copies_sweep(arena, profile, terms, solver, options, points, error))
+    if (!copies_sweep(arena, profile, terms, solver, options, NULL, points, error))
         return false;
     fputs(json ? "{\"version\": 1, \"sweep\": ["
                : "copies          cost    one device      gain  launches\n",

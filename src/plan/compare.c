@@ -11,8 +11,8 @@ static const char *only(struct arena *arena, const char *device)
 }
 
 bool solvers_compare(struct arena *arena, const struct problem *problem,
-                     struct solver_options options, bool with_mip, struct comparison *comparison,
-                     struct error *error)
+                     struct solver_options options, bool with_mip, const struct contender *known,
+                     struct comparison *comparison, struct error *error)
 {
     static const char *const general[] = { "greedy", "lookahead", "online", "mip", "exact" };
     double bound = 0;
@@ -25,7 +25,9 @@ bool solvers_compare(struct arena *arena, const struct problem *problem,
     struct contender *first = comparison->all.items, *end = first + comparison->all.count;
     for (struct contender *c = first; c < end; c++) {
         double began_s = seconds_now();
-        if (!solve(arena, problem, c->solver, options, &c->solution, &c->error))
+        if (known && same(known->solver, c->solver))
+            c->solution = known->solution;
+        else if (!solve(arena, problem, c->solver, options, &c->solution, &c->error))
             *error = c->error;
         c->solving_s = seconds_now() - began_s;
         comparison->best = MIN(comparison->best, c->solution.cost);
@@ -52,14 +54,19 @@ static double best_single_device(const struct problem *problem)
 
 bool copies_sweep(struct arena *arena, const struct profile *profile, struct terms terms,
                   const char *solver, struct solver_options options,
-                  struct sweep_point points[SWEEP_POINTS], struct error *error)
+                  const struct solution *unscaled, struct sweep_point points[SWEEP_POINTS],
+                  struct error *error)
 {
     static const double scales[SWEEP_POINTS] = { 0.1, 0.2, 0.5, 1, 2, 3, 4, 5 };
     double base_scale = terms.transfer_scale;
     for (int i = 0; i < SWEEP_POINTS; i++) {
         terms.transfer_scale = base_scale * scales[i];
         const struct problem *problem = problem_new(arena, profile, terms, error);
-        if (!problem || !solve(arena, problem, solver, options, &points[i].solution, error))
+        if (!problem)
+            return false;
+        if (unscaled && scales[i] == 1)
+            points[i].solution = *unscaled;
+        else if (!solve(arena, problem, solver, options, &points[i].solution, error))
             return false;
         points[i].scale = scales[i];
         points[i].single = best_single_device(problem);

@@ -10,14 +10,15 @@ struct contender {
 };
 
 struct comparison {
-    VEC(struct contender) all; /* each single device, and then the general solvers */
+    VEC(struct contender) all; /* each single device, then the general solvers, and exact last */
     double best;
 };
 
-/* False if no solver finds a mapping. */
+/* False if no solver finds a mapping. `known` is one solver's answer, which is not sought again, or
+ * NULL. */
 bool solvers_compare(struct arena *arena, const struct problem *problem,
-                     struct solver_options options, bool with_mip, struct comparison *comparison,
-                     struct error *error);
+                     struct solver_options options, bool with_mip, const struct contender *known,
+                     struct comparison *comparison, struct error *error);
 
 /* The experiment of Albayrak's section 4.2.3. */
 enum { SWEEP_POINTS = 8 };
@@ -26,9 +27,11 @@ struct sweep_point {
     struct solution solution;
     double single; /* the cost of the best single device, or infinity */
 };
+/* `unscaled` is the solver's answer under the terms as they are, or NULL if it is not known. */
 bool copies_sweep(struct arena *arena, const struct profile *profile, struct terms terms,
                   const char *solver, struct solver_options options,
-                  struct sweep_point points[SWEEP_POINTS], struct error *error);
+                  const struct solution *unscaled, struct sweep_point points[SWEEP_POINTS],
+                  struct error *error);
 
 /* How many launches a mapping puts on each device. */
 void mapping_count(const struct profile *profile, const uint8_t *devices,

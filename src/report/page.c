@@ -46,8 +46,10 @@ static bool add_sweep(const struct page *page, struct error *error)
     struct chart_series best = { .name = "best mapping" },
                         single = { .name = "best single device" };
     struct chart chart = { .x_title = "cost of copies, over the profile's" };
-    if (!copies_sweep(arena, page->profile, PLAIN_TIME, "exact", page->report->options, points,
-                      error))
+    const struct solution *exact =
+        &page->comparison.all.items[page->comparison.all.count - 1].solution;
+    if (!copies_sweep(arena, page->profile, PLAIN_TIME, "exact", page->report->options,
+                      exact->devices ? exact : NULL, points, error))
         return false;
     for (const struct sweep_point *point = points; point < points + SWEEP_POINTS; point++) {
         vec_push(arena, &best.dots, (struct point){ point->scale, point->solution.cost });
@@ -119,9 +121,10 @@ bool report_page(struct report *report, struct text *out, struct error *error)
                          .out = out,
                          .accounts = accounts_take(report) };
     bool has_choice = page.accounts.has_choice;
-    if (has_choice &&
-        !solvers_compare(page.arena, report->problem, report->options,
-                         page.profile->launch_count <= MOST_MIP_LAUNCHES, &page.comparison, error))
+    struct contender shown = { .solver = report->solver, .solution = report->shown };
+    if (has_choice && !solvers_compare(page.arena, report->problem, report->options,
+                                       page.profile->launch_count <= MOST_MIP_LAUNCHES, &shown,
+                                       &page.comparison, error))
         return false;
     html_begin(out, report->title);
     page_lead(&page);
