@@ -30,15 +30,6 @@ const char *parcel_pack(struct arena *arena, const struct parcel *parcel)
                         hash_bytes(rest, strlen(rest)), rest);
 }
 
-static strings words_of(struct arena *arena, char *line)
-{
-    strings words = { 0 };
-    for (const char *word; (word = strsep(&line, " "));)
-        if (*word)
-            vec_push(arena, &words, word);
-    return words;
-}
-
 /* `at` follows the heading's first words. */
 static void unpack(struct arena *arena, const char *at, const char *end, parcels *found)
 {
@@ -60,8 +51,8 @@ static void unpack(struct arena *arena, const char *at, const char *end, parcels
                  (struct parcel){ .tag = lines[0],
                                   .name = lines[1],
                                   .waits = same(lines[2], "1"),
-                                  .flags = words_of(arena, lines[3]),
-                                  .symbols = words_of(arena, lines[4]),
+                                  .flags = split_words(arena, lines[3], " "),
+                                  .symbols = split_words(arena, lines[4], " "),
                                   .source = { .data = rest, .length = strlen(rest) } });
 }
 

@@ -92,12 +92,8 @@ int process_become(struct arena *arena, strings command)
 
 strings words_in_variable(struct arena *arena, const char *variable, const char *otherwise)
 {
-    strings words = { 0 };
     const char *setting = getenv(variable);
-    char *rest = arena_format(arena, "%s", setting ? setting : "");
-    for (const char *word; (word = strsep(&rest, " \t"));)
-        if (*word)
-            vec_push(arena, &words, word);
+    strings words = split_words(arena, setting ? setting : "", " \t");
     if (words.count == 0)
         vec_push(arena, &words, otherwise);
     return words;

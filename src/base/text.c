@@ -112,6 +112,15 @@ bool among(const char *word, const char *words)
     return false;
 }
 
+strings split_words(struct arena *arena, const char *text, const char *separators)
+{
+    strings words = { 0 };
+    for (char *rest = arena_format(arena, "%s", text), *word; (word = strsep(&rest, separators));)
+        if (*word)
+            vec_push(arena, &words, word);
+    return words;
+}
+
 bool strings_contain(const strings *list, const char *string)
 {
     vec_each (item, *list)

@@ -43,5 +43,7 @@ static inline bool starts_with(const char *string, const char *prefix)
 bool ends_with(const char *string, const char *suffix);
 /* Whether `word` is one of the space-separated `words`. */
 bool among(const char *word, const char *words);
+/* Copies of the pieces between any of the `separators`, without the empty ones. */
+strings split_words(struct arena *arena, const char *text, const char *separators);
 bool strings_contain(const strings *list, const char *string);
 const char *base_name(const char *path);

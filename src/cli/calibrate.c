@@ -119,8 +119,7 @@ static void print_machine(struct store *store, void *context)
 {
     const struct request *request = context;
     struct text out = { .arena = store_arena(store) };
-    struct device cpu = host_device();
-    struct processor host = processor_new(&cpu);
+    struct processor host = machine_host(store);
     if (history_samples(store, host.key, EXERCISE_NAME, 1).count == 0)
         complain("the cpu's models are not trained, as other processes kept its cores busy or this "
                  "process's memory is limited; calibrate again without that");

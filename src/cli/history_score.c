@@ -31,8 +31,7 @@ typedef VEC(struct examination) examinations;
 static void read_examinations(struct store *store, void *context)
 {
     struct arena *arena = store_arena(store);
-    struct device cpu = host_device();
-    struct processor host = processor_new(&cpu);
+    struct processor host = machine_host(store);
     processors devices = history_devices(store, host.key);
     vec_each (device, devices) {
         struct examination exam = {

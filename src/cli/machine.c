@@ -142,11 +142,17 @@ static void add_json(const struct subject *subject, struct text *out)
     text_add(out, "]}");
 }
 
-void machine_describe(struct store *store, bool json, struct text *out)
+struct processor machine_host(struct store *store)
 {
     struct device cpu = host_device();
     struct processor host = processor_new(&cpu);
     history_read_facts(store, host.key, &host);
+    return host;
+}
+
+void machine_describe(struct store *store, bool json, struct text *out)
+{
+    struct processor host = machine_host(store);
     processors devices = history_devices(store, host.key);
     for (int i = -1; i < devices.count; i++) {
         struct subject subject = { store, host.key, i < 0 ? &host : &devices.items[i] };

@@ -1,8 +1,10 @@
-/* Printing what the history knows of this machine's processors. */
+/* Reading and printing what the history knows of this machine's processors. */
 #pragma once
 #include "base/text.h"
 #include "history/history.h"
 
+/* The host, with what the history knows of it. */
+struct processor machine_host(struct store *store);
 /* A table, or a JSON array. */
 void machine_describe(struct store *store, bool json, struct text *out);
 

@@ -1,6 +1,4 @@
-/* What `plan`, `tune`, `report` and `run` share: recording, the defaults for solving, and showing
- * solutions.
- */
+/* What `plan`, `tune`, `report` and `run` share: records, profiles, and showing solutions. */
 #pragma once
 #include "plan/compare.h"
 #include "plan/plan.h"

@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "cli/energy.h"
-#include "history/history.h"
+#include "cli/machine.h"
 
 #include <math.h>
 
@@ -75,10 +75,8 @@ static bool build_model(struct store *store, struct recollection *wanted, struct
 {
     struct arena *arena = store_arena(store);
     struct map_model *model = &wanted->model;
-    struct device cpu = host_device();
-    struct processor host = processor_new(&cpu);
+    struct processor host = machine_host(store);
     uint64_t kernel = 0;
-    history_read_facts(store, host.key, &host);
     if (!find_kernel(store, wanted, &kernel))
         return fail(error, "the history has no loop '%s'; 'hetmap history' lists those it has",
                     wanted->loop);
