@@ -130,6 +130,11 @@ def test_run_passes_on_the_status(folder):
     assert cases.run([HETMAP, "run", "--", folder / "absent"]).returncode == 127
 
 
+@pytest.mark.parametrize(("script", "status"), [("exit 143", 143), ("kill -TERM $$", -15)])
+def test_a_watched_run_tells_a_high_status_from_a_signal(script, status):
+    assert cases.run([HETMAP, "run", "--energy", "sh", "-c", script]).returncode == status
+
+
 @pytest.mark.parametrize("device", ["cuda99", "opencl99", "fpga"])
 def test_naming_an_absent_device_is_an_error(folder, device):
     for done in (

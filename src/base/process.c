@@ -66,12 +66,20 @@ pid_t process_start_on(struct arena *arena, strings command, int socket, struct 
     return child;
 }
 
-int process_wait(pid_t child)
+int process_wait_killed(pid_t child, bool *killed)
 {
     int status;
+    *killed = false;
     if (child < 0 || TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0)
         return NOT_FOUND;
-    return WIFSIGNALED(status) ? SIGNALLED + WTERMSIG(status) : WEXITSTATUS(status);
+    *killed = WIFSIGNALED(status);
+    return *killed ? SIGNALLED + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+int process_wait(pid_t child)
+{
+    bool killed;
+    return process_wait_killed(child, &killed);
 }
 
 int process_pass_on(int status)

@@ -81,12 +81,12 @@ static void forward(int number)
         kill(awaited, number);
 }
 
-static int await(pid_t child)
+static int await(pid_t child, bool *killed)
 {
     awaited = child;
     signal(SIGINT, SIG_IGN); /* the terminal sends it to the child too */
     signal(SIGTERM, forward);
-    int status = process_wait(child);
+    int status = process_wait_killed(child, killed);
     signal(SIGTERM, SIG_DFL);
     signal(SIGINT, SIG_DFL);
     return status;
@@ -105,7 +105,8 @@ static int supervise(struct arena *arena, strings command, struct duties duties)
     struct metering *metering = duties.energy ? metering_start(arena) : NULL;
     signal(SIGCHLD, SIG_DFL); /* if it were ignored, the child's status would be lost */
     pid_t child = process_start(arena, command, (struct streams){ 0 }, &error);
-    int status = await(child);
+    bool killed;
+    int status = await(child, &killed);
     if (metering)
         metering_stop(metering);
     bool done =
@@ -115,7 +116,9 @@ static int supervise(struct arena *arena, strings command, struct duties duties)
         unlink(fresh);
     if (!done)
         report(&error);
-    return status != 0 || done ? process_pass_on(status) : EXIT_FAILURE;
+    if (killed)
+        return process_pass_on(status);
+    return status != 0 || done ? status : EXIT_FAILURE;
 }
 
 /* Puts the options in the environment, and leaves `command` at the words after them. Returns an
