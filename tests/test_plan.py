@@ -355,6 +355,13 @@ def test_unwritable_outputs(option, tmp_path):
         assert f"cannot write {path}" in refusal(TWO, option, path)
 
 
+def test_saving_to_the_file_behind_standard_output_erases_nothing(tmp_path):
+    script = '{ echo before; "$0" plan "$1" -o /dev/stdout; } > log'
+    cases.succeed(["sh", "-c", script, HETMAP, TWO], tmp_path)
+    log = (tmp_path / "log").read_text()
+    assert log.startswith('before\n{"format": "hetmap-plan"') and log.endswith("is optimal\n")
+
+
 @pytest.mark.parametrize(
     ("old", "new", "line", "cause"),
     [

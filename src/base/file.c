@@ -91,8 +91,8 @@ bool file_save(const char *path, void (*write)(FILE *, const void *), const void
     bool in_place = same(path, "-") || (lstat(path, &status) == 0 && !S_ISREG(status.st_mode));
     char draft[PATH_MAX];
     snprintf(draft, sizeof draft, "%s.%d.new", path, (int)getpid());
-    int fd = open_path(in_place ? path : draft, O_WRONLY | O_CREAT | (in_place ? O_TRUNC : O_EXCL),
-                       STDOUT_FILENO);
+    int fd = in_place ? open_for_writing(path)
+                      : open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     FILE *out = fd < 0 ? NULL : fdopen(fd, "w");
     if (!out)
         return fail(error, "cannot write %s: %s", path, strerror(errno));
