@@ -61,6 +61,7 @@ def kernels(path):
         (["simulate", "f", "--top=2.5"], "--top takes a whole number from 1 to 1000, not '2.5'"),
         (["split", "--loop", "a.c:1", "--program"], "--program needs a value"),
         (["history", "wipe"], "unknown argument 'wipe'"),
+        (["history", "show clear"], "unknown argument 'show clear'"),
         (["run"], "name a program"),
         (["run", "--device"], "--device needs a value"),
         (["run", "--device", "--", "true"], "--device needs a value"),

@@ -1,6 +1,6 @@
 /* hetmap history: show what earlier runs measured, or forget it. */
-#include "cli/cli.h"
 #include "cli/machine.h"
+#include "cli/options.h"
 #include "history/learn.h"
 
 #include <stdlib.h>
@@ -90,24 +90,23 @@ static bool clear_program(struct arena *arena, struct listing *listing, struct e
 static int run(struct arena *arena, strings arguments)
 {
     struct listing listing = { .out = { .arena = arena } };
-    const char *action = NULL;
-    vec_each (word, arguments) {
-        if (same(word, "--json"))
-            listing.json = true;
-        else if (!action && among(word, "show clear score"))
-            action = word;
-        else if (!action && word[0] != '-')
-            return usage_error(&history_command,
-                               "unknown argument '%s'; a program's name follows show or clear",
-                               word);
-        else if (word[0] == '-' || listing.program || same(action, "score"))
-            return usage_error(&history_command, "unknown argument '%s'", word);
-        else
-            listing.program = base_name(word);
-    }
+    const struct option options[] = { { "--json", .on = &listing.json }, { 0 } };
+    struct syntax syntax = { &history_command, .options = options };
+    strings words = { 0 };
+    if (options_read(arena, syntax, arguments, &words) != EXIT_SUCCESS)
+        return EXIT_USAGE;
+    const char *action = words.count ? words.items[0] : "show";
+    if (!same(action, "show") && !same(action, "clear") && !same(action, "score"))
+        return usage_error(&history_command,
+                           "unknown argument '%s'; a program's name follows show or clear", action);
+    int most_words = same(action, "score") ? 1 : 2;
+    if (words.count > most_words)
+        return usage_error(&history_command, "unknown argument '%s'", words.items[most_words]);
+    listing.program = words.count > 1 ? base_name(words.items[1]) : NULL;
+
     struct error error;
     bool done;
-    if (!action || same(action, "show"))
+    if (same(action, "show"))
         done = store_use(arena, STORE_READ, list, &listing, &error);
     else if (same(action, "score"))
         done = history_score(listing.json, &listing.out, &error);
