@@ -78,6 +78,13 @@ def test_data_stays_on_a_node_and_its_record_can_be_planned(built_steps, tmp_pat
     assert "node1" in cases.succeed([cases.HETMAP, "plan", "r.json"], tmp_path)
 
 
+def test_the_history_keeps_that_a_node_adds_nothing_at_exit(built_steps, tmp_path):
+    env = ONE_NODE | {"HETMAP_HOME": tmp_path, "HETMAP_HISTORY": 1, "HETMAP_DEVICE": "node1"}
+    cases.succeed([built_steps / "steps", 1 << 20, 50], tmp_path, env)
+    devices = json.loads(cases.succeed([cases.HETMAP, "history", "--json"], env=env))["devices"]
+    assert [device["exit_s"] for device in devices if device["name"] == "node1"] == [0]
+
+
 def processes_of(folder):
     """All that have inherited this test's home, with their ranks."""
     found = {}

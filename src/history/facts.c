@@ -80,17 +80,19 @@ const struct processor *processor_find(processors devices, const char *request)
     return NULL;
 }
 
+enum sign { POSITIVE, NOT_NEGATIVE, ANY_SIGN };
+
 struct fact {
     const char *name;
     double *value;
-    bool may_be_negative;
+    enum sign sign; /* a stored value of another is passed over */
 };
 typedef VEC(struct fact) facts;
 
 static void add_device_facts(struct arena *arena, struct processor *device, facts *all)
 {
-    vec_push(arena, all, (struct fact){ "open s", &device->open_s, false });
-    vec_push(arena, all, (struct fact){ "close s", &device->close_s, false });
+    vec_push(arena, all, (struct fact){ "open s", &device->open_s, POSITIVE });
+    vec_push(arena, all, (struct fact){ "close s", &device->close_s, NOT_NEGATIVE });
     for (int direction = 0; direction < DIRECTIONS; direction++)
         for (int pinned = 0; pinned < 2; pinned++) {
             struct link *link = &device->links[direction][pinned];
@@ -98,10 +100,10 @@ static void add_device_facts(struct arena *arena, struct processor *device, fact
                                             pinned ? "pinned" : "pageable");
             vec_push(arena, all,
                      (struct fact){ arena_format(arena, "%s latency s", name), &link->latency_s,
-                                    false });
+                                    POSITIVE });
             vec_push(arena, all,
                      (struct fact){ arena_format(arena, "%s bytes/s", name), &link->bytes_per_s,
-                                    false });
+                                    POSITIVE });
         }
 }
 
@@ -111,13 +113,13 @@ static void add_power_facts(struct arena *arena, struct processor *processor, fa
 {
     struct cpu_power *cpu = &processor->cpu_power;
     struct card_power *card = &processor->card_power;
-    const struct fact of_host[] = { { IDLE_WATTS, &cpu->idle_watts, false },
-                                    { "base W", &cpu->base_watts, false },
-                                    { "W a core", &cpu->watts_per_core, false } };
-    const struct fact of_card[] = { { IDLE_WATTS, &card->idle_watts, false },
-                                    { "awake W", &card->awake_watts, false },
-                                    { "copy W", &card->copy_watts, false },
-                                    { "sleep W", &card->sleep_watts, false } };
+    const struct fact of_host[] = { { IDLE_WATTS, &cpu->idle_watts, POSITIVE },
+                                    { "base W", &cpu->base_watts, POSITIVE },
+                                    { "W a core", &cpu->watts_per_core, POSITIVE } };
+    const struct fact of_card[] = { { IDLE_WATTS, &card->idle_watts, POSITIVE },
+                                    { "awake W", &card->awake_watts, POSITIVE },
+                                    { "copy W", &card->copy_watts, POSITIVE },
+                                    { "sleep W", &card->sleep_watts, POSITIVE } };
     for (size_t i = 0; processor->predictor.kind == PROCESSOR_HOST && i < COUNT_OF(of_host); i++)
         vec_push(arena, all, of_host[i]);
     for (size_t i = 0; processor->predictor.kind == PROCESSOR_GPU && i < COUNT_OF(of_card); i++)
@@ -126,16 +128,22 @@ static void add_power_facts(struct arena *arena, struct processor *processor, fa
 
 static void add_model_facts(struct arena *arena, struct processor *processor, facts *all)
 {
-    vec_push(arena, all, (struct fact){ "predictor error", &processor->predictor.error, false });
+    vec_push(arena, all, (struct fact){ "predictor error", &processor->predictor.error, POSITIVE });
     for (int term = 0; term < TERMS; term++)
         if (processor->predictor.weights_s[term] > 0)
             vec_push(arena, all,
                      (struct fact){ arena_format(arena, "predictor %s", term_name(arena, term)),
-                                    &processor->predictor.weights_s[term], false });
+                                    &processor->predictor.weights_s[term], POSITIVE });
     for (int trait = 0; processor->predictor.kind != PROCESSOR_HOST && trait < TRAITS; trait++)
         vec_push(arena, all,
                  (struct fact){ arena_format(arena, "classifier %s", trait_name(arena, trait)),
-                                &processor->classifier.weights[trait], true });
+                                &processor->classifier.weights[trait], ANY_SIGN });
+}
+
+static bool is_credible(struct fact fact, double value)
+{
+    return isfinite(value) &&
+           (value > 0 || fact.sign == ANY_SIGN || (value == 0 && fact.sign == NOT_NEGATIVE));
 }
 
 void history_read_facts(struct store *store, const char *host, struct processor *processor)
@@ -153,7 +161,7 @@ void history_read_facts(struct store *store, const char *host, struct processor 
         processor->trained |= same(name, TRAINED_ON) && value > 0;
         processor->metered |= same(name, IDLE_WATTS) && value > 0;
         vec_each (fact, all)
-            if (same(fact.name, name) && isfinite(value) && (value > 0 || fact.may_be_negative))
+            if (same(fact.name, name) && is_credible(fact, value))
                 *fact.value = value;
     }
 }
