@@ -45,9 +45,8 @@ struct hm_kernel *hm_map_create(const char *name, hm_map_function *host, const c
 /* `out` may be `in` itself if their items have one size; they must not overlap otherwise. */
 int hm_map(struct hm_kernel *map, const void *in, void *out, size_t count, const void *constants);
 
-/* Combines, in no fixed order, the doubles that a map would have written. The least and
- * greatest leave NaN out. With no items, the
- * result is 0, 1, infinity or minus infinity. */
+/* Combines, in no fixed order, the doubles that a map would have written. The least and greatest
+ * leave NaN out. With no items, the result is 0, 1, infinity or minus infinity. */
 enum hm_reduction { HM_SUM, HM_PRODUCT, HM_MIN, HM_MAX };
 int hm_map_reduce(struct hm_kernel *map, const void *in, size_t count, const void *constants,
                   enum hm_reduction reduction, double *result);
@@ -78,8 +77,8 @@ int hm_kernel_run(struct hm_kernel *kernel, size_t count, void *const *arrays, c
 /* What to have least of, in place of HETMAP_OBJECTIVE. */
 enum hm_objective { HM_TIME, HM_ENERGY, HM_EDP, HM_ED2P };
 int hm_kernel_set_objective(struct hm_kernel *kernel, enum hm_objective objective);
-/* Why it first ran on the host though a device was chosen, such as a compiler's message; or NULL.
- */
+/* Why it first ran on the host though a device was chosen, such as a compiler's message. NULL if it
+ * never has. */
 const char *hm_kernel_hindrance(const struct hm_kernel *kernel);
 /* For maps too, while none of its runs is in progress. NULL is ignored. */
 void hm_kernel_destroy(struct hm_kernel *kernel);

@@ -14,8 +14,8 @@ static void height(const void *in, void *out, size_t count, const void *constant
         y[i] = 4 / (1 + x[i] * x[i]);
 }
 
-static const char source[] = "HM_DEVICE void hm_item(HM_GLOBAL const double *x, HM_GLOBAL double "
-                             "*y, HM_GLOBAL void *unused)\n"
+static const char source[] = "HM_DEVICE void hm_item(HM_GLOBAL const double *x,\n"
+                             "                       HM_GLOBAL double *y, HM_GLOBAL void *unused)\n"
                              "{\n"
                              "    *y = 4 / (1 + *x * *x);\n"
                              "}\n";

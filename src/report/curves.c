@@ -91,8 +91,8 @@ void page_curves(struct page *page)
             charts += add_chart(page, kernel_html(page, kernel.kernel), "work in a launch",
                                 timings_of(page, &kernel));
     if (charts == 0)
-        text_add(page->out,
-                 "<p class=\"soft\">No kernel has launches of three sizes. <code>hetmap fit</code> "
-                 "times a "
-                 "program at several, and <code>--timings</code> shows its table here.</p>\n");
+        text_add(
+            page->out,
+            "<p class=\"soft\">No kernel has launches of three sizes. <code>hetmap fit</code> "
+            "times a program at several, and <code>--timings</code> shows its table here.</p>\n");
 }
