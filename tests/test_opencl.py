@@ -6,7 +6,7 @@ import cases
 import pytest
 
 BYTES, STEPS = 4 << 16, 6
-ALL = ["chain", "shuffle", "events", "failure", "threads", "local", "binary", "chain"]
+ALL = "chain shuffle events profile failure threads local binary chain".split()
 
 
 @pytest.fixture(scope="module")
@@ -40,7 +40,7 @@ def plan(folder, **routes):
 
 
 def test_the_test_program_is_right_on_pocl_itself(program):
-    output = cases.succeed([program, "chain", "shuffle", "threads", "local", "unmapped"])
+    output = cases.succeed([program, "chain", "shuffle", "profile", "threads", "local", "unmapped"])
     assert output == "right on Portable Computing Language\n"
 
 

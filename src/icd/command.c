@@ -56,19 +56,25 @@ static bool follows_failure(const struct order *order)
     return false;
 }
 
+static cl_int run(const struct task *task, void *details, cl_event event)
+{
+    if (task->on_unit)
+        return task->on_unit(details, event);
+    hm_rt_guest_finish();
+    event_stamp(event, START_NS);
+    task->on_host(details);
+    return CL_SUCCESS;
+}
+
 /* Returns the task's own status. */
 static cl_int start(const struct order *order, const struct task *task, void *details,
                     cl_event event)
 {
-    cl_event real = NULL;
     bool doomed = follows_failure(order);
-    if (event && (order->queue->properties & CL_QUEUE_PROFILING_ENABLE))
-        event->times[SUBMIT_NS] = now_ns();
-    cl_int status = doomed ? CL_SUCCESS : task->run(details, event ? &real : NULL);
-    if (real) /* the program may poll its event, or wait in a callback, without a flush */
-        REAL(busy_queue)->clFlush(busy_queue);
+    event_stamp(event, SUBMIT_NS);
+    cl_int status = doomed ? CL_SUCCESS : run(task, details, event);
     if (event)
-        event_begin(event, doomed ? CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : status, real);
+        event_begin(event, doomed ? CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : status);
     return status;
 }
 
@@ -134,15 +140,16 @@ cl_int order_submit(const struct order *order, const struct task *task, void *de
     return status;
 }
 
-static cl_int mark(void *unused, cl_event *real)
+static cl_int mark(void *unused, cl_event event)
 {
     (void)unused;
+    cl_event *real = event_hand_over(event);
     return real && busy_queue
                ? REAL(busy_queue)->clEnqueueMarkerWithWaitList(busy_queue, 0, NULL, real)
                : CL_SUCCESS;
 }
 
-static const struct task marking = { .run = mark };
+static const struct task marking = { .on_unit = mark };
 
 static cl_int enqueue_mark(struct order order)
 {

@@ -15,7 +15,7 @@ struct copy {
 struct attempt {
     const struct copy *copy;
     int from_use, to_use;
-    cl_event *real;
+    cl_event event;
     cl_int status;
 };
 
@@ -36,30 +36,30 @@ static bool enqueue(void *context, int unit, struct buffer *const *buffers, stru
     cl_mem to = buffer_real(c->to, unit, buffers, attempt->to_use);
     cl_mem from = c->from ? buffer_real(c->from, unit, buffers, attempt->from_use) : NULL;
     size_t source[3], target[3], to_offset = c->to->origin + c->target.start;
+    cl_event *real = event_hand_over(attempt->event);
     if (!c->from) {
-        attempt->status =
-            REAL(queue)->clEnqueueFillBuffer(queue, to, c->pattern, c->pattern_bytes, to_offset,
-                                             c->region[0], 0, NULL, attempt->real);
+        attempt->status = REAL(queue)->clEnqueueFillBuffer(queue, to, c->pattern, c->pattern_bytes,
+                                                           to_offset, c->region[0], 0, NULL, real);
     } else if (c->region[1] == 1 && c->region[2] == 1) {
         attempt->status =
             REAL(queue)->clEnqueueCopyBuffer(queue, from, to, c->from->origin + c->source.start,
-                                             to_offset, c->region[0], 0, NULL, attempt->real);
+                                             to_offset, c->region[0], 0, NULL, real);
     } else {
         locate(c->from, c->source, source);
         locate(c->to, c->target, target);
         attempt->status = REAL(queue)->clEnqueueCopyBufferRect(
             queue, from, to, source, target, c->region, c->source.row_bytes, c->source.slice_bytes,
-            c->target.row_bytes, c->target.slice_bytes, 0, NULL, attempt->real);
+            c->target.row_bytes, c->target.slice_bytes, 0, NULL, real);
     }
     busy_queue = attempt->status == CL_SUCCESS ? queue : busy_queue;
     return attempt->status == CL_SUCCESS || fail(error, "error %d", attempt->status);
 }
 
-static cl_int run(void *details, cl_event *real)
+static cl_int run(void *details, cl_event event)
 {
     const struct copy *c = details;
     struct attempt attempt = { .copy = c,
-                               .real = real,
+                               .event = event,
                                .status = CL_MEM_OBJECT_ALLOCATION_FAILURE };
     struct guest_launch launch = { .enqueue = enqueue, .context = &attempt };
     each_unit(unit) launch.possible = launch.built |= copies_only(unit);
@@ -83,7 +83,9 @@ static void drop(void *details)
     object_drop(c->to);
 }
 
-static const struct task task = { run, keep, drop, sizeof(struct copy) };
+static const struct task task = {
+    .on_unit = run, .keep = keep, .drop = drop, .bytes = sizeof(struct copy)
+};
 
 static size_t row_start(cl_mem buffer, struct box box, const size_t *region, size_t row)
 {

@@ -8,11 +8,6 @@
 
 static cl_event watched, *watched_end = &watched; /* in the order that they will end */
 
-cl_ulong now_ns(void)
-{
-    return (cl_ulong)(1e9 * seconds_now());
-}
-
 static void destroy(void *object)
 {
     cl_event event = object;
@@ -30,13 +25,19 @@ static bool is_profiled(cl_event event)
     return event->queue && (event->queue->properties & CL_QUEUE_PROFILING_ENABLE);
 }
 
+void event_stamp(cl_event event, int time)
+{
+    if (event && is_profiled(event))
+        event->times[time] = (cl_ulong)(1e9 * seconds_now());
+}
+
 cl_event event_new(cl_context context, cl_command_queue queue, cl_command_type type)
 {
     cl_event event = object_new(sizeof *event, EVENT, context, destroy);
     event->queue = object_hold(queue);
     event->type = type;
     event->status = queue ? CL_QUEUED : CL_SUBMITTED;
-    event->times[QUEUED_NS] = is_profiled(event) ? now_ns() : 0;
+    event_stamp(event, QUEUED_NS);
     return event;
 }
 
@@ -66,11 +67,11 @@ static void take_times(cl_event event)
                                                           CL_PROFILING_COMMAND_SUBMIT,
                                                           CL_PROFILING_COMMAND_START,
                                                           CL_PROFILING_COMMAND_END };
-    cl_ulong real[EVENT_TIMES] = { 0 }, given_ns = event->times[SUBMIT_NS];
+    cl_ulong real[EVENT_TIMES] = { 0 }, given_ns = event->times[START_NS];
     for (int i = 0; i < EVENT_TIMES; i++)
         REAL(event->real)
             ->clGetEventProfilingInfo(event->real, names[i], sizeof *real, &real[i], NULL);
-    for (int i = SUBMIT_NS; i < EVENT_TIMES; i++)
+    for (int i = START_NS; i < EVENT_TIMES; i++)
         event->times[i] = MAX(given_ns + MAX(real[i], real[0]) - real[0], event->times[i - 1]);
 }
 
@@ -150,14 +151,19 @@ static void watch_if_needed(cl_event event)
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
-void event_begin(cl_event event, cl_int status, cl_event real)
+cl_event *event_hand_over(cl_event event)
 {
-    event->real = real;
-    if (!real && is_profiled(event)) {
-        event->times[START_NS] = event->times[SUBMIT_NS];
-        event->times[END_NS] = now_ns();
-    }
-    set_status(event, real ? CL_SUBMITTED : status);
+    event_stamp(event, START_NS);
+    return event ? &event->real : NULL;
+}
+
+void event_begin(cl_event event, cl_int status)
+{
+    if (event->real) /* the program may poll it, or wait in a callback, without a flush */
+        REAL(busy_queue)->clFlush(busy_queue);
+    else
+        event_stamp(event, END_NS);
+    set_status(event, event->real ? CL_SUBMITTED : status);
     watch_if_needed(event);
 }
 

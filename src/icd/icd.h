@@ -206,10 +206,13 @@ const struct limits *limits(void);
 
 /* event.c */
 
-cl_ulong now_ns(void);
 cl_event event_new(cl_context context, cl_command_queue queue, cl_command_type type);
-/* Its command has run, has failed with a negative status, or is a unit's with the `real` event. */
-void event_begin(cl_event event, cl_int status, cl_event real);
+/* Notes the present as one of its times, if it is profiled. Takes NULL too, as does the next. */
+void event_stamp(cl_event event, int time);
+/* The last argument for a real clEnqueue..., which is to be called at once. */
+cl_event *event_hand_over(cl_event event);
+/* Its command has run, has failed with a negative status, or has been handed over. */
+void event_begin(cl_event event, cl_int status);
 /* Whether a command that waits for it may be started: units keep the order from then on. */
 bool event_is_under_way(cl_event event);
 /* Returns its last status. */
@@ -228,8 +231,9 @@ struct order {
 };
 
 struct task {
-    /* Sets `real`, unless that is NULL, if a unit is still at work. */
-    cl_int (*run)(void *details, cl_event *real);
+    /* One or the other. The host does its work once the units are idle. `event` may be NULL. */
+    void (*on_host)(void *details);
+    cl_int (*on_unit)(void *details, cl_event event);
     /* For a command that has to wait: makes a copy of the details stand alone, and undoes that. */
     void (*keep)(void *details);
     void (*drop)(void *details);

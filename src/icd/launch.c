@@ -16,7 +16,7 @@ struct ndrange {
 struct attempt {
     const struct ndrange *range;
     signed char uses[MOST_PARAMETERS]; /* of each parameter that has a buffer */
-    cl_event *real;
+    cl_event event;
     cl_int status;
 };
 
@@ -77,7 +77,7 @@ static bool enqueue(void *context, int unit, struct buffer *const *buffers, stru
     if (status == CL_SUCCESS)
         status = REAL(queue)->clEnqueueNDRangeKernel(
             queue, version->real, range->axes, range->offset, range->items,
-            range->group[0] ? range->group : NULL, 0, NULL, attempt->real);
+            range->group[0] ? range->group : NULL, 0, NULL, event_hand_over(attempt->event));
     for (; made; made &= made - 1)
         REAL(queue)->clReleaseMemObject(parts[__builtin_ctzll(made)]);
     busy_queue = status == CL_SUCCESS ? queue : busy_queue;
@@ -111,14 +111,14 @@ static void find_units(const struct ndrange *range, struct guest_launch *launch)
 
 /* The two large structures are filled as far as they are used, since this is done for each launch.
  */
-static cl_int run(void *details, cl_event *real)
+static cl_int run(void *details, cl_event event)
 {
     const struct ndrange *range = details;
     cl_kernel kernel = range->kernel;
     struct attempt attempt;
     struct guest_launch launch;
     attempt.range = range;
-    attempt.real = real;
+    attempt.event = event;
     attempt.status = CL_SUCCESS;
     launch.loop = kernel->loop;
     launch.build = build;
@@ -206,7 +206,9 @@ static cl_int enqueue_range(struct order order, cl_kernel kernel, cl_uint axes,
                             const size_t *offset, const size_t *items, const size_t *group)
 {
     LOCKED;
-    static const struct task task = { run, keep, drop, sizeof(struct ndrange) };
+    static const struct task task = {
+        .on_unit = run, .keep = keep, .drop = drop, .bytes = sizeof(struct ndrange)
+    };
     struct ndrange range = { .kernel = kernel, .axes = axes };
     cl_int status = order_check(&order);
     status = status ? status : check_kernel(kernel, &order);

@@ -24,9 +24,8 @@ static bool is_direct(const struct visit *visit)
     return !visit->mapping.owned;
 }
 
-static cl_int map(void *details, cl_event *real)
+static void map(void *details)
 {
-    (void)real;
     const struct visit *visit = details;
     const struct mapping *mapping = &visit->mapping;
     bool discards = mapping->flags == CL_MAP_WRITE_INVALIDATE_REGION;
@@ -36,24 +35,19 @@ static cl_int map(void *details, cl_event *real)
     const char *data = buffer_touch(visit->buffer, mapping->offset, mapping->bytes, access);
     if (!is_direct(visit) && !discards)
         memcpy(mapping->pointer, data, mapping->bytes);
-    return CL_SUCCESS;
 }
 
 /* A device may have taken a copy of a direct mapping meanwhile, so that is touched again. */
-static cl_int unmap(void *details, cl_event *real)
+static void unmap(void *details)
 {
-    (void)real;
     const struct visit *visit = details;
     const struct mapping *mapping = &visit->mapping;
-    if (!(mapping->flags & WRITING)) {
-        hm_rt_guest_finish();
-        return CL_SUCCESS;
-    }
+    if (!(mapping->flags & WRITING))
+        return;
     char *data = buffer_touch(visit->buffer, mapping->offset, mapping->bytes,
                               is_direct(visit) ? GUEST_WRITES : GUEST_OVERWRITES);
     if (!is_direct(visit))
         memcpy(data, mapping->pointer, mapping->bytes);
-    return CL_SUCCESS;
 }
 
 static void keep(void *details)
@@ -87,7 +81,9 @@ void *clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking
                          const cl_event *waits, cl_event *event, cl_int *status_out)
 {
     LOCKED;
-    static const struct task task = { map, keep, drop, sizeof(struct visit) };
+    static const struct task task = {
+        .on_host = map, .keep = keep, .drop = drop, .bytes = sizeof(struct visit)
+    };
     struct order order = { queue, CL_COMMAND_MAP_BUFFER, blocking, count, waits, event };
     cl_int status = order_check(&order);
     status = status ? status : buffer_check(buffer, &order, offset, bytes);
@@ -124,7 +120,9 @@ cl_int clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem buffer, void *poin
                                const cl_event *waits, cl_event *event)
 {
     LOCKED;
-    static const struct task task = { unmap, keep_unmap, drop_unmap, sizeof(struct visit) };
+    static const struct task task = {
+        .on_host = unmap, .keep = keep_unmap, .drop = drop_unmap, .bytes = sizeof(struct visit)
+    };
     struct order order = { queue, CL_COMMAND_UNMAP_MEM_OBJECT, false, count, waits, event };
     cl_int status = order_check(&order);
     status = status ? status : buffer_check(buffer, &order, 0, 1);

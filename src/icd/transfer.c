@@ -34,9 +34,8 @@ struct transfer {
     bool writes;
 };
 
-static cl_int run_transfer(void *details, cl_event *real)
+static void run_transfer(void *details)
 {
-    (void)real;
     const struct transfer *t = details;
     const size_t *region = t->region, bytes = t->inside.end - t->inside.start;
     enum guest_access access = !t->writes                                   ? GUEST_READS
@@ -58,7 +57,6 @@ static cl_int run_transfer(void *details, cl_event *real)
             memmove(t->writes ? inside : outside, t->writes ? outside : inside, region[0]);
         }
     free(aside);
-    return CL_SUCCESS;
 }
 
 static void keep(void *details)
@@ -75,7 +73,9 @@ static cl_int enqueue_box(struct order order, struct transfer t, const size_t *c
                           const size_t *region, const size_t pitches[4])
 {
     LOCKED;
-    static const struct task task = { run_transfer, keep, drop, sizeof t };
+    static const struct task task = {
+        .on_host = run_transfer, .keep = keep, .drop = drop, .bytes = sizeof t
+    };
     cl_int status = order_check(&order);
     status = status ? status : buffer_check(t.buffer, &order, 0, 1);
     status = status ? status : box_make(origins[0], region, pitches[0], pitches[1], &t.inside);

@@ -20,7 +20,9 @@ enum { N = 1 << 16, BYTES = N * sizeof(int), STEPS = 6, THREADS = 3 };
 static const char *source =
     "kernel void add(global int *x, global const int *y, int k)\n"
     "{ size_t i = get_global_id(0); x[i] += k * y[i]; }\n"
-    "kernel void twice(global int *x, global int *unmarked) { x[get_global_id(0)] *= 2; }\n"
+    "kernel void twice(global int *const x, global int *unmarked) { x[get_global_id(0)] *= 2; }\n"
+    "kernel void linger(global uint *x)\n"
+    "{ for (int i = 0; i < 20000000; i++) x[0] = x[0] * x[0] + 12345; }\n"
     "kernel void mirror(global int *x, local int *tile)\n"
     "{\n"
     "    size_t i = get_local_id(0);\n"
@@ -252,6 +254,85 @@ static void note_destruction(cl_mem buffer, void *turn)
     CHECK(buffer && destroyed++ == (long)turn);
 }
 
+static cl_ulong time_of(cl_event event, cl_profiling_info name)
+{
+    cl_ulong ns;
+    OK(clGetEventProfilingInfo(event, name, sizeof ns, &ns, NULL));
+    return ns;
+}
+
+/* A command's time leaves out its wait for the one before. */
+static void profile(void)
+{
+    cl_command_queue timed = clCreateCommandQueue(context, device, CL_QUEUE_PROFILING_ENABLE, NULL);
+    cl_mem x = ramp_buffer(), y = ramp_buffer();
+    cl_kernel linger = clCreateKernel(program, "linger", NULL);
+    OK(clSetKernelArg(linger, 0, sizeof x, &x));
+    for (int round = 0; round < STEPS; round++) {
+        cl_event before, after;
+        int got;
+        OK(clEnqueueTask(timed, linger, 0, NULL, &before));
+        if (round % 2)
+            add(timed, x, y, 1, N, NULL, &after);
+        else
+            OK(clEnqueueReadBuffer(timed, x, CL_FALSE, 0, sizeof got, &got, 0, NULL, &after));
+        OK(clFinish(timed));
+        cl_ulong began = time_of(before, CL_PROFILING_COMMAND_START);
+        cl_ulong ended = time_of(before, CL_PROFILING_COMMAND_END);
+        CHECK(time_of(after, CL_PROFILING_COMMAND_START) > began + (ended - began) / 2);
+    }
+}
+
+/* Commands with nothing to do succeed, and keep their places in the order. */
+static void empty(void)
+{
+    cl_mem x = ramp_buffer(), y = ramp_buffer();
+    cl_event gate = clCreateUserEvent(context, NULL), held;
+    const size_t zeros[3] = { 0 }, flat[3] = { 0, 1, 1 };
+    int word = 7;
+    cl_int status;
+    add(queue, x, y, 1, 0, gate, NULL);
+    OK(clEnqueueWriteBuffer(queue, x, CL_FALSE, 0, 0, &word, 0, NULL, NULL));
+    OK(clEnqueueCopyBuffer(queue, x, x, 4, 4, 0, 0, NULL, NULL));
+    OK(clEnqueueFillBuffer(queue, x, &word, sizeof word, BYTES, 0, 0, NULL, &held));
+    CHECK(status_of(held) == CL_QUEUED);
+    OK(clSetUserEventStatus(gate, CL_COMPLETE));
+    OK(clEnqueueReadBuffer(queue, x, CL_TRUE, BYTES, 0, &word, 0, NULL, NULL));
+    OK(clWaitForEvents(1, &held));
+    expect_multiples(queue, x, 1);
+
+    CHECK(clEnqueueReadBuffer(queue, x, CL_TRUE, BYTES + 1, 0, &word, 0, NULL, NULL) ==
+          CL_INVALID_VALUE);
+    CHECK(clEnqueueCopyBufferRect(queue, x, y, zeros, zeros, flat, 0, 0, 0, 0, 0, NULL, NULL) ==
+          CL_INVALID_VALUE);
+    CHECK(!clEnqueueMapBuffer(queue, x, CL_TRUE, CL_MAP_READ, 0, 0, 0, NULL, NULL, &status) &&
+          status == CL_INVALID_VALUE);
+}
+
+/* Boxes go between two parts of one buffer, whose rows do not line up with its start. */
+static void siblings(void)
+{
+    enum { ROWS = 5, WIDTH = 90, FROM_AT = 1024, FROM_ROW = 100, TO_AT = N / 2 };
+    static int got[N], model[N];
+    const size_t zeros[3] = { 0 }, region[3] = { WIDTH * sizeof(int), ROWS, 1 };
+    for (size_t to_row = WIDTH; to_row <= FROM_ROW; to_row += FROM_ROW - WIDTH) {
+        cl_mem whole = ramp_buffer(), y = ramp_buffer();
+        cl_mem from = part_of(whole, FROM_AT, N / 4), to = part_of(whole, TO_AT, N / 4);
+        add(queue, whole, y, 1, N, NULL, NULL);
+        OK(clEnqueueCopyBufferRect(queue, from, to, zeros, zeros, region, FROM_ROW * sizeof(int), 0,
+                                   to_row * sizeof(int), 0, 0, NULL, NULL));
+        add(queue, whole, y, -1, N, NULL, NULL);
+        OK(clEnqueueReadBuffer(queue, whole, CL_TRUE, 0, BYTES, got, 0, NULL, NULL));
+        memcpy(model, ramp, BYTES);
+        for (int row = 0; row < ROWS; row++)
+            for (int i = 0; i < WIDTH; i++) {
+                int at = TO_AT + row * (int)to_row + i;
+                model[at] = 2 * (FROM_AT + row * FROM_ROW + i) - at;
+            }
+        CHECK(!memcmp(got, model, BYTES));
+    }
+}
+
 static void events(void)
 {
     cl_command_queue timed = clCreateCommandQueue(context, device, CL_QUEUE_PROFILING_ENABLE, NULL);
@@ -269,7 +350,7 @@ static void events(void)
 
     cl_ulong times[4];
     for (cl_uint i = 0; i < 4; i++)
-        OK(clGetEventProfilingInfo(ran, CL_PROFILING_COMMAND_QUEUED + i, 8, &times[i], NULL));
+        times[i] = time_of(ran, CL_PROFILING_COMMAND_QUEUED + i);
     CHECK(times[0] <= times[1] && times[1] <= times[2] && times[2] < times[3]);
     while (destroyed < 2)
         usleep(1000);
@@ -367,10 +448,13 @@ int main(int count, char **words)
     static const struct {
         const char *name;
         void (*run)(void);
-    } scenarios[] = { { "chain", chain },     { "shuffle", shuffle },     { "events", events },
-                      { "failure", failure }, { "threads", threads },     { "local", local_memory },
-                      { "binary", binary },   { "elsewhere", elsewhere }, { "unmapped", unmapped },
-                      { "lend", lend } };
+    } scenarios[] = { { "chain", chain },       { "shuffle", shuffle },
+                      { "events", events },     { "failure", failure },
+                      { "threads", threads },   { "local", local_memory },
+                      { "binary", binary },     { "elsewhere", elsewhere },
+                      { "unmapped", unmapped }, { "lend", lend },
+                      { "profile", profile },   { "empty", empty },
+                      { "siblings", siblings } };
     cl_platform_id platform;
     char name[64];
     for (int i = 0; i < N; i++)
