@@ -19,6 +19,11 @@ struct attempt {
     cl_int status;
 };
 
+static bool is_one_row(const struct copy *c)
+{
+    return c->region[1] == 1 && c->region[2] == 1;
+}
+
 /* As drivers check each coordinate against the pitches. */
 static void locate(cl_mem buffer, struct box box, size_t origin[3])
 {
@@ -40,7 +45,7 @@ static bool enqueue(void *context, int unit, struct buffer *const *buffers, stru
     if (!c->from) {
         attempt->status = REAL(queue)->clEnqueueFillBuffer(queue, to, c->pattern, c->pattern_bytes,
                                                            to_offset, c->region[0], 0, NULL, real);
-    } else if (c->region[1] == 1 && c->region[2] == 1) {
+    } else if (is_one_row(c)) {
         attempt->status =
             REAL(queue)->clEnqueueCopyBuffer(queue, from, to, c->from->origin + c->source.start,
                                              to_offset, c->region[0], 0, NULL, real);
@@ -69,6 +74,16 @@ static cl_int run(void *details, cl_event event)
     return hm_rt_guest_launch(&launch) ? CL_SUCCESS : attempt.status;
 }
 
+static void run_on_host(void *details)
+{
+    const struct copy *c = details;
+    const struct box *source = &c->source, *target = &c->target;
+    const char *from =
+        buffer_touch(c->from, source->start, source->end - source->start, GUEST_READS);
+    char *to = buffer_touch(c->to, target->start, target->end - target->start, GUEST_WRITES);
+    box_copy(to, target, from, source, c->region);
+}
+
 static void keep(void *details)
 {
     const struct copy *c = details;
@@ -86,25 +101,24 @@ static void drop(void *details)
 static const struct task task = {
     .on_unit = run, .keep = keep, .drop = drop, .bytes = sizeof(struct copy)
 };
+static const struct task host_task = {
+    .on_host = run_on_host, .keep = keep, .drop = drop, .bytes = sizeof(struct copy)
+};
 
-static size_t row_start(cl_mem buffer, struct box box, const size_t *region, size_t row)
-{
-    return buffer->origin + box.start + row / region[1] * box.slice_bytes +
-           row % region[1] * box.row_bytes;
-}
-
-/* Each box's rows are in order, so one pass over both finds any two that meet. */
 static bool overlaps(const struct copy *c)
 {
-    size_t rows = c->from->block == c->to->block ? c->region[1] * c->region[2] : 0;
-    for (size_t i = 0, j = 0; i < rows && j < rows;) {
-        size_t a = row_start(c->from, c->source, c->region, i);
-        size_t b = row_start(c->to, c->target, c->region, j);
-        if (MAX(a, b) - MIN(a, b) < c->region[0])
-            return true;
-        *(a < b ? &i : &j) += 1;
-    }
-    return false;
+    struct box source = c->source, target = c->target;
+    source.start += c->from->origin;
+    target.start += c->to->origin;
+    return c->from->block == c->to->block && boxes_meet(&source, &target, c->region);
+}
+
+/* Two parts of a buffer are one real buffer, within which a driver copies only at equal pitches. */
+static bool needs_host(const struct copy *c)
+{
+    return c->from->block == c->to->block && !is_one_row(c) &&
+           (c->source.row_bytes != c->target.row_bytes ||
+            c->source.slice_bytes != c->target.slice_bytes);
 }
 
 static cl_int enqueue_copy(struct order order, cl_mem from, cl_mem to,
@@ -125,7 +139,9 @@ static cl_int enqueue_copy(struct order order, cl_mem from, cl_mem to,
          c.source.slice_bytes != c.target.slice_bytes))
         return CL_INVALID_VALUE;
     memcpy(c.region, region, sizeof c.region);
-    return overlaps(&c) ? CL_MEM_COPY_OVERLAP : order_submit(&order, &task, &c);
+    if (overlaps(&c))
+        return CL_MEM_COPY_OVERLAP;
+    return order_submit(&order, needs_host(&c) ? &host_task : &task, &c);
 }
 
 cl_int clEnqueueCopyBuffer(cl_command_queue queue, cl_mem from, cl_mem to, size_t from_offset,

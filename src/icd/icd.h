@@ -248,7 +248,7 @@ void commands_resume(void);
 /* The real queue that took the latest launch, or NULL. */
 extern cl_command_queue busy_queue;
 
-/* buffer.c, map.c and transfer.c */
+/* buffer.c and map.c */
 
 /* For the order's queue. */
 cl_int buffer_check(cl_mem buffer, const struct order *order, size_t offset, size_t bytes);
@@ -267,13 +267,18 @@ cl_mem buffer_real(cl_mem buffer, int unit, struct buffer *const *buffers, int u
  * ended. */
 void buffers_settle(void);
 
-/* A box of bytes within memory of rows and slices. */
+/* box.c. A region is a box's bytes in a row, rows in a slice, and slices. */
+
 struct box {
     size_t start, row_bytes, slice_bytes;
     size_t end; /* after its last byte */
 };
 cl_int box_make(const size_t *origin, const size_t *region, size_t row_bytes, size_t slice_bytes,
                 struct box *box);
+/* The pointers are to the boxes' first bytes. */
+void box_copy(char *to, const struct box *target, const char *from, const struct box *source,
+              const size_t *region);
+bool boxes_meet(const struct box *one, const struct box *other, const size_t *region);
 
 /* recipe.c: a program's binary says how to build it from its sources, and so suits any unit. */
 

@@ -3,29 +3,6 @@
 
 #include <stdlib.h>
 
-cl_int box_make(const size_t *origin, const size_t *region, size_t row_bytes, size_t slice_bytes,
-                struct box *box)
-{
-    size_t least_slice, rows, slices;
-    if (!origin || !region || !region[0] || !region[1] || !region[2])
-        return CL_INVALID_VALUE;
-    box->row_bytes = row_bytes ? row_bytes : region[0];
-    if (box->row_bytes < region[0] ||
-        __builtin_mul_overflow(region[1], box->row_bytes, &least_slice))
-        return CL_INVALID_VALUE;
-    box->slice_bytes = slice_bytes ? slice_bytes : least_slice;
-    bool sound =
-        box->slice_bytes >= least_slice && box->slice_bytes % box->row_bytes == 0 &&
-        !__builtin_mul_overflow(origin[1], box->row_bytes, &rows) &&
-        !__builtin_mul_overflow(origin[2], box->slice_bytes, &slices) &&
-        !__builtin_add_overflow(rows, slices, &box->start) &&
-        !__builtin_add_overflow(box->start, origin[0], &box->start) &&
-        !__builtin_mul_overflow(region[2] - 1, box->slice_bytes, &slices) &&
-        !__builtin_add_overflow(box->start, slices, &box->end) &&
-        !__builtin_add_overflow(box->end, least_slice - box->row_bytes + region[0], &box->end);
-    return sound ? CL_SUCCESS : CL_INVALID_VALUE;
-}
-
 struct transfer {
     cl_mem buffer;
     char *pointer;
@@ -50,12 +27,10 @@ static void run_transfer(void *details)
         block->start < first + outside_bytes)
         first = aside = memcpy(must_resize(NULL, outside_bytes), first, outside_bytes);
     char *start = buffer_touch(t->buffer, t->inside.start, bytes, access);
-    for (size_t z = 0; z < region[2]; z++)
-        for (size_t y = 0; y < region[1]; y++) {
-            char *inside = start + z * t->inside.slice_bytes + y * t->inside.row_bytes;
-            char *outside = first + z * t->outside.slice_bytes + y * t->outside.row_bytes;
-            memmove(t->writes ? inside : outside, t->writes ? outside : inside, region[0]);
-        }
+    if (t->writes)
+        box_copy(start, &t->inside, first, &t->outside, region);
+    else
+        box_copy(first, &t->outside, start, &t->inside, region);
     free(aside);
 }
 
