@@ -6,7 +6,7 @@ import cases
 import pytest
 
 BYTES, STEPS = 4 << 16, 6
-ALL = "chain shuffle siblings events profile failure threads local binary chain".split()
+ALL = "chain shuffle siblings empty events profile failure threads local binary chain".split()
 
 
 @pytest.fixture(scope="module")

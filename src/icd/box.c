@@ -5,9 +5,9 @@ cl_int box_make(const size_t *origin, const size_t *region, size_t row_bytes, si
                 struct box *box)
 {
     size_t least_slice, rows, slices;
-    if (!origin || !region || !region[0] || !region[1] || !region[2])
+    if (!origin || !region || !region[1] || !region[2])
         return CL_INVALID_VALUE;
-    box->row_bytes = row_bytes ? row_bytes : region[0];
+    box->row_bytes = row_bytes ? row_bytes : MAX(region[0], 1);
     if (box->row_bytes < region[0] ||
         __builtin_mul_overflow(region[1], box->row_bytes, &least_slice))
         return CL_INVALID_VALUE;

@@ -170,9 +170,8 @@ cl_int buffer_check(cl_mem buffer, const struct order *order, size_t offset, siz
         return CL_INVALID_MEM_OBJECT;
     if (buffer->head.context != order->queue->head.context)
         return CL_INVALID_CONTEXT;
-    return bytes > 0 && offset <= buffer->bytes && bytes <= buffer->bytes - offset
-               ? CL_SUCCESS
-               : CL_INVALID_VALUE;
+    return offset <= buffer->bytes && bytes <= buffer->bytes - offset ? CL_SUCCESS
+                                                                      : CL_INVALID_VALUE;
 }
 
 bool buffer_allows(cl_mem buffer, bool reads, bool writes)

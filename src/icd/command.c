@@ -149,13 +149,17 @@ static cl_int mark(void *unused, cl_event event)
                : CL_SUCCESS;
 }
 
-static const struct task marking = { .on_unit = mark };
+cl_int order_submit_empty(const struct order *order)
+{
+    static const struct task task = { .on_unit = mark };
+    return order_submit(order, &task, NULL);
+}
 
 static cl_int enqueue_mark(struct order order)
 {
     LOCKED;
     cl_int status = order_check(&order);
-    return status ? status : order_submit(&order, &marking, NULL);
+    return status ? status : order_submit_empty(&order);
 }
 
 cl_int clEnqueueMarkerWithWaitList(cl_command_queue queue, cl_uint count, const cl_event *waits,
@@ -200,8 +204,8 @@ cl_int clEnqueueMigrateMemObjects(cl_command_queue queue, cl_uint count, const c
     if (status == CL_SUCCESS && (count == 0 || !buffers || (flags & ~known)))
         status = CL_INVALID_VALUE;
     for (cl_uint i = 0; status == CL_SUCCESS && i < count; i++)
-        status = buffer_check(buffers[i], &order, 0, 1);
-    return status ? status : order_submit(&order, &marking, NULL);
+        status = buffer_check(buffers[i], &order, 0, 0);
+    return status ? status : order_submit_empty(&order);
 }
 
 cl_int clFlush(cl_command_queue queue)

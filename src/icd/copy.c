@@ -128,8 +128,8 @@ static cl_int enqueue_copy(struct order order, cl_mem from, cl_mem to,
     LOCKED;
     struct copy c = { .from = from, .to = to };
     cl_int status = order_check(&order);
-    status = status ? status : buffer_check(from, &order, 0, 1);
-    status = status ? status : buffer_check(to, &order, 0, 1);
+    status = status ? status : buffer_check(from, &order, 0, 0);
+    status = status ? status : buffer_check(to, &order, 0, 0);
     status = status ? status : box_make(origins[0], region, pitches[0], pitches[1], &c.source);
     status = status ? status : box_make(origins[1], region, pitches[2], pitches[3], &c.target);
     if (status != CL_SUCCESS)
@@ -138,6 +138,8 @@ static cl_int enqueue_copy(struct order order, cl_mem from, cl_mem to,
         (from == to && c.source.row_bytes != c.target.row_bytes &&
          c.source.slice_bytes != c.target.slice_bytes))
         return CL_INVALID_VALUE;
+    if (region[0] == 0)
+        return order.type == CL_COMMAND_COPY_BUFFER ? order_submit_empty(&order) : CL_INVALID_VALUE;
     memcpy(c.region, region, sizeof c.region);
     if (overlaps(&c))
         return CL_MEM_COPY_OVERLAP;
@@ -178,6 +180,8 @@ cl_int clEnqueueFillBuffer(cl_command_queue queue, cl_mem buffer, const void *pa
     if (!pattern || __builtin_popcountl(pattern_bytes) != 1 || pattern_bytes > MOST_PATTERN_BYTES ||
         offset % pattern_bytes != 0 || bytes % pattern_bytes != 0)
         return CL_INVALID_VALUE;
+    if (bytes == 0)
+        return order_submit_empty(&order);
     struct copy c = { .to = buffer,
                       .target = { .start = offset, .end = offset + bytes },
                       .region = { bytes, 1, 1 },

@@ -243,6 +243,8 @@ struct task {
 /* Checks the queue and the wait list. */
 cl_int order_check(const struct order *order);
 cl_int order_submit(const struct order *order, const struct task *task, void *details);
+/* For a command that has nothing to do but keep its place in the order. */
+cl_int order_submit_empty(const struct order *order);
 /* Starts what a user event no longer holds up. */
 void commands_resume(void);
 /* The real queue that took the latest launch, or NULL. */
@@ -273,6 +275,7 @@ struct box {
     size_t start, row_bytes, slice_bytes;
     size_t end; /* after its last byte */
 };
+/* Its rows may be empty. */
 cl_int box_make(const size_t *origin, const size_t *region, size_t row_bytes, size_t slice_bytes,
                 struct box *box);
 /* The pointers are to the boxes' first bytes. */

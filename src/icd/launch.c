@@ -187,7 +187,7 @@ static cl_int read_range(const size_t *offset, const size_t *items, const size_t
     if (range->axes < 1 || range->axes > 3)
         return CL_INVALID_WORK_DIMENSION;
     for (cl_uint axis = 0; axis < range->axes; axis++) {
-        if (!items || items[axis] == 0)
+        if (!items)
             return CL_INVALID_GLOBAL_WORK_SIZE;
         range->items[axis] = items[axis];
         range->offset[axis] = offset ? offset[axis] : 0;
@@ -215,6 +215,10 @@ static cl_int enqueue_range(struct order order, cl_kernel kernel, cl_uint axes,
     status = status ? status : read_range(offset, items, group, &range);
     if (status != CL_SUCCESS)
         return status;
+    for (cl_uint axis = 0; axis < axes; axis++)
+        if (items[axis] ==
+            0) /* an error in OpenCL 1.2, but not in the versions that drivers have */
+            return order_submit_empty(&order);
     range.settings = kernel->settings;
     return order_submit(&order, &task, &range);
 }

@@ -89,7 +89,7 @@ void *clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking
     status = status ? status : buffer_check(buffer, &order, offset, bytes);
     if (status != CL_SUCCESS)
         return created(NULL, status, status_out);
-    if (flags > CL_MAP_WRITE_INVALIDATE_REGION)
+    if (bytes == 0 || flags > CL_MAP_WRITE_INVALIDATE_REGION)
         return created(NULL, CL_INVALID_VALUE, status_out);
     if (!buffer_allows(buffer, flags & CL_MAP_READ, flags & WRITING))
         return created(NULL, CL_INVALID_OPERATION, status_out);
@@ -125,7 +125,7 @@ cl_int clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem buffer, void *poin
     };
     struct order order = { queue, CL_COMMAND_UNMAP_MEM_OBJECT, false, count, waits, event };
     cl_int status = order_check(&order);
-    status = status ? status : buffer_check(buffer, &order, 0, 1);
+    status = status ? status : buffer_check(buffer, &order, 0, 0);
     if (status != CL_SUCCESS)
         return status;
     struct mapping **at = &buffer->mappings;

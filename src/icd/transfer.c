@@ -52,7 +52,7 @@ static cl_int enqueue_box(struct order order, struct transfer t, const size_t *c
         .on_host = run_transfer, .keep = keep, .drop = drop, .bytes = sizeof t
     };
     cl_int status = order_check(&order);
-    status = status ? status : buffer_check(t.buffer, &order, 0, 1);
+    status = status ? status : buffer_check(t.buffer, &order, 0, 0);
     status = status ? status : box_make(origins[0], region, pitches[0], pitches[1], &t.inside);
     status = status ? status : box_make(origins[1], region, pitches[2], pitches[3], &t.outside);
     if (status != CL_SUCCESS)
@@ -61,6 +61,10 @@ static cl_int enqueue_box(struct order order, struct transfer t, const size_t *c
         return CL_INVALID_VALUE;
     if (!buffer_allows(t.buffer, !t.writes, t.writes))
         return CL_INVALID_OPERATION;
+    if (region[0] == 0)
+        return order.type == CL_COMMAND_READ_BUFFER || order.type == CL_COMMAND_WRITE_BUFFER
+                   ? order_submit_empty(&order)
+                   : CL_INVALID_VALUE;
     memcpy(t.region, region, sizeof t.region);
     return order_submit(&order, &task, &t);
 }
