@@ -65,7 +65,7 @@ const struct driver_setting driver_settings[DRIVER_SETTINGS] = {
 };
 
 static struct card cards[MOST_DEVICES];
-static int card_count;
+static int card_count, driver_version;
 static struct error absence;
 
 static bool check(int status, const char *action, struct error *error)
@@ -86,6 +86,7 @@ static void load(void)
         { "cuDeviceGetCount", (void *)&cu.count },
         { "cuDeviceGet", (void *)&cu.get },
         { "cuDeviceGetName", (void *)&cu.name },
+        /* For a MIG instance, _v2 would give that instance's, but NVML meters whole cards. */
         { "cuDeviceGetUuid", (void *)&cu.uuid },
         { "cuDeviceTotalMem_v2", (void *)&cu.memory },
         { "cuDeviceGetAttribute", (void *)&cu.attribute },
@@ -116,7 +117,8 @@ static void load(void)
     else if (check(cu.init(0), "start", &absence) &&
              check(cu.count(&count), "count its cards", &absence) &&
              (count > 0 || fail(&absence, "the NVIDIA driver sees no card")) &&
-             nvrtc_load(&absence))
+             check(cu.version(&driver_version), "tell its version", &absence) &&
+             nvrtc_load_for(driver_version, &absence))
         card_count = MIN(count, MOST_DEVICES);
     for (int i = 0; i < card_count; i++) {
         int major = 0, minor = 0;
@@ -244,10 +246,8 @@ static struct program *cuda_build(struct device *device, const char *source, boo
     const struct card *card = device->own;
     struct arena arena = { 0 };
     struct text binary = { .arena = &arena };
-    int version = 0;
-    cu.version(&version);
-    const char *key = arena_format(&arena, "cuda %d sm_%d fuses %d\n%s", version,
-                                   card->architecture, fuses, source);
+    const char *key = arena_format(&arena, "cuda %d nvrtc %d sm_%d fuses %d\n%s", driver_version,
+                                   nvrtc_release(), card->architecture, fuses, source);
     bool cached = cache_load(key, &binary);
     struct program *program = NULL;
     if (cached || nvrtc_compile(source, card->architecture, fuses, &binary, error))

@@ -3,6 +3,7 @@
 
 #include "base/library.h"
 
+#include <limits.h>
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -21,7 +22,30 @@ static struct {
 static bool loaded;
 static struct error load_error;
 
-static void load(void)
+/* A driver need not load code from a later major release than its own, so those come last. */
+static const char *const *list_libraries(struct arena *arena, int driver_version)
+{
+    static const struct {
+        int least_driver_version;
+        const char *name;
+    } releases[] = { { 13000, "libnvrtc.so.13" },
+                     { 12000, "libnvrtc.so.12" },
+                     { 11000, "libnvrtc.so.11.2" } };
+    const char *home = getenv("CUDA_HOME");
+    strings paths = { 0 };
+    for (size_t i = 0; i < COUNT_OF(releases); i++)
+        if (releases[i].least_driver_version <= driver_version)
+            vec_push(arena, &paths, releases[i].name);
+    vec_push(arena, &paths,
+             arena_format(arena, "%s/lib64/libnvrtc.so", home ? home : "/usr/local/cuda"));
+    for (size_t i = 0; i < COUNT_OF(releases); i++)
+        if (releases[i].least_driver_version > driver_version)
+            vec_push(arena, &paths, releases[i].name);
+    vec_push(arena, &paths, NULL);
+    return paths.items;
+}
+
+static void load(int driver_version)
 {
     static const struct import imports[] = {
         { "nvrtcVersion", (void *)&nvrtc.version },
@@ -38,21 +62,34 @@ static void load(void)
         { "nvrtcGetSupportedArchs", (void *)&nvrtc.architectures },
     };
     struct arena arena = { 0 };
-    const char *home = getenv("CUDA_HOME");
-    const char *const paths[] = {
-        "libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so.11.2",
-        arena_format(&arena, "%s/lib64/libnvrtc.so", home ? home : "/usr/local/cuda"), NULL
-    };
-    loaded = library_load(paths, imports, COUNT_OF(imports), &load_error);
+    loaded = library_load(list_libraries(&arena, driver_version), imports, COUNT_OF(imports),
+                          &load_error);
     arena_free(&arena);
+}
+
+bool nvrtc_load_for(int driver_version, struct error *error)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static bool tried;
+    pthread_mutex_lock(&lock);
+    if (!tried)
+        load(driver_version ? driver_version : INT_MAX);
+    tried = true;
+    pthread_mutex_unlock(&lock);
+    return loaded || fail(error, "NVRTC is missing; install the CUDA toolkit or set CUDA_HOME: %s",
+                          load_error.message);
 }
 
 bool nvrtc_load(struct error *error)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, load);
-    return loaded || fail(error, "NVRTC is missing; install the CUDA toolkit or set CUDA_HOME: %s",
-                          load_error.message);
+    return nvrtc_load_for(0, error);
+}
+
+int nvrtc_release(void)
+{
+    int major = 0, minor = 0;
+    nvrtc.version(&major, &minor);
+    return 100 * major + minor;
 }
 
 /* The newest architecture that NVRTC knows and the card can run; `wanted` if there is none. */
@@ -66,6 +103,25 @@ static int nearest_architecture(struct arena *arena, int wanted)
         if (known[i] <= wanted)
             nearest = MAX(nearest, known[i]);
     return nearest ? nearest : wanted;
+}
+
+static strings choose_options(struct arena *arena, bool fuses)
+{
+    static const struct {
+        int least_release;
+        const char *text;
+    } usual[] = {
+        { 0, "-w" },
+        { 1200, "--modify-stack-limit=false" }, /* the limit is the whole program's */
+        { 1204, "--minimal" },                  /* leaves out headers that kernels do not need */
+        { 1209, "--no-cache" },                 /* hetmap has its own */
+    };
+    strings options = { 0 };
+    vec_push(arena, &options, fuses ? "--fmad=true" : "--fmad=false");
+    for (size_t i = 0; i < COUNT_OF(usual); i++)
+        if (usual[i].least_release <= nvrtc_release())
+            vec_push(arena, &options, usual[i].text);
+    return options;
 }
 
 static void append_output(struct text *text, void *program, int (*size)(void *, size_t *),
@@ -88,17 +144,10 @@ bool nvrtc_compile(const char *source, int architecture, bool fuses, struct text
         return fail(error, "NVRTC could not start a compilation");
     int target = nearest_architecture(binary->arena, architecture);
     bool native = target == architecture;
-    const char *const options[] = {
-        arena_format(binary->arena, "-arch=%s_%d", native ? "sm" : "compute", target),
-        fuses ? "--fmad=true" : "--fmad=false",
-        "-w",
-        "--minimal",  /* from 12.4; leaves out headers that kernels do not need */
-        "--no-cache", /* from 12.9; hetmap has its own */
-    };
-    int major = 0, minor = 0;
-    nvrtc.version(&major, &minor);
-    int release = 100 * major + minor, unknown = (release < 1204) + (release < 1209);
-    if (nvrtc.compile(program, (int)COUNT_OF(options) - unknown, options) == 0)
+    strings options = choose_options(binary->arena, fuses);
+    vec_push(binary->arena, &options,
+             arena_format(binary->arena, "-arch=%s_%d", native ? "sm" : "compute", target));
+    if (nvrtc.compile(program, options.count, options.items) == 0)
         append_output(binary, program, native ? nvrtc.cubin_size : nvrtc.ptx_size,
                       native ? nvrtc.cubin : nvrtc.ptx);
     if (binary->length == 0) {
