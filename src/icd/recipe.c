@@ -97,6 +97,28 @@ static void add_log(struct building *b, cl_program program)
 }
 
 /* Arguments' qualifiers tell which buffers a kernel may write. */
+static const char *with_qualifiers(struct building *b, const char *options)
+{
+    return arena_format(&b->arena, "%s -cl-kernel-arg-info", options);
+}
+
+/* The option for qualifiers is the compiler's, so a linker may refuse it. But PoCL's drops them if
+ * it has options without that one. */
+static cl_program link_parts(struct building *b, const char *options, cl_uint count,
+                             const cl_program *parts)
+{
+    const cl_icd_dispatch *cl = REAL(b->context);
+    cl_program program =
+        cl->clLinkProgram(b->context, 1, &b->device, *options ? with_qualifiers(b, options) : NULL,
+                          count, parts, NULL, NULL, &b->status);
+    if (b->status != CL_INVALID_LINKER_OPTIONS)
+        return program;
+    if (program)
+        cl->clReleaseProgram(program);
+    return cl->clLinkProgram(b->context, 1, &b->device, options, count, parts, NULL, NULL,
+                             &b->status);
+}
+
 static cl_program build(struct building *b, struct field recipe)
 {
     fields all = { 0 };
@@ -107,8 +129,7 @@ static cl_program build(struct building *b, struct field recipe)
         return NULL;
     bool links = kind == RECIPE_LIBRARY || kind == RECIPE_LINKED;
     const cl_icd_dispatch *cl = REAL(b->context);
-    const char *options =
-        arena_format(&b->arena, "%s%s", all.items[0].start, links ? "" : " -cl-kernel-arg-info");
+    const char *options = links ? all.items[0].start : with_qualifiers(b, all.items[0].start);
     for (int i = 1; links && i < all.count && b->status == CL_SUCCESS; i++)
         vec_push(&b->arena, &parts, build(b, all.items[i]));
     for (int i = 2; !links && i < all.count; i += 2) {
@@ -117,8 +138,7 @@ static cl_program build(struct building *b, struct field recipe)
     }
     cl_program program = links ? NULL : from_source(b, all.items[1]);
     if (b->status == CL_SUCCESS && links)
-        program = cl->clLinkProgram(b->context, 1, &b->device, options, (cl_uint)parts.count,
-                                    parts.items, NULL, NULL, &b->status);
+        program = link_parts(b, options, (cl_uint)parts.count, parts.items);
     else if (b->status == CL_SUCCESS && kind == RECIPE_OBJECT)
         b->status = cl->clCompileProgram(program, 1, &b->device, options, (cl_uint)parts.count,
                                          parts.items, names.items, NULL, NULL);

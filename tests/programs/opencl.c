@@ -433,6 +433,40 @@ static void binary(void)
     OK(clBuildProgram(program, 1, &device, NULL, NULL, NULL));
 }
 
+static cl_program compiled(const char *text, cl_program header)
+{
+    const char *name = "given.h";
+    cl_program part = clCreateProgramWithSource(context, 1, &text, NULL, NULL);
+    OK(clCompileProgram(part, 0, NULL, NULL, 1, &header, &name, NULL, NULL));
+    return part;
+}
+
+/* From an object and a library, with a header that is no file. */
+static void linked(void)
+{
+    const char *declaration = "int times(int a, int b);\n";
+    cl_program usual = program,
+               header = clCreateProgramWithSource(context, 1, &declaration, NULL, NULL);
+    cl_program helper = compiled("int times(int a, int b) { return a * b; }\n", header);
+    cl_program parts[2] = { compiled("#include \"given.h\"\n"
+                                     "kernel void add(global int *x, global const int *y, int k)\n"
+                                     "{ x[get_global_id(0)] += times(k, y[get_global_id(0)]); }\n",
+                                     header),
+                            clLinkProgram(context, 0, NULL, "-create-library", 1, &helper, NULL,
+                                          NULL, NULL) };
+    cl_mem x = ramp_buffer(), y = ramp_buffer();
+    for (int round = 0; round < 2; round++) {
+        cl_int status;
+        program =
+            clLinkProgram(context, 0, NULL, round ? " " : NULL, 2, parts, NULL, NULL, &status);
+        OK(status);
+        for (int step = 0; step < STEPS; step++)
+            add(queue, x, y, 1, N, NULL, NULL);
+    }
+    expect_multiples(queue, x, 1 + 2 * STEPS);
+    program = usual;
+}
+
 /* It builds once only, as its header is then gone. */
 static void elsewhere(void)
 {
@@ -448,13 +482,11 @@ int main(int count, char **words)
     static const struct {
         const char *name;
         void (*run)(void);
-    } scenarios[] = { { "chain", chain },       { "shuffle", shuffle },
-                      { "events", events },     { "failure", failure },
-                      { "threads", threads },   { "local", local_memory },
-                      { "binary", binary },     { "elsewhere", elsewhere },
-                      { "unmapped", unmapped }, { "lend", lend },
-                      { "profile", profile },   { "empty", empty },
-                      { "siblings", siblings } };
+    } scenarios[] = { { "chain", chain },     { "shuffle", shuffle },     { "events", events },
+                      { "failure", failure }, { "threads", threads },     { "local", local_memory },
+                      { "binary", binary },   { "elsewhere", elsewhere }, { "unmapped", unmapped },
+                      { "lend", lend },       { "linked", linked },       { "profile", profile },
+                      { "empty", empty },     { "siblings", siblings } };
     cl_platform_id platform;
     char name[64];
     for (int i = 0; i < N; i++)
