@@ -6,7 +6,8 @@ import cases
 import pytest
 
 BYTES, STEPS = 4 << 16, 6
-ALL = "chain shuffle siblings empty events profile failure threads local binary chain".split()
+ALL = ["chain", "shuffle", "siblings", "empty", "events", "profile", "failure", "threads", "local"]
+ALL += ["linked", "binary", "chain"]
 
 
 @pytest.fixture(scope="module")
@@ -40,7 +41,9 @@ def plan(folder, **routes):
 
 
 def test_the_test_program_is_right_on_pocl_itself(program):
-    output = cases.succeed([program, "chain", "shuffle", "profile", "threads", "local", "unmapped"])
+    output = cases.succeed(
+        [program, "chain", "shuffle", "profile", "threads", "local", "unmapped", "linked"]
+    )
     assert output == "right on Portable Computing Language\n"
 
 
@@ -123,6 +126,13 @@ def test_tune_does_without_a_driver_for_the_cpu(program, tmp_path):
     done = hetmap(tmp_path, "tune", "--json", "--", program, "chain", **env)
     assert "cpu is left out" in done.stderr
     assert [row["name"] for row in json.loads(done.stdout)["runs"]] == ["opencl0", "plan"]
+
+
+@pytest.mark.parametrize(("version", "listed"), [("1.1", False), ("1.2", True)])
+def test_devices_from_before_opencl_1_2_are_left_out(version, listed, tmp_path):
+    source, layer = cases.ROOT / "tests" / "programs" / "opencl_version.c", tmp_path / "layer.so"
+    cases.succeed(["gcc", "-shared", "-fPIC", "-w", f'-DVERSION="{version}"', source, "-o", layer])
+    assert ("opencl0" in hetmap(tmp_path, "devices", OPENCL_LAYERS=layer).stdout) == listed
 
 
 def test_a_program_sees_one_platform_whose_device_answers_to_any_type(tmp_path):

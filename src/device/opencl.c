@@ -51,11 +51,20 @@ static bool check(cl_int status, const char *action, struct error *error)
     ((unit)->cl->clGetDeviceInfo((unit)->id, name, sizeof(variable), &(variable), NULL) ==         \
      CL_SUCCESS)
 
+/* An older driver's table lacks functions that are called here and by the platform. */
+static bool is_recent(const struct unit *unit)
+{
+    char version[1024] = "";
+    return INFO(unit, CL_DEVICE_VERSION, version) && !starts_with(version, "OpenCL 1.0") &&
+           !starts_with(version, "OpenCL 1.1");
+}
+
 /* Kernels share data with the host byte for byte, and come as source. */
 static bool is_usable(const struct unit *unit)
 {
-    cl_bool little_endian = CL_FALSE, compiles = CL_FALSE;
-    return INFO(unit, CL_DEVICE_ENDIAN_LITTLE, little_endian) && little_endian &&
+    cl_bool little_endian = CL_FALSE, compiles = CL_FALSE, available = CL_FALSE;
+    return is_recent(unit) && INFO(unit, CL_DEVICE_AVAILABLE, available) && available &&
+           INFO(unit, CL_DEVICE_ENDIAN_LITTLE, little_endian) && little_endian &&
            INFO(unit, CL_DEVICE_COMPILER_AVAILABLE, compiles) && compiles;
 }
 
