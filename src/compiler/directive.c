@@ -111,6 +111,13 @@ bool directive_shares_loop(const struct directive *directive)
     return among("for", directive->name) || same(directive->name, "parallel loop");
 }
 
+long directive_depth(const struct directive *directive)
+{
+    const struct clause *collapse = directive_clause(directive, "collapse");
+    long depth = 1;
+    return !collapse || clause_number(collapse->argument, &depth) ? depth : 0;
+}
+
 bool clause_number(const char *argument, long *value)
 {
     char *end;

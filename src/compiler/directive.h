@@ -27,5 +27,7 @@ const struct clause *directive_lists(const struct directive *directive, const ch
 bool directive_has_body(const struct directive *directive);
 /* Whether it divides the iterations of a loop among a team. */
 bool directive_shares_loop(const struct directive *directive);
+/* How many nested loops it applies to; 0 if `collapse` has no plain number. */
+long directive_depth(const struct directive *directive);
 /* The value of a clause's argument if that is an integer literal, perhaps in brackets. */
 bool clause_number(const char *argument, long *value);

@@ -67,6 +67,7 @@ static bool read_test(struct arena *arena, struct header *header)
     if (!on_left && !is_counter(arena, header, sides.items[1]))
         return false;
     header->bound = sides.items[on_left];
+    header->bound_on_left = !on_left;
     switch (clang_getCursorBinaryOperatorKind(test)) {
     case CXBinaryOperator_LT:
         header->test = on_left ? OP_LT : OP_GT;

@@ -8,6 +8,7 @@ struct header {
     bool declared; /* by the header itself */
     struct for_parts parts;
     CXCursor first, bound;
+    bool bound_on_left;
     enum op test;    /* with the counter on the left; never OP_NE */
     CXCursor stride; /* null for ++ and -- */
     bool subtracts;

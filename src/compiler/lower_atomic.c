@@ -77,8 +77,16 @@ static struct expr *make_write(struct lowering *l, CXCursor assignment)
                        (struct update){ .target = sides.items[0], .operand = sides.items[1] });
 }
 
+/* The variable that an lvalue is, or is reached from; NULL if there is none. */
+static const struct var *base_of(const struct expr *lvalue)
+{
+    while (lvalue && lvalue->kind != EXPR_VAR)
+        lvalue = lvalue->a;
+    return lvalue ? lvalue->var : NULL;
+}
+
 /* `v = UPDATE`, `{ v = x; UPDATE; }`, `{ UPDATE; v = x; }` or `{ v = x; x = e; }`. gcc has checked
- * that it is one of them. */
+ * that it is one of them, but it also knows `x` in two different spellings. */
 static struct expr *make_capture(struct lowering *l, CXCursor code)
 {
     if (l->open_loops > 0)
@@ -93,10 +101,30 @@ static struct expr *make_capture(struct lowering *l, CXCursor code)
     CXCursor change = parts.items[reads_first];
     CXCursor read = cursor_unwrapped(l->arena, parts.items[!reads_first]);
     struct update update = update_of(l, change);
-    struct expr *atomic =
-        clang_Cursor_isNull(update.target) ? make_write(l, change) : make_atomic(l, code, update);
+    bool swaps = clang_Cursor_isNull(update.target);
+    struct expr *atomic = swaps ? make_write(l, change) : make_atomic(l, code, update);
+    if (swaps &&
+        (!is_same_code(l, cursor_operands(l->arena, read).items[1],
+                       cursor_operands(l->arena, cursor_unwrapped(l->arena, change)).items[0]) ||
+         expr_mentions(atomic->b, base_of(atomic->a))))
+        refuse(l, code, "has an atomic capture that may spell its target in two ways");
     atomic->postfix = reads_first;
     return make_assign(l, lower_expr(l, cursor_operands(l->arena, read).items[0]), atomic);
+}
+
+/* Whether the thread is promised to see what others wrote before their own atomic operations. A
+ * device's atomics order nothing. */
+static bool acquires(const struct lowering *l, const struct directive *atomic)
+{
+    vec_each (clause, atomic->clauses)
+        if (among(clause.name, "seq_cst acq_rel acquire release relaxed"))
+            return !among(clause.name, "release relaxed");
+    vec_each (directive, l->unit->directives) {
+        const struct clause *usual = directive_clause(directive, "atomic_default_mem_order");
+        if (usual)
+            return !same(usual->argument, "relaxed");
+    }
+    return false;
 }
 
 static struct expr *lower_atomic(struct lowering *l, CXCursor code,
@@ -106,6 +134,8 @@ static struct expr *lower_atomic(struct lowering *l, CXCursor code,
         refuse(l, code, "has an atomic read, so it may be waiting for another thread");
     if (directive_clause(directive, "compare"))
         refuse(l, code, "has an atomic compare");
+    if (directive_clause(directive, "capture") && acquires(l, directive))
+        refuse(l, code, "has an atomic capture that orders memory, which devices' atomics do not");
     if (directive_clause(directive, "write"))
         return make_write(l, code);
     return directive_clause(directive, "capture") ? make_capture(l, code)

@@ -231,6 +231,20 @@ bool is_from_library(const struct lowering *l, CXCursor declaration)
                source, cursor_offset(clang_Cursor_isNull(definition) ? declaration : definition));
 }
 
+bool has_variant(const struct lowering *l, CXCursor function)
+{
+    const struct source *source = l->unit->source;
+    vec_each (directive, l->unit->directives) {
+        if (!same(directive->name, "declare") || !directive_clause(directive, "variant"))
+            continue;
+        const char *declaration = source->plain + source_skip_space(source, directive->line.end);
+        if (text_has_word(declaration, declaration + strcspn(declaration, ";{"),
+                          cursor_name(l->arena, function)))
+            return true;
+    }
+    return false;
+}
+
 struct expr *lower_call(struct lowering *l, CXCursor call)
 {
     CXCursor declaration = call_target(l->arena, call);
@@ -239,6 +253,8 @@ struct expr *lower_call(struct lowering *l, CXCursor call)
     const char *name = cursor_name(l->arena, declaration);
     if (among(name, "__builtin_prefetch __builtin_assume_aligned"))
         return lower_hint(l, call);
+    if (has_variant(l, declaration))
+        refuse(l, call, "calls %s(), which has a 'declare variant'", name);
     bool from_library = is_from_library(l, declaration);
     if (from_library) {
         bool in_helper = cursor_offset(call) >= l->parse->source->length;

@@ -46,13 +46,17 @@ const struct directive *directive_over(const struct lowering *l, CXCursor statem
     return NULL;
 }
 
-/* `simd` asks for nothing that running its loop in order lacks, unless it makes variables. */
+/* `simd` asks for nothing that running its loop in order lacks, unless it makes variables.
+ * Combining the lanes by && or || also turns the result into 0 or 1, and a declared reduction may
+ * do anything. */
 static bool is_only_a_hint(const struct directive *directive)
 {
     vec_each (clause, directive->clauses)
-        if (!among(clause.name, "safelen simdlen aligned nontemporal reduction collapse order"))
+        if (same(clause.name, "reduction")
+                ? !among(clause.modifier, "+ - * & | ^ min max")
+                : !among(clause.name, "safelen simdlen aligned nontemporal collapse order"))
             return false;
-    return same(directive->name, "simd");
+    return same(directive->name, "simd") && directive_depth(directive) > 0;
 }
 
 void require_plain_code(struct lowering *l, CXCursor function, CXCursor code)
@@ -214,9 +218,8 @@ static bool trips_may_wrap(struct lowering *l, const struct header *header, long
 /* Collapsed loops stay in the body as loops, marked as needing no proof of independence. */
 static void read_collapsed_loops(struct lowering *l)
 {
-    const struct clause *clause = directive_clause(l->directive, "collapse");
-    long count = 1;
-    if (clause && !clause_number(clause->argument, &count))
+    long count = directive_depth(l->directive);
+    if (count == 0)
         give_up(l, l->kernel->place, "its collapse count is not a plain number");
     struct header header = l->loop->header;
     while (--count > 0) {
@@ -266,6 +269,7 @@ static void lower_whole(struct lowering *l)
     require_plain_code(l, site->function, site->statement);
     if (!header_read(l->parse, site->statement, header))
         refuse(l, site->statement, "its header is not in OpenMP's canonical form");
+    require_hoistable_bounds(l);
 
     kernel->index = var_new(kernel, VAR_LOCAL, "iteration", TYPE_OF_LONG, kernel->place);
     kernel->prologue = make_block(l, kernel->place);

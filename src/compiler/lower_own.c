@@ -104,7 +104,7 @@ bool counter_is_shared(struct lowering *l, CXCursor counter)
     return false;
 }
 
-static bool is_threadprivate(const struct lowering *l, CXCursor declaration)
+bool is_threadprivate(const struct lowering *l, CXCursor declaration)
 {
     if (clang_Cursor_hasVarDeclGlobalStorage(declaration) != 1)
         return false;

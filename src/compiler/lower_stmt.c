@@ -145,19 +145,25 @@ static struct stmt *lower_for(struct lowering *l, CXCursor cursor)
     struct for_parts parts = for_parts_of(l->parse, cursor);
     struct stmt *scope = make_block(l, place_of(l, cursor));
     struct stmt *loop = make_stmt(l, STMT_LOOP, scope->place);
+    vec_each (collapsed, l->collapsed_loops)
+        loop->collapsed |= cursor_offset(collapsed) == cursor_offset(cursor);
+    const struct directive *simd = directive_over(l, cursor, "simd");
+    long simd_levels = simd ? directive_depth(simd) : l->simd_levels;
+    l->simd_levels = 0; /* the header's callees may have loops */
     if (!clang_Cursor_isNull(parts.start))
         lower_into(l, parts.start, scope, false);
     int count = scope->children.count;
     if (count && scope->children.items[count - 1]->kind == STMT_EXPR)
         loop->start = scope->children.items[--scope->children.count]->expr;
-    loop->expr = clang_Cursor_isNull(parts.test) ? NULL : lower_condition(l, parts.test);
+    if (!clang_Cursor_isNull(parts.test))
+        loop->expr = loop->collapsed || simd_levels > 0 ? lower_counted_test(l, cursor, parts.test)
+                                                        : lower_condition(l, parts.test);
     loop->step = clang_Cursor_isNull(parts.step) ? NULL : lower_expr(l, parts.step);
     bool open = !loop->step || !loop->expr;
     l->open_loops += open;
+    l->simd_levels = MAX(simd_levels - 1, 0);
     loop->body = lower_stmt(l, parts.body);
     l->open_loops -= open;
-    vec_each (collapsed, l->collapsed_loops)
-        loop->collapsed |= cursor_offset(collapsed) == cursor_offset(cursor);
     if (scope->children.count == 0)
         return loop;
     append_stmt(l, scope, loop);

@@ -215,7 +215,8 @@ static struct var *privatise_linear(struct lowering *l, CXCursor declaration)
     append_expr(
         l, l->kernel->prologue,
         make_assign(l, make_var(l, entry->var, place), make_binary(l, OP_ADD, start, moved)));
-    entry->preset = entry->last = true;
+    entry->preset = entry->last = entry->linear = true;
+    entry->step = stride;
     l->kernel->divisible = false;
     return entry->var;
 }

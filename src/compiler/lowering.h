@@ -56,7 +56,8 @@ struct lowering {
     struct branch branch; /* the innermost around the code at hand */
     branches dormant;     /* those that earlier attempts have failed in */
     int depth, node_count;
-    int open_loops; /* around the code at hand, of those that count nothing */
+    int open_loops;   /* around the code at hand, of those that count nothing */
+    long simd_levels; /* of loops still to come, that `simd` applies to through `collapse` */
     struct refusal *refusal;
     jmp_buf escape;
 };
@@ -71,6 +72,12 @@ const struct directive *directive_over(const struct lowering *l, CXCursor statem
                                        const char *name);
 /* Refuses if `code` holds a parse error or an OpenMP directive that devices cannot follow. */
 void require_plain_code(struct lowering *l, CXCursor function, CXCursor code);
+
+/* Bounds. The stub evaluates the loop's own before the directive, and gcc after it: in each thread
+ * of the team, and on private copies. This refuses any for which that may matter. */
+void require_hoistable_bounds(struct lowering *l);
+/* The test of an inner loop that `collapse` or `simd` applies to. */
+struct expr *lower_counted_test(struct lowering *l, CXCursor loop, CXCursor test);
 
 /* Types. Those that devices lack are opaque. A pointer to variable-length arrays comes back flat,
  * with rows of unknown length. */
@@ -102,6 +109,7 @@ struct var *new_temporary(struct lowering *l, struct type *type, struct place pl
 /* Variables of which each host thread has its own. These give NULL for any other. */
 struct var *lower_threadprivate(struct lowering *l, CXCursor where, CXCursor declaration);
 struct var *lower_region_private(struct lowering *l, CXCursor where, CXCursor declaration);
+bool is_threadprivate(const struct lowering *l, CXCursor declaration);
 /* Whether the value that `simd` leaves in a counter is for the whole team. */
 bool counter_is_shared(struct lowering *l, CXCursor counter);
 
@@ -112,6 +120,8 @@ struct expr *lower_value(struct lowering *l, CXCursor cursor);
 /* An integer that is zero or not. */
 struct expr *lower_condition(struct lowering *l, CXCursor cursor);
 struct expr *lower_call(struct lowering *l, CXCursor call);
+/* Whether `declare variant` may have gcc call another function in its place. */
+bool has_variant(const struct lowering *l, CXCursor function);
 /* A call of hm_rt_NAME, one of the helpers of builtin.h. `b` may be NULL. */
 struct expr *call_helper(struct lowering *l, const char *name, struct expr *a, struct expr *b);
 enum op operator_of(CXCursor binary);

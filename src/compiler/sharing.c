@@ -153,6 +153,53 @@ static bool is_collapsed(struct stmt *stmt, void *found)
     return true;
 }
 
+struct advance {
+    const struct var *var;
+    unsigned long sum; /* of the constants that every iteration adds */
+    int others;        /* assignments that are not among those */
+};
+
+static bool count_assignment(struct expr *expr, void *context)
+{
+    struct advance *advance = context;
+    advance->others += expr->kind == EXPR_ASSIGN && expr_is_var(expr->a, advance->var);
+    return true;
+}
+
+static bool add_sure_step(struct expr *expr, void *context)
+{
+    struct advance *advance = context;
+    if (expr->kind == EXPR_ASSIGN && expr_is_var(expr->a, advance->var)) {
+        struct expr *sum = expr->op == OP_NONE ? without_casts(expr->b) : expr;
+        if ((sum->op == OP_ADD || sum->op == OP_SUB) &&
+            expr_is_var(without_casts(sum->a), advance->var) &&
+            without_casts(sum->b)->kind == EXPR_INT) {
+            unsigned long step = (unsigned long)without_casts(sum->b)->integer;
+            advance->sum += sum->op == OP_ADD ? step : -step;
+            advance->others--;
+        }
+    }
+    return expr->kind != EXPR_CHOICE && expr->op != OP_AND && expr->op != OP_OR;
+}
+
+static bool add_sure_steps(struct stmt *stmt, void *context)
+{
+    if (stmt->kind == STMT_EXPR)
+        walk_expr(stmt->expr, add_sure_step, context);
+    return stmt->kind == STMT_BLOCK;
+}
+
+/* gcc sets a linear variable only where a thread's run of iterations starts, and leaves the rest to
+ * the body. */
+static bool takes_its_step(const struct kernel *kernel, const struct private_var *entry)
+{
+    struct advance advance = { .var = entry->var };
+    walk_exprs(kernel->body, count_assignment, &advance);
+    walk_stmts(kernel->body, add_sure_steps, &advance);
+    return advance.others == 0 && advance.sum == (unsigned long)entry->step &&
+           entry->var->object < 0 && !stmt_leaves_by(kernel->body, STMT_CONTINUE);
+}
+
 static void check_private(struct kernel *kernel, const struct private_var *entry,
                           const struct flow *flow, struct refusal *refusal)
 {
@@ -166,6 +213,11 @@ static void check_private(struct kernel *kernel, const struct private_var *entry
         deny(arena, refusal, kernel->place, "changes its own counter '%s'", var->name);
     if (entry->last && var->type->kind == TYPE_POINTER)
         deny(arena, refusal, kernel->place, "the lastprivate '%s' is a pointer", var->name);
+    if (entry->linear && !takes_its_step(kernel, entry))
+        deny(arena, refusal, kernel->place,
+             "may not add %ld to the linear variable '%s' in every iteration, so gcc's result "
+             "depends on the schedule",
+             entry->step, var->name);
     kernel->divisible &= !(entry->first && entry->last);
     if (entry->preset || (entry->first && !changes))
         return;

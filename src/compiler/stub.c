@@ -176,14 +176,18 @@ static const char *counter_at(const struct stub *s, const char *iteration)
 }
 
 /* gcc counts the trips in the counter's own type. Where that overflows, only gcc knows what
- * happens. */
+ * happens. It also moves an inclusive bound by one, which wraps at the end of an unsigned type. */
 static const char *overflow_test(const struct stub *s)
 {
     const struct type *type = s->kernel->counter->type;
-    if (type->size == 8)
-        return "";
-    return arena_format(s->arena, " || (hm_rt_trips + 1) * hm_rt_stride > %ldL",
-                        1L << (8 * type->size - type->is_signed));
+    struct text test = { .arena = s->arena };
+    if (type->size < 8)
+        text_format(&test, " || (hm_rt_trips + 1) * hm_rt_stride > %ldL",
+                    1L << (8 * type->size - type->is_signed));
+    if (type->kind == TYPE_INT && !type->is_signed && header_is_inclusive(s->header))
+        text_format(&test, " || hm_rt_bound == (__typeof__(hm_rt_bound))%d",
+                    header_counts_up(s->header) ? -1 : 0);
+    return text_string(&test);
 }
 
 static void add_steps(struct stub *s)

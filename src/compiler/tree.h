@@ -227,6 +227,8 @@ struct private_var {
     bool carried;   /* a team's thread has it before and after the loop */
     bool by_region; /* the loop's directive does not name it */
     int reduction;  /* HM_RT_SUM and so on, or 0 */
+    bool linear;
+    long step; /* of a linear one */
     /* If that picks one iteration's values: the entry that decides, and the iteration so far. */
     struct private_var *key;
     struct var *picked;

@@ -1,5 +1,5 @@
 // Where gcc's OpenMP differs from serial C, the answer is gcc's.
-// offload: 1
+// offload: 2
 #include <stdio.h>
 
 static long count(signed char first, signed char bound)
@@ -21,8 +21,93 @@ static long count_collapsed(unsigned char side)
     return trips;
 }
 
+enum { N = 100 };
+static int a[N];
+
+static void show(void)
+{
+    long sum = 0;
+    for (int i = 0; i < N; i++)
+        sum += a[i] * (i + 1L);
+    printf("%ld\n", sum);
+}
+
+static void step_linear_variables(void)
+{
+    int k = 0;
+    #pragma omp parallel for linear(k : 2) num_threads(3) /* stays: may not add 2 to the linear */
+    for (int i = 0; i < N; i++)
+        a[i] += k;
+    #pragma omp parallel for linear(k) num_threads(3) /* stays: may not add 1 to the linear */
+    for (int i = 0; i < N; i++)
+        if (i % 2)
+            a[i] += k++;
+    #pragma omp parallel for linear(k : -2)
+    for (int i = 0; i < N; i++) {
+        a[i] += k--;
+        k = k - 1;
+    }
+    a[0] += k;
+    show();
+}
+
+int in_a_team(int x) { return x + 100; }
+#pragma omp declare variant(in_a_team) match(construct = { parallel })
+int alone(int x) { return x; }
+#pragma omp declare reduction(most : int : omp_out = omp_in > omp_out ? omp_in : omp_out) \
+    initializer(omp_priv = 50)
+
+static void follow_declarations(void)
+{
+    #pragma omp parallel for /* stays: has a 'declare variant' */
+    for (int i = 0; i < N; i++)
+        a[i] += alone(i);
+    #pragma omp parallel for /* stays: contains 'omp simd' */
+    for (int i = 0; i < N; i++) {
+        int best = 0;
+        #pragma omp simd reduction(most : best)
+        for (int j = 0; j < i; j++)
+            best = j > best ? j : best;
+        a[i] += best;
+    }
+    #pragma omp parallel for /* stays: contains 'omp simd' */
+    for (int i = 0; i < N; i++) {
+        int any = 0;
+        #pragma omp simd reduction(|| : any)
+        for (int j = 0; j < i; j++)
+            any |= j;
+        a[i] += any;
+    }
+    show();
+}
+
+static void capture(void)
+{
+    int old, taken = 0;
+    #pragma omp parallel for private(old) /* stays: may spell its target in two ways */
+    for (int i = 0; i < N; i++) {
+        #pragma omp atomic capture
+        { a[i * i % 7] = (a)[i * i % 7] + 1; old = a[i * i % 7]; }
+    }
+    #pragma omp parallel for private(old) /* stays: may spell its target in two ways */
+    for (int i = 0; i < N; i++) {
+        #pragma omp atomic capture
+        { old = a[i * i % 7]; a[i * i % 7] = (a)[i * i % 7] + 1; }
+    }
+    #pragma omp parallel for private(old) /* stays: atomic capture that orders memory */
+    for (int i = 0; i < N; i++) {
+        #pragma omp atomic capture seq_cst
+        old = taken++;
+        a[old]++;
+    }
+    show();
+}
+
 int main(void)
 {
+    step_linear_variables();
+    follow_declarations();
+    capture();
     _Bool any = 0;
     #pragma omp parallel for reduction(+ : any) num_threads(2) /* stays: sums the _Bool */
     for (int i = 0; i < 100; i++)

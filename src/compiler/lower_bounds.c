@@ -1,0 +1,93 @@
+/* The bounds of OpenMP loops, where gcc gives them another meaning than plain C has. */
+#include "compiler/lowering.h"
+#include "compiler/query.h"
+
+static void require_original(struct lowering *l, CXCursor reference)
+{
+    const struct directive *directive = l->directive;
+    const char *name = cursor_name(l->arena, reference);
+    bool unset = directive_lists(directive, "private", name) ||
+                 directive_lists(directive, "lastprivate", name) ||
+                 directive_lists(directive, "reduction", name);
+    if (unset && !directive_lists(directive, "firstprivate", name))
+        refuse(l, reference, "its header reads '%s', which its directive makes private", name);
+}
+
+/* The definition that the call leads to, or a null cursor for a function of the C library. */
+static CXCursor callee_of_header(struct lowering *l, CXCursor call)
+{
+    static const char remedy[] = "compute the bounds before the loop";
+    CXCursor callee = call_target(l->arena, call);
+    if (clang_Cursor_isNull(callee))
+        refuse(l, call, "its header calls a function through a pointer; %s", remedy);
+    const char *name = cursor_name(l->arena, callee);
+    CXCursor definition = clang_getCursorDefinition(callee);
+    if (starts_with(name, "omp_") || has_variant(l, callee) ||
+        (clang_Cursor_isNull(definition) && !is_from_library(l, callee)))
+        refuse(l, call, "its header calls %s(), whose result may differ within the team; %s", name,
+               remedy);
+    return definition;
+}
+
+/* `entered` is the functions that the header has led to. */
+static void require_same_outside(struct lowering *l, CXCursor code, cursors *entered, bool direct)
+{
+    bool forks = !worksharing_is_in_team(l->loop);
+    if (clang_Cursor_isNull(code) || code.kind == CXCursor_UnaryExpr)
+        return;
+    if (code.kind == CXCursor_DeclRefExpr && direct)
+        require_original(l, code);
+    if (code.kind == CXCursor_DeclRefExpr && forks) {
+        const char *name = cursor_name(l->arena, code);
+        if (is_threadprivate(l, clang_getCursorReferenced(code)) &&
+            !directive_lists(l->directive, "copyin", name))
+            refuse(l, code, "its header reads '%s', of which each host thread has its own", name);
+    }
+    if (code.kind == CXCursor_CallExpr && forks) {
+        CXCursor callee = callee_of_header(l, code);
+        if (!cursors_have(*entered, callee)) {
+            vec_push(l->arena, entered, callee);
+            require_same_outside(l, callee, entered, false);
+        }
+    }
+    cursors parts = cursor_children(l->arena, code);
+    vec_each (part, parts)
+        require_same_outside(l, part, entered, direct);
+}
+
+void require_hoistable_bounds(struct lowering *l)
+{
+    const struct header *header = &l->loop->header;
+    cursors entered = { 0 };
+    require_same_outside(l, header->first, &entered, true);
+    require_same_outside(l, header->bound, &entered, true);
+    require_same_outside(l, header->stride, &entered, true);
+}
+
+/* gcc converts the bound to the counter's type, where C may convert the counter, and moves an
+ * inclusive bound by one, which may wrap. So `j < size - 1` and `u <= size - 1` both have no trips
+ * if `size` is an unsigned 0. */
+struct expr *lower_counted_test(struct lowering *l, CXCursor loop, CXCursor test)
+{
+    struct expr *plain = lower_condition(l, test);
+    struct header header;
+    if (!header_read(l->parse, loop, &header) || plain->kind != EXPR_BINARY)
+        return plain;
+    struct type *type = lower_var_type(l, header.counter, false);
+    struct expr *counter = header.bound_on_left ? plain->b : plain->a;
+    struct expr *bound = header.bound_on_left ? plain->a : plain->b;
+    bool may_wrap = !type->is_signed && header_is_inclusive(&header);
+    if (type->kind != TYPE_INT || (type_equal(counter->type, type) && !may_wrap))
+        return plain;
+    struct type *compared = promoted(type);
+    enum op op = header.test;
+    bound = convert(l, bound, type);
+    if (may_wrap) {
+        bound = make_binary(l, op == OP_LE ? OP_ADD : OP_SUB, convert(l, bound, compared),
+                            make_int(l, compared, 1, bound->place));
+        bound = convert(l, bound, type);
+        op = op == OP_LE ? OP_LT : OP_GT;
+    }
+    return make_binary(l, op, convert(l, without_casts(counter), compared),
+                       convert(l, bound, compared));
+}
