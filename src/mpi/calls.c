@@ -28,7 +28,7 @@
 #define COMPLETING(name, parameters, arguments, count)                                             \
     EXPORT int name parameters                                                                     \
     {                                                                                              \
-        MPI_Request *before = requests_note(requests, count);                                      \
+        struct noted before = requests_note(requests, count);                                      \
         int result = REAL(name) arguments;                                                         \
         requests_settle(before, requests, count);                                                  \
         return result;                                                                             \
@@ -66,9 +66,13 @@ REDUCING(MPI_Allreduce, MPI_Iallreduce, (MPI_Comm comm), (comm))
 REDUCING(MPI_Scan, MPI_Iscan, (MPI_Comm comm), (comm))
 REDUCING(MPI_Exscan, MPI_Iexscan, (MPI_Comm comm), (comm))
 
-#define EVEN(side) int side##_count, MPI_Datatype side##_type
-#define EVEN_GIVEN(side) side##_count, side##_type
-#define EVEN_LENT(role, side, root) lend_all(role, side)
+/* A side of a call is the rank's own part, or has an even or a varied part for each rank. */
+#define OWN(side) int side##_count, MPI_Datatype side##_type
+#define OWN_GIVEN(side) side##_count, side##_type
+#define OWN_LENT(role, side, root) lend_own(role, side, OWN_GIVEN(side), root)
+#define EVEN OWN
+#define EVEN_GIVEN OWN_GIVEN
+#define EVEN_LENT(role, side, root) lend_even(role, side, EVEN_GIVEN(side), root, comm)
 #define VARIED(side) const int *side##_counts, const int *side##_offsets, MPI_Datatype side##_type
 #define VARIED_GIVEN(side) side##_counts, side##_offsets, side##_type
 #define VARIED_LENT(role, side, root) lend_varied(role, side, VARIED_GIVEN(side), root, comm)
@@ -76,12 +80,12 @@ REDUCING(MPI_Exscan, MPI_Iexscan, (MPI_Comm comm), (comm))
     BOTH(blocking, immediate, (const void *out, outward(out), void *in, inward(in), LIST last_parameters), \
          (out, outward##_GIVEN(out), in, inward##_GIVEN(in), LIST last_arguments),                 \
          outward##_LENT(SOURCE, out, root), inward##_LENT(TARGET, in, root))
-DEALING(MPI_Gather, MPI_Igather, EVEN, EVEN, root, (int root, MPI_Comm comm), (root, comm))
-DEALING(MPI_Gatherv, MPI_Igatherv, EVEN, VARIED, root, (int root, MPI_Comm comm), (root, comm))
-DEALING(MPI_Scatter, MPI_Iscatter, EVEN, EVEN, root, (int root, MPI_Comm comm), (root, comm))
-DEALING(MPI_Scatterv, MPI_Iscatterv, VARIED, EVEN, root, (int root, MPI_Comm comm), (root, comm))
-DEALING(MPI_Allgather, MPI_Iallgather, EVEN, EVEN, EVERY_RANK, (MPI_Comm comm), (comm))
-DEALING(MPI_Allgatherv, MPI_Iallgatherv, EVEN, VARIED, EVERY_RANK, (MPI_Comm comm), (comm))
+DEALING(MPI_Gather, MPI_Igather, OWN, EVEN, root, (int root, MPI_Comm comm), (root, comm))
+DEALING(MPI_Gatherv, MPI_Igatherv, OWN, VARIED, root, (int root, MPI_Comm comm), (root, comm))
+DEALING(MPI_Scatter, MPI_Iscatter, EVEN, OWN, root, (int root, MPI_Comm comm), (root, comm))
+DEALING(MPI_Scatterv, MPI_Iscatterv, VARIED, OWN, root, (int root, MPI_Comm comm), (root, comm))
+DEALING(MPI_Allgather, MPI_Iallgather, OWN, EVEN, EVERY_RANK, (MPI_Comm comm), (comm))
+DEALING(MPI_Allgatherv, MPI_Iallgatherv, OWN, VARIED, EVERY_RANK, (MPI_Comm comm), (comm))
 DEALING(MPI_Alltoall, MPI_Ialltoall, EVEN, EVEN, EVERY_RANK, (MPI_Comm comm), (comm))
 DEALING(MPI_Alltoallv, MPI_Ialltoallv, VARIED, VARIED, EVERY_RANK, (MPI_Comm comm), (comm))
 BOTH(MPI_Reduce_scatter, MPI_Ireduce_scatter,

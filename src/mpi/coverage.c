@@ -25,6 +25,7 @@ static const char *const harmless[] = {
     "MPI_Ibarrier",
     "MPI_Info_",
     "MPI_Init",
+    "MPI_Intercomm_",
     "MPI_Iprobe",
     "MPI_Is_thread_main",
     "MPI_Op_",

@@ -133,6 +133,8 @@ int main(int count, char **words)
         return keep_workers((int)strtol(kept, NULL, 10), socket_name);
     int rank, ranks, threading;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &threading);
+    if (threading < MPI_THREAD_FUNNELED)
+        give_up("a worker needs threads, and this MPI allows none; use an Open MPI that does");
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
     struct surroundings where = settle_in(rank);

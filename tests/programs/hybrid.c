@@ -45,6 +45,29 @@ static void exchange(unsigned *a, unsigned *b, int next, int last, int polls)
     MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
 }
 
+/* Types may lead far from the pointer, and arguments that MPI ignores may be anything. */
+static void try_odd_arguments(unsigned *a, unsigned *b)
+{
+    MPI_Comm world = MPI_COMM_WORLD, lenient, half, between;
+    MPI_Datatype unit = MPI_UNSIGNED, far, junk = (MPI_Datatype)8;
+    int part = N / ranks, distance = 64 * N;
+    MPI_Type_indexed(1, &part, &distance, unit, &far);
+    MPI_Type_commit(&far);
+    TRY(MPI_Alltoall(a - distance, 1, far, b - distance, 1, far, world));
+    TRY(MPI_Allgather(a - distance, 1, far, b - distance, 1, far, world));
+    TRY(MPI_Scatter(a - distance, 1, rank ? junk : far, b - distance, 1, far, 0, world));
+    TRY(MPI_Allgather(MPI_IN_PLACE, 1, junk, b, part, unit, world));
+
+    MPI_Comm_split(world, rank % 2, rank, &half);
+    MPI_Intercomm_create(half, 0, world, 1 - rank % 2, 0, &between);
+    int root = rank % 2 ? 0 : rank ? MPI_PROC_NULL : MPI_ROOT;
+    TRY(MPI_Gather(a, part, rank % 2 ? unit : junk, b, part, rank ? junk : unit, root, between));
+
+    MPI_Comm_dup(world, &lenient);
+    MPI_Comm_set_errhandler(lenient, MPI_ERRORS_RETURN);
+    TRY(b[0] = MPI_Send(a, N, MPI_DATATYPE_NULL, rank, 0, lenient));
+}
+
 static void try_all(unsigned *a, unsigned *b, int next, int last)
 {
     MPI_Comm world = MPI_COMM_WORLD;
@@ -91,7 +114,7 @@ int main(int count, char **words)
     unsigned *a = calloc(N, sizeof *a), *b = calloc(N, sizeof *b);
     int next = (rank + 1) % ranks, last = (rank + ranks - 1) % ranks;
     if (count == 1)
-        try_all(a, b, next, last);
+        try_all(a, b, next, last), try_odd_arguments(a, b);
     for (int step = 0; step < STEPS; step++) {
         stir(a, N);
         MPI_Sendrecv(a + N - HALO, HALO, MPI_UNSIGNED, next, 0, a, HALO, MPI_UNSIGNED, last, 0,
