@@ -64,6 +64,15 @@ void require_hoistable_bounds(struct lowering *l)
     require_same_outside(l, header->stride, &entered, true);
 }
 
+/* Whether comparing in the type `common` gives what comparing in the counter's does. */
+static bool compares_alike(const struct type *counter, const struct type *common,
+                           struct expr *bound)
+{
+    return type_equal(counter, common) ||
+           (common->is_signed && counter->size < common->size && bound->kind == EXPR_INT &&
+            bound->integer >= 0 && bound->integer < 1L << (8 * counter->size - counter->is_signed));
+}
+
 /* gcc converts the bound to the counter's type, where C may convert the counter, and moves an
  * inclusive bound by one, which may wrap. So `j < size - 1` and `u <= size - 1` both have no trips
  * if `size` is an unsigned 0. */
@@ -77,7 +86,7 @@ struct expr *lower_counted_test(struct lowering *l, CXCursor loop, CXCursor test
     struct expr *counter = header.bound_on_left ? plain->b : plain->a;
     struct expr *bound = header.bound_on_left ? plain->a : plain->b;
     bool may_wrap = !type->is_signed && header_is_inclusive(&header);
-    if (type->kind != TYPE_INT || (type_equal(counter->type, type) && !may_wrap))
+    if (type->kind != TYPE_INT || (!may_wrap && compares_alike(type, counter->type, bound)))
         return plain;
     struct type *compared = promoted(type);
     enum op op = header.test;
