@@ -87,6 +87,7 @@ static void print_seat(struct printer *p)
                        root->bytes / root->type->target->size);
 }
 
+/* A worker knows this line by its text (worker/cores_build.c), to give each core one run. */
 void print_stride(struct printer *p, const char *name, const char *start, const char *end,
                   int place)
 {

@@ -2,7 +2,6 @@
  * contract lets queue are not answered, so they cost no round trip. */
 #include "device/node_link.h"
 
-#include <pthread.h>
 #include <string.h>
 
 enum { MOST_QUEUED = 256 }; /* bounds what MPI holds for a worker that is busy */
@@ -91,16 +90,14 @@ static bool node_clear(struct device *device, struct buffer *buffer, size_t offs
 static struct program *node_build(struct device *device, const char *source, bool fuses,
                                   int *most_members, struct error *error)
 {
-    static pthread_mutex_t locks[MOST_NODES + 1]; /* zeroed, as glibc's are at first */
-    pthread_mutex_t *lock = &locks[node_number(device->name)];
-    const struct node *node = device->own;
+    struct node *node = device->own;
     struct answer answer;
     size_t bytes = strlen(source);
-    pthread_mutex_lock(lock);
+    pthread_mutex_lock(&node->building);
     bool built = order(device, node->builds, (struct order){ ORDER_BUILD, 0, fuses, bytes }, source,
                        bytes, error) &&
                  hear(device, node->builds, &answer, error);
-    pthread_mutex_unlock(lock);
+    pthread_mutex_unlock(&node->building);
     *most_members = built ? (int)answer.most_members : 0;
     return built ? (struct program *)answer.handle : NULL;
 }
@@ -113,12 +110,8 @@ static bool node_finish(struct device *device, struct error *error)
 static bool node_launch(struct device *device, struct program *program, const struct grid *grid,
                         const struct argument *arguments, int count, struct error *error)
 {
-    static struct { /* too large for the stacks that some programs give their threads */
-        struct grid grid;
-        struct wire_argument arguments[MOST_ARGUMENTS];
-    } launches[MOST_NODES + 1];
     struct node *node = device->own;
-    __typeof__(*launches) *launch = &launches[node_number(device->name)];
+    struct wire_launch *launch = &node->launch;
     size_t bytes = (size_t)count * sizeof *launch->arguments;
     launch->grid = *grid;
     for (int i = 0; i < count; i++) {

@@ -116,10 +116,10 @@ static bool accept_channels(int listener, struct node *node, struct error *error
         else if (errno == EMFILE || errno == ENFILE)
             return fail(error, "cannot take the workers in: %s", strerror(errno));
     }
-    *node =
-        (struct node){ .work = { fds[CHANNEL_WORK], &node->pulse },
-                       .builds = { fds[CHANNEL_BUILDS], &node->pulse },
-                       .pulse = { .fd = fds[CHANNEL_PULSE], .patience_s = settings.patience_s } };
+    node->work = (struct wire){ fds[CHANNEL_WORK], &node->pulse };
+    node->builds = (struct wire){ fds[CHANNEL_BUILDS], &node->pulse };
+    node->pulse = (struct pulse){ .fd = fds[CHANNEL_PULSE], .patience_s = settings.patience_s };
+    pthread_mutex_init(&node->building, NULL);
     return true;
 }
 

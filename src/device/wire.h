@@ -28,7 +28,7 @@ enum operation {
     ORDER_RELEASE,
     ORDER_UPLOAD, /* its bytes follow */
     ORDER_CLEAR,
-    ORDER_LAUNCH, /* a struct grid follows, and `bytes` of struct wire_argument */
+    ORDER_LAUNCH, /* a struct wire_launch follows, with only `bytes` of its arguments */
     ORDER_MARK,   /* `offset` says which */
     ORDER_ALLOCATE,
     ORDER_DOWNLOAD, /* its bytes follow the answer, unless that is a failure */
@@ -43,6 +43,11 @@ struct order {
 struct wire_argument {
     uint64_t kind, bytes, handle, number;
     int64_t offset;
+};
+
+struct wire_launch {
+    struct grid grid;
+    struct wire_argument arguments[MOST_ARGUMENTS];
 };
 
 struct answer {

@@ -56,12 +56,11 @@ static void download(struct order order)
 
 static void launch(struct order order)
 {
-    static struct wire_argument given[MOST_ARGUMENTS];
+    static struct wire_launch sent;
     static struct argument arguments[MOST_ARGUMENTS];
-    struct grid grid;
+    const struct wire_argument *given = sent.arguments;
     size_t count = MIN(order.bytes / sizeof *given, (size_t)MOST_ARGUMENTS);
-    require(wire_receive(wires[CHANNEL_WORK], &grid, sizeof grid) &&
-            wire_receive(wires[CHANNEL_WORK], given, count * sizeof *given));
+    require(wire_receive(wires[CHANNEL_WORK], &sent, sizeof sent.grid + count * sizeof *given));
     for (size_t i = 0; i < count; i++)
         arguments[i] = (struct argument){ .kind = (unsigned)given[i].kind,
                                           .number = &given[i].number,
@@ -69,7 +68,7 @@ static void launch(struct order order)
                                           .buffer = (struct buffer *)given[i].handle,
                                           .offset = given[i].offset };
     if (is_sound())
-        device.backend->launch(&device, (struct program *)order.handle, &grid, arguments,
+        device.backend->launch(&device, (struct program *)order.handle, &sent.grid, arguments,
                                (int)count, &failure);
 }
 
