@@ -30,6 +30,8 @@ void verdict_lower(struct program *program, struct verdict *verdict);
 bool farm_may_hold(const struct site *site);
 /* Among one file's loops, once all are judged. */
 void farms_find(verdicts judged);
+
+/* common_sum.c */
 /* The name of something that it reduces into, and that another thread which runs the loop at the
  * same time might too; or NULL. gcc would combine their sums, where a stub overwrites the variable.
  */
