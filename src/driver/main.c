@@ -22,28 +22,18 @@ static strings driver_options(struct arena *arena)
 static const char *real_program(struct arena *arena, const char *name, struct error *error)
 {
     strings options = driver_options(arena), query = { 0 };
-    const char *driver = getenv("COLLECT_GCC");
-    vec_push(arena, &query, driver ? driver : "gcc");
     for (int i = 0; i + 1 < options.count; i++)
         if (same(options.items[i], "-B") && !ends_with(options.items[i + 1], STAGE_FOLDER))
             vec_push(arena, &query, arena_format(arena, "-B%s", options.items[i + 1]));
     vec_push(arena, &query, arena_format(arena, "-print-prog-name=%s", name));
 
-    /* For the link, gcc exports a search path that starts with hetmap's folder. */
-    const char *search = getenv("COMPILER_PATH");
-    search = search ? arena_format(arena, "%s", search) : NULL;
-    if (search && strstr(search, STAGE_FOLDER))
-        unsetenv("COMPILER_PATH");
-    const char *answer = scratch_file(arena);
-    struct text path = { .arena = arena };
-    pid_t child = process_start(arena, query, (struct streams){ .out = answer }, error);
-    if (search)
-        setenv("COMPILER_PATH", search, 1);
-    if (child < 0)
-        return NULL;
-    if (process_wait(child) != 0 || !file_read(answer, &path, error) || path.length < 2 ||
-        strstr(path.data, STAGE_FOLDER)) {
-        fail(error, "%s cannot find its own %s; HETMAP_CC must name a gcc", query.items[0], name);
+    struct streams streams = { .out = scratch_file(arena), .err = scratch_file(arena) };
+    struct text path = { .arena = arena }, log = { .arena = arena };
+    if (run_plain_gcc(arena, query, streams) != 0 || !file_read(streams.out, &path, error) ||
+        path.length < 2 || strstr(path.data, STAGE_FOLDER)) {
+        file_read(streams.err, &log, error);
+        fail(error, "the compiler cannot find its own %s; HETMAP_CC must name a gcc%s%s", name,
+             log.length ? ": " : "", text_string(&log));
         return NULL;
     }
     path.data[path.length - 1] = '\0';

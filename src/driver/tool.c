@@ -37,6 +37,19 @@ int run_tool(struct arena *arena, strings command, struct streams streams)
     return process_wait(child);
 }
 
+/* For the link, gcc exports a search path that starts with hetmap's folder. */
+int run_plain_gcc(struct arena *arena, strings arguments, struct streams streams)
+{
+    const char *gcc = getenv("COLLECT_GCC"), *search = getenv("COMPILER_PATH");
+    search = search && strstr(search, STAGE_FOLDER) ? arena_format(arena, "%s", search) : NULL;
+    if (search)
+        unsetenv("COMPILER_PATH");
+    int status = run_tool(arena, joined(arena, WORDS(gcc ? gcc : "gcc"), arguments), streams);
+    if (search)
+        setenv("COMPILER_PATH", search, 1);
+    return status;
+}
+
 void warn_of_failure(struct arena *arena, const char *loops, const char *log_path, int status)
 {
     struct text log = { .arena = arena };
