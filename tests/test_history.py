@@ -210,6 +210,7 @@ def test_rows_that_make_no_sense_harm_nothing(user, nonsense):
         "samples SET seconds = {0}",
         "samples SET work = {0}, device_width = {0}, n_integer = {0}",
         "runs SET first_work = {0}, touch_share = {0}",
+        "runs SET serial_s = {0}",
     ):
         user.store.write_bytes(whole)
         user.sql("UPDATE " + change.format(nonsense))

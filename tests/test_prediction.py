@@ -3,6 +3,7 @@
 The stand-in GPU is a hundred times faster or slower than the host, so that no choice is close.
 """
 
+import json
 import os
 import subprocess
 import sys
@@ -41,6 +42,20 @@ def test_a_known_run_starts_the_device_at_its_first_loop(user):
     (user.home / "enough").touch()
     assert not fill_starts_device(301)
     assert fill_starts_device(300)
+
+
+@pytest.mark.parametrize(("serial", "filler"), [([], "cuda0"), (["nap"], "cpu")])
+def test_a_known_run_fills_on_the_device_unless_serial_code_follows(user, serial, filler):
+    for _ in range(2):
+        user.steps(AUTO, LARGE, "fill", *serial, 300)
+    assert list(user.stats()["kernels"][2]["launches"]) == [filler]
+
+
+def test_a_record_does_not_send_arrays_that_nothing_has_used(user):
+    user.steps("cuda", 1 << 22, "fill", "fill", HETMAP_RECORD="record.json")
+    launches = json.loads((user.home / "record.json").read_text())["launches"]
+    first, second = (launch for launch in launches if launch["kernel"] != "host")
+    assert first["reads"] == [] and second["reads"] == second["writes"] == first["writes"] != []
 
 
 def test_the_driver_alone_is_told_to_make_one_queue(user):

@@ -74,7 +74,8 @@ static bool find_room(const struct hm_farm *farm, struct search *search)
 
 static int refuse_for_want_of_devices(void)
 {
-    return api_refuse("the farm's specialised processors are devices, and none could be opened");
+    return api_refuse("the farm's specialised processors are devices, and none could be opened; "
+                      "name them in HETMAP_DEVICE");
 }
 
 /* Adds each section's median time in a job of `items`, over a few runs. */

@@ -23,7 +23,7 @@ static const char *const migrations[] = {
     "CREATE TABLE curves (kernel, device, lanes, samples, degree, r2, low, high, a0, a1, a2, a3,"
     "    PRIMARY KEY (kernel, device, lanes)) WITHOUT ROWID;"
     "CREATE TABLE runs (program, kernel, ordinal, octave, arguments, used,"
-    "    first_work, steps, earlier_steps, touch_share,"
+    "    first_work, steps, earlier_steps, touch_share, serial_s,"
     "    PRIMARY KEY (program, kernel, ordinal, octave, arguments));"
     /* A kernel's power on a GPU, for each power of two of the warps that it was allowed. */
     "CREATE TABLE draws (kernel, device, octave, warps, watts, work_per_s,"

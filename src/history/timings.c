@@ -181,17 +181,18 @@ void history_write_curve(struct store *store, uint64_t kernel, const char *devic
 courses history_courses(struct store *store, const struct origin *origin)
 {
     courses all = { 0 };
-    struct query *query =
-        store_query(store,
-                    "SELECT arguments, first_work, steps, earlier_steps, touch_share FROM runs "
-                    "WHERE program = ? AND kernel = ? AND ordinal = ? ORDER BY used DESC LIMIT ?",
-                    "tkii", origin->program, origin->kernel, origin->ordinal, COURSES_OF_A_LOOP);
+    struct query *query = store_query(
+        store,
+        "SELECT arguments, first_work, steps, earlier_steps, touch_share, serial_s "
+        "FROM runs WHERE program = ? AND kernel = ? AND ordinal = ? ORDER BY used DESC LIMIT ?",
+        "tkii", origin->program, origin->kernel, origin->ordinal, COURSES_OF_A_LOOP);
     while (query_next(query)) {
         struct course course = { .arguments = (uint64_t)query_integer(query) };
         bool sound = is_amount(course.first_work = query_real(query));
         sound &= is_amount(course.steps = query_real(query));
         sound &= is_amount(course.earlier_steps = query_real(query));
         course.touch_share = query_real(query);
+        sound &= is_amount(course.serial_s = query_real(query));
         if (sound && course.first_work > 0 && !(course.touch_share < 0))
             vec_push(store_arena(store), &all, course);
     }
@@ -205,10 +206,11 @@ void history_write_course(struct store *store, const struct origin *origin, stru
         "WITH own AS (SELECT * FROM runs WHERE program = ?1 AND kernel = ?2 AND ordinal = ?3) "
         "REPLACE INTO runs VALUES (?1, ?2, ?3, ?4, ?5, " NOW ", ?6, ?7, "
         "coalesce((SELECT steps FROM own WHERE octave = ?4 AND arguments = ?5), ?7), "
-        "coalesce(?8, (SELECT touch_share FROM own WHERE touch_share >= 0 ORDER BY used DESC)))",
-        "tkiikddd", origin->program, origin->kernel, origin->ordinal,
+        "coalesce(?8, (SELECT touch_share FROM own WHERE touch_share >= 0 ORDER BY used DESC)), "
+        "?9)",
+        "tkiikdddd", origin->program, origin->kernel, origin->ordinal,
         ilogb(fmax(course.first_work, 1)), course.arguments, course.first_work, course.steps,
-        course.touch_share);
+        course.touch_share, course.serial_s);
 }
 
 static void drop_orphans(struct store *store)

@@ -14,6 +14,7 @@ struct course {
     /* What the host's touches of its data would cost on a device, over its time on the host; NaN if
      * the run did not tell. */
     double touch_share;
+    double serial_s; /* outside loops, before its first launch */
 };
 typedef VEC(struct course) courses;
 

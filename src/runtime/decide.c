@@ -1,6 +1,7 @@
 /* From estimates and prices to the policy's question, and from its choice to a slice. */
 #include "runtime/decide.h"
 
+#include "runtime/ahead.h"
 #include "runtime/load.h"
 #include "runtime/pairing.h"
 #include "runtime/past.h"
@@ -165,46 +166,6 @@ static double launches_like(struct tallied past, double work)
     return MIN(times, past.launches);
 }
 
-static bool has_repeated_before(const struct loop *loop)
-{
-    vec_each (course, loop->courses)
-        if (course.steps >= 2)
-            return true;
-    return false;
-}
-
-/* Kernels that come round again will probably want the device too, and so may the next few in the
- * source. Those are compiled while the device starts, and so hold nothing up. */
-static void start_device(const struct loop *current, int place)
-{
-    enum { LOOPS_AHEAD = 3 };
-    int ahead = LOOPS_AHEAD;
-    place_start(place);
-    for (struct loop *loop = loops_first(); loop; loop = loop->next)
-        if (loop->kernel && (loop->repeats || has_repeated_before(loop)))
-            loop_build(loop, place, loop->variant);
-    for (struct loop *loop = current->next; loop && ahead > 0; loop = loop->next)
-        if (loop->kernel && loop->kernel->shape && PEEK(loop->first_work) == 0) {
-            loop_build(loop, place, loop->variant);
-            ahead--;
-        }
-}
-
-/* A run that begins as an earlier one did will probably come to the same loops, and the device can
- * start while the host is still filling arrays. */
-static void start_ahead(const struct loop *current, int threads)
-{
-    static bool foreseen;
-    for (struct loop *loop = loops_first(); loop && question.foreseen && !foreseen;
-         loop = loop->next)
-        for (int place = HOST + 1; place < place_count && PEEK(loop->first_work) == 0; place++)
-            policy_promise(&run, &loop->policy, place, timing_saved_before(loop, place, threads));
-    foreseen |= question.foreseen;
-    for (int place = HOST + 1; place < place_count; place++)
-        if (policy_starts_ahead(&run, &question, place))
-            start_device(current, place);
-}
-
 static long choose_slice(const struct loop *loop, const struct hm_rt_launch *launch,
                          struct policy_choice choice, int threads)
 {
@@ -248,6 +209,13 @@ static bool is_worth_waiting_for(const struct loop *loop, struct policy_choice c
         (place_processor(choice.wanted)->trained && !(loop->kernel->flags & HM_RT_WORK_GUESSED));
     double share = wanted->run_s / host_s + (question.ahead > 0 ? question.touch_share : 0);
     return (hinders && host_s < CRAWLING_S) || ((known || hinders) && share <= PATIENT_SHARE);
+}
+
+/* A GPU that the policy wants anyway will soon have shown what it needs alone, while sharing on a
+ * wrong guess moves the data twice. */
+static bool will_be_shown(const struct pairing *offer, struct policy_choice choice)
+{
+    return offer->guessed && choice.wanted != HOST && !places[choice.wanted].remote;
 }
 
 /* Gets devices ready that would lose to the host, but gain beside it. Returns the last, or HOST. */
@@ -307,9 +275,12 @@ struct decision decide(struct loop *loop, const struct hm_rt_launch *launch,
                          (loop->repeats || choice.saving_s + choice.promised_s > BUILD_WORTH_S)))
         loop_build(loop, choice.wanted, survey->variant);
     if (choice.start)
-        start_device(loop, choice.wanted);
+        ahead_start(loop, choice.wanted);
     else
-        start_ahead(loop, threads);
+        ahead_foresee(&run, &question, loop, threads);
+    int filler = ahead_filler(&question, loop, survey);
+    if (filler != HOST)
+        return (struct decision){ .place = filler };
 
     struct policy_choice hope = choice;
     int helper = (choice.wanted == HOST && !ready.sides) || has_nodes
@@ -322,7 +293,7 @@ struct decision decide(struct loop *loop, const struct hm_rt_launch *launch,
     if (has_nodes && helper != HOST && decision.slice && !runtime.settings.record)
         return (struct decision){ .place = HOST,
                                   .slice = decision.slice }; /* until all are ready */
-    if (question.measured && !choice.trial)
+    if (question.measured && !choice.trial && !will_be_shown(&ready, choice))
         decision.pairing = ready;
     bool waits = question.options[choice.place].wait_s > 0;
     if (is_worth_waiting_for(loop, choice, threads))

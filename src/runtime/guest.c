@@ -24,6 +24,13 @@ void hm_rt_guest_finish(void)
     runtime_unlock();
 }
 
+void hm_rt_guest_keep_times(void)
+{
+    runtime_lock();
+    opencl_keep_times();
+    runtime_unlock();
+}
+
 void hm_rt_guest_enter(bool inside)
 {
     in_platform = inside;
@@ -200,8 +207,7 @@ bool hm_rt_guest_launch(const struct guest_launch *launch)
     int given = loop ? itinerary_next(loop, survey.demand.work) : guests.last;
     given = launch->wants_host ? HOST : given;
     if (loop) {
-        if (PEEK(loop->first_work) == 0)
-            POKE(loop->first_work, survey.demand.work);
+        loop_note_launch(loop, survey.demand.work);
         record_enter();
         record_prepare(&survey, loop->kernel);
     }

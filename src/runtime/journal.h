@@ -11,6 +11,7 @@ struct recorded_object {
     char *name;
     size_t bytes;
     bool live;
+    bool blank; /* nothing has used it yet */
     int cut_count;
     size_t cuts[MOST_CUTS]; /* in order */
 };

@@ -130,7 +130,8 @@ static bool try_device(struct hm_rt_launch *launch, struct loop *loop, const str
         loop->tandem.last = copies_only(build->place);
         if (lane > HOST)
             lane_note(survey, launch->kernel);
-        record_launch(loop, survey, build->place, survey->demand.work, placed->outcome.whole_s);
+        record_launch(loop, survey, build->place, survey->demand.work,
+                      placed->outcome.whole_s - placed->outcome.waiting_s);
         timing_observe(loop, build->place, &survey->demand, timed ? placed->outcome.seconds : 0);
         return true;
     }
@@ -206,6 +207,8 @@ static struct placement place_locked(struct hm_rt_launch *launch, struct loop *l
             decision->pairing = forced_pairing(launch, given);
         if (runtime.settings.record)
             *decision = (struct decision){ .place = decision->place, .timed = true };
+        if (lane > HOST && !runtime.settings.record)
+            lane_prepare(&survey, launch->kernel);
         record_prepare(&survey, launch->kernel);
         loop->wanted_away = decision->place != HOST || decision->slice || decision->pairing.sides;
         if (launch->company == COMPANY_AHEAD && loop->wanted_away)
@@ -330,8 +333,7 @@ static int begin(struct hm_rt_launch *launch, struct loop *loop)
         return launch_on_host(launch);
     }
     double work = launch->work = launch_work(launch, launch->count);
-    if (PEEK(loop->first_work) == 0)
-        POKE(loop->first_work, work);
+    loop_note_launch(loop, work);
     if (!runtime.offloads)
         return time_for_history(launch, loop, work);
     int given = lane > HOST               ? lane

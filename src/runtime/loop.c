@@ -31,10 +31,19 @@ struct course loop_course(const struct loop *loop)
     struct course course = { .arguments = runtime.arguments,
                              .first_work = first_work,
                              .steps = loop->work / first_work,
-                             .touch_share = NAN };
+                             .touch_share = NAN,
+                             .serial_s = PEEK(loop->serial_s) };
     for (int place = HOST + 1; place < place_count; place++)
         course.touch_share = fmin(course.touch_share, policy_touch_share(&loop->policy, place));
     return course;
+}
+
+void loop_note_launch(struct loop *loop, double work)
+{
+    if (PEEK(loop->first_work) != 0)
+        return;
+    POKE(loop->first_work, work);
+    POKE(loop->serial_s, MAX(0, clock_seconds() - runtime.began_s - PEEK(busy_s)));
 }
 
 double loop_launches(const struct loop *loop)

@@ -51,10 +51,10 @@ struct loop {
     struct policy_kernel policy;
     struct tandem_state tandem;
     struct timing_state timings[MOST_PLACES];
-    struct sample announced; /* the launch that the tally is of */
-    double host_s;           /* all that it has been seen to take there */
-    double work;             /* of all its launches so far */
-    _Atomic double first_work;
+    struct sample announced;             /* the launch that the tally is of */
+    double host_s;                       /* all that it has been seen to take there */
+    double work;                         /* of all its launches so far */
+    _Atomic double first_work, serial_s; /* as in its course */
     struct countdown countdown;
 
     uint64_t identity; /* the kernel's; 0 if it stays on the host */
@@ -87,6 +87,7 @@ double loop_launches(const struct loop *loop);
 void loop_hindered(struct loop *loop, const struct error *cause);
 
 /* These do not. */
+void loop_note_launch(struct loop *loop, double work);
 void loop_hindered_by(struct loop *loop, const char *cause);
 /* A team passes launches of about this work by from now on. With 0, it meets at all of them. */
 void loop_settle_meetings(struct loop *loop, double work);

@@ -273,11 +273,15 @@ bool offload(struct hm_rt_launch *launch, const struct survey *survey, const str
         place_finish(place); /* the host is about to write to what may still be on its way */
         return false;
     }
+    double queued_s = timed ? clock_seconds() : 0;
     if (alongside)
         place_mark(place, MARK_RUN);
     else if (timed || !runtime.protects)
         place_finish(place);
     outcome->seconds = timed ? clock_seconds() - began_s : 0;
+    if (timed && runtime.protects)
+        outcome->waiting_s = MIN(began_s + outcome->seconds - queued_s,
+                                 place_processor(place)->predictor.weights_s[TERM_LAUNCH]);
     gauge_note(kernel->state, place, power_warps(place, &grid), survey->demand.work, began_s,
                outcome->seconds);
     collect(launch, survey, place, alongside);

@@ -11,6 +11,7 @@ struct outcome {
     /* If it was timed: the kernel alone, and everything but moving blocks. Alongside the host, the
      * second has those copies too, but for the ones that are left until the host touches them. */
     double seconds, whole_s, deferred_s;
+    double waiting_s; /* the part of the first two that only timing it has added */
 };
 
 /* Updates the variables of one thread of a team; only thread 0 has the shared ones. They may be on

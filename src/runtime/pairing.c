@@ -149,7 +149,7 @@ struct pairing pairing_offer(struct loop *loop, const struct policy_launch *ques
     static const struct pairing none;
     struct tandem_state *state = &loop->tandem;
     struct pairing pairing = none;
-    bool running = tandem_is_running(state), guessed = false;
+    bool running = tandem_is_running(state);
     double launches = loop_launches(loop);
     bool judged = state->overhead.count >= TELLING_OVERHEADS;
     double overhead_s = judged ? measured(&state->overhead, 1, 0) : USUAL_OVERHEAD_S,
@@ -168,7 +168,8 @@ struct pairing pairing_offer(struct loop *loop, const struct policy_launch *ques
         else if (place != HOST)
             pairing.moving_s[place] =
                 measured(&state->moving[place], demand->work, touch_share * pairing.run_s[HOST]);
-        guessed |= launches > 0 && place != HOST && state->moving[place].count < TELLING_SAMPLES;
+        pairing.guessed |= !running && (launches > 0 || question->ahead >= 1) && place != HOST &&
+                           state->moving[place].count < TELLING_SAMPLES;
         overhead_s += setup_s;
         alone_s = MIN(alone_s, (whole_s(&pairing, place) + setup_s) *
                                    power_weight(loop, copies_only(place), threads));
@@ -188,7 +189,7 @@ struct pairing pairing_offer(struct loop *loop, const struct policy_launch *ques
         pairing_rest(loop);
     if (!worthwhile || running)
         return worthwhile ? pairing : none;
-    for (int place = HOST + 1; guessed && place < place_count; place++)
+    for (int place = HOST + 1; pairing.guessed && launches > 0 && place < place_count; place++)
         if (1 - pairing.shares[place] < LEAST_GUESSED_SHARE)
             return none;
     if (launches > 0 &&

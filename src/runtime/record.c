@@ -105,8 +105,10 @@ void record_prepare(const struct survey *survey, const struct hm_rt_kernel *kern
     for (int i = 0; is_recording() && i < kernel->root_count; i++) {
         struct block *block = survey->regions[i].block;
         int *object = block ? residence_unwatch(block) : NULL;
-        if (object && !*object)
-            *object = new_object(block, kernel->roots[i].name);
+        if (!object || *object)
+            continue;
+        *object = new_object(block, kernel->roots[i].name);
+        recorded_objects[*object].blank = !block->declared && residence_seems_blank(block);
     }
 }
 
@@ -122,9 +124,13 @@ void record_launch(const struct loop *loop, const struct survey *survey, int pla
         int object = region->block ? residence_watch(region->block, region_start(region),
                                                      region_end(region), region->writes)
                                    : 0;
-        if (object) /* what a kernel writes is sent first, in case it writes only a part */
-            stretches[count++] = (struct stretch){ object, true, region->writes,
-                                                   region_start(region), region_end(region) };
+        if (!object)
+            continue;
+        /* What a kernel writes is sent first, in case it writes only a part, unless it is blank. */
+        bool reads = !region->writes || !recorded_objects[object].blank;
+        recorded_objects[object].blank = false;
+        stretches[count++] = (struct stretch){ object, reads, region->writes, region_start(region),
+                                               region_end(region) };
     }
     if (touch_count > 0 || host_s >= NOTABLE_S)
         add_host_event();

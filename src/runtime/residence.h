@@ -41,6 +41,8 @@ int residence_watch(struct block *block, size_t start, size_t end, bool writes);
 /* How many bytes of a range are not valid in `place`, by the place that they would come from. */
 void residence_missing(const struct block *block, size_t start, size_t end, int place,
                        size_t bytes_from[MOST_PLACES]);
+/* Whether it is large, and the host has never used its middle. Such pages need no sending. */
+bool residence_seems_blank(const struct block *block);
 bool residence_has_buffer(const struct block *block, int place);
 
 /* Takes a block off all devices, with its contents or without. */

@@ -10,18 +10,18 @@ enum {
     BLANK_BYTES = 8 << 20,
 };
 
-static bool seems_blank(const struct residence *r)
+bool residence_seems_blank(const struct block *block)
 {
-    size_t bytes = paged_bytes(r->block);
+    size_t bytes = paged_bytes(block);
     return bytes >= BLANK_BYTES &&
-           pages_blank(r->block->start + round_down(bytes / 2, PAGE_BYTES), PAGE_BYTES).end > 0;
+           pages_blank(block->start + round_down(bytes / 2, PAGE_BYTES), PAGE_BYTES).end > 0;
 }
 
 /* Registering needs writable pages, and makes all of them real. */
 static void pin(struct residence *r, int place)
 {
     size_t bytes = paged_bytes(r->block);
-    r->pin_waits = seems_blank(r);
+    r->pin_waits = residence_seems_blank(r->block);
     if (!r->pin_waits && r->pinned_by == HOST && resident_is_open(r, 0, bytes, true) &&
         place_pin(place, r->block->start, bytes))
         r->pinned_by = place;

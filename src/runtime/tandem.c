@@ -14,7 +14,8 @@
 #include <stdlib.h>
 
 /* A sample is this share of the work, and must fill the device to say anything. */
-static const double SAMPLE_SHARE = 1.0 / 32, LEAST_SAMPLE_THREADS_A_UNIT = 512;
+static const double SAMPLE_SHARE = 1.0 / 32;
+enum { THREADS_TO_FILL_A_MULTIPROCESSOR = 512, THREADS_TO_FILL_A_CORE = 16 };
 
 struct part {
     int place;
@@ -108,9 +109,11 @@ static bool run_sample(struct hm_rt_launch *rest, struct loop *loop, struct pair
     *part = (struct part){ .place = place,
                            .from = seam_start_for(rest, SAMPLE_SHARE * work),
                            .to = rest->count };
+    const struct processor *processor = place_processor(place);
+    double each = processor->predictor.kind == PROCESSOR_GPU ? THREADS_TO_FILL_A_MULTIPROCESSOR
+                                                             : THREADS_TO_FILL_A_CORE;
     if (!survey_part(rest, part->from, part->to) ||
-        survey.demand.device_width < LEAST_SAMPLE_THREADS_A_UNIT * place_processor(place)->lanes ||
-        !send(rest, loop, part))
+        survey.demand.device_width < each * processor->lanes || !send(rest, loop, part))
         return false;
     join(loop, part);
     tandem.part_count = 1;

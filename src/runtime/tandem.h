@@ -9,6 +9,7 @@ struct pairing {
     double shares[MOST_PLACES]; /* of the work */
     double run_s[MOST_PLACES], moving_s[MOST_PLACES];
     int unproven;  /* a device that has never been timed, and runs a sample first; or HOST */
+    bool guessed;  /* it would begin a series, and a device's copies have yet to be measured */
     double gain_s; /* over the best side alone, as the objective weighs it */
 };
 

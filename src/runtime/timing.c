@@ -202,6 +202,8 @@ static double predicted_seconds(const struct loop *loop, int place, const struct
     struct cost believed =
         corrected_cost(&loop->timings[HOST], known_cost(loop, HOST, demand, threads));
     struct cost cost = predictor_cost(&device->predictor, demand, device->lanes);
+    if (places[place].remote && device->predictor.kind != PROCESSOR_GPU) /* cores like the host's */
+        return cost.fixed_s + believed.variable_s * threads / device->lanes;
     double surprise = modelled.variable_s > 0 ? believed.variable_s / modelled.variable_s : 1;
     if (demand->guessed)
         return cost.fixed_s + surprise * cost.variable_s;

@@ -6,7 +6,7 @@
  * A number is so many steps; with an s, steps for so many seconds; with a c, in loops that
  * can be counted down. "crowd" and "leave" make and
  * remove the file "crowded". "sum" makes later steps wait for a result. "fill" runs another loop,
- * and "perhaps" ends the program if there is a file "enough". */
+ * "nap" sleeps for a second, and "perhaps" ends the program if there is a file "enough". */
 #include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -71,6 +71,8 @@ int main(int count, char **words)
             remove("crowded");
         if (strcmp(*word, "fill") == 0)
             fill(values, size);
+        if (strcmp(*word, "nap") == 0)
+            sleep(1);
         if (strcmp(*word, "perhaps") == 0 && access("enough", F_OK) == 0)
             break;
         sums |= strcmp(*word, "sum") == 0;
