@@ -3,7 +3,9 @@
 #include "runtime/farming.h"
 
 #include "runtime/itinerary.h"
+#include "runtime/offload.h"
 #include "runtime/residence.h"
+#include "runtime/seam.h"
 
 __attribute__((weak)) int omp_get_level(void);
 __attribute__((weak)) int omp_get_num_threads(void);
@@ -11,11 +13,14 @@ __attribute__((weak)) int omp_get_max_active_levels(void);
 
 PER_THREAD int lane = UNPLANNED;
 
-/* Under the lock. What does not fit comes home when it is touched. */
+/* Copying this much around a launch takes about as long as one fault. */
+enum { MOST_COPIED_BYTES = 64 << 10 };
+
+/* A job's own data. Under the lock. What does not fit comes home when it is touched. */
 static struct {
     struct range ranges[HM_RT_MAX_ROOTS];
     int count;
-} written[MOST_PLACES];
+} borrowed[MOST_PLACES];
 
 int lanes_open(int opened[MOST_PLACES])
 {
@@ -33,11 +38,24 @@ int lanes_open(int opened[MOST_PLACES])
     return count;
 }
 
+/* Small results share their pages with other jobs', whose threads would fault and wait for this
+ * launch. */
+void lane_prepare(struct survey *survey, const struct hm_rt_kernel *kernel)
+{
+    size_t bytes = 0;
+    for (const struct region *r = survey->regions; r < survey->regions + kernel->root_count; r++)
+        bytes += r->writes && r->block ? region_bytes(r) : 0;
+    if (bytes <= MOST_COPIED_BYTES && kernel->root_count <= MOST_OWED)
+        seam_copy_written(survey, kernel->root_count);
+}
+
+/* An array that is read whole is taken for a table that all jobs share, and stays. */
 void lane_note(const struct survey *survey, const struct hm_rt_kernel *kernel)
 {
     for (const struct region *r = survey->regions; r < survey->regions + kernel->root_count; r++)
-        if (r->writes && r->block && written[lane].count < HM_RT_MAX_ROOTS)
-            written[lane].ranges[written[lane].count++] = (struct range){ r->low, r->high };
+        if (r->block && (r->writes || region_bytes(r) <= r->block->bytes / 2) &&
+            borrowed[lane].count < HM_RT_MAX_ROOTS)
+            borrowed[lane].ranges[borrowed[lane].count++] = (struct range){ r->low, r->high };
 }
 
 /* A block may have been freed since, and another may lie there. */
@@ -45,8 +63,8 @@ void lane_drain(void)
 {
     runtime_lock();
     place_finish(lane);
-    while (written[lane].count > 0) {
-        struct range range = written[lane].ranges[--written[lane].count];
+    while (borrowed[lane].count > 0) {
+        struct range range = borrowed[lane].ranges[--borrowed[lane].count];
         struct block *block = block_at(range.low);
         if (block)
             residence_fetch(block, (size_t)(range.low - block->start),

@@ -7,9 +7,11 @@ extern PER_THREAD int lane;
 
 /* Starts the devices that the settings allow. Returns how many have opened, and their places. */
 int lanes_open(int opened[MOST_PLACES]);
-/* After a launch on the thread's lane. Needs the lock. */
+/* Before and after a launch on the thread's lane. They need the lock. */
+void lane_prepare(struct survey *survey, const struct hm_rt_kernel *kernel);
 void lane_note(const struct survey *survey, const struct hm_rt_kernel *kernel);
-/* Waits for the lane's launches and brings their results home, so that no other thread has to. */
+/* Waits for the lane's launches and gives the job's data back to the host, so that no other thread
+ * has to fault for it. */
 void lane_drain(void);
 
 /* launch_step, for a loop that the compiler has found in a loop over jobs. */
