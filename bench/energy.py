@@ -113,26 +113,39 @@ def caps(home: str, args: argparse.Namespace) -> None:
             print(f"{kernel:<10}{cap or '-':>6}{rate:>9}{mean:>8}{most:>8}", flush=True)
 
 
+def map_rate(home: str, device: str, kind: str, rounds: int) -> tuple[float, str]:
+    """In 10⁹ items a second; and the output."""
+    steps = "100" if device == "auto" else "24"
+    with copy_of(home) as env:
+        command = [str(PROGRAMS / "tandem"), kind, str(rounds), steps]
+        output, rate = timed(command, env | {"HETMAP_DEVICE": device})[1].split("rate")
+    return 1e-9 * float(rate), output
+
+
+def rate_beside(home: str, device: str, other: str, kind: str, rounds: int) -> float:
+    """While another process runs the same map on the other device."""
+    with copy_of(home) as env:
+        command = [str(PROGRAMS / "tandem"), kind, str(rounds), "1000000"]
+        with subprocess.Popen(command, env=env | {"HETMAP_DEVICE": other}) as rival:
+            time.sleep(0.5)
+            rate = map_rate(home, device, kind, rounds)[0]
+            rival.kill()
+    return rate
+
+
 def tandem(home: str, _: argparse.Namespace) -> None:
-    print(f"{'Gitems/s':<10}{'cpu':>7}{'cuda':>7}{'auto':>7}  of their sum")
+    """Where sharing falls short, the last column shows what the machine gives two processes."""
+    print(f"{'Gitems/s':<10}{'cpu':>7}{'cuda':>7}{'auto':>7}  of their sum; each beside the other")
     for kind, rounds in MAPS:
-        rates, outputs = [], []
-        for device in "cpu", "cuda", "auto":
-            with copy_of(home) as env:
-                stats = f"{env['HETMAP_HOME']}/stats.json"
-                env |= {"HETMAP_DEVICE": device, "HETMAP_STATS": stats}
-                steps = "100" if device == "auto" else "24"
-                output = timed([str(PROGRAMS / "tandem"), kind, str(rounds), steps], env)[1]
-                kernels = json.loads(Path(stats).read_text())["kernels"]
-            output, rate = output.split("rate")
-            rates.append(1e-9 * float(rate))
-            outputs.append(output)
-        if not all(agree(output, outputs[0]) for output in outputs):
-            sys.exit(f"{kind} {rounds}: the outputs differ: {outputs}")
-        cells = "".join(f"{rate:7.2f}" for rate in rates)
-        busiest = max(kernels, key=lambda kernel: sum(kernel["launches"].values()))
-        where = busiest["launches"], busiest.get("shared", "")
-        print(f"{f'{kind} {rounds}':<10}{cells}{rates[2] / sum(rates[:2]):7.0%} ", *where)
+        runs = [map_rate(home, device, kind, rounds) for device in ("cpu", "cuda", "auto")]
+        if not all(agree(output, runs[0][1]) for _, output in runs):
+            sys.exit(f"{kind} {rounds}: the outputs differ: {runs}")
+        cpu, cuda, auto = (rate for rate, _ in runs)
+        row = f"{f'{kind} {rounds}':<10}{cpu:7.2f}{cuda:7.2f}{auto:7.2f}{auto / (cpu + cuda):7.0%}"
+        if auto < 0.85 * (cpu + cuda):
+            for pair in ("cpu", "cuda"), ("cuda", "cpu"):
+                row += f"{rate_beside(home, *pair, kind, rounds):9.2f}"
+        print(row, flush=True)
 
 
 def harm(home: str, args: argparse.Namespace) -> None:

@@ -5,7 +5,7 @@
  *
  * Speed-ups are over the same serial time, so their error is that of the predicted time. A
  * machine's speed drifts, so each round is characterised afresh, and figures are medians over the
- * rounds. */
+ * rounds. FARM_FILE names a file for the last characterisation. */
 #include "../examples/api/filter_bank.h"
 
 #include <err.h>
@@ -13,7 +13,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MOST_ROUNDS = 15, ROWS = 13, EMPTY_JOBS = 1000000 };
+enum { MOST_ROUNDS = 15, ROWS = 13, EMPTY_JOBS = 100000 };
 
 static void require(int status)
 {
@@ -81,7 +81,7 @@ static void measure_predictions(bool on_devices, size_t slices, int rounds)
     static struct row rows[ROWS];
     struct hm_farm *farm = bank_open(&bank, slices, on_devices ? HM_ON_DEVICES : HM_ON_CORES);
     for (int round = 0; round < rounds; round++) {
-        require(hm_farm_characterise(farm, NULL));
+        require(hm_farm_characterise(farm, getenv("FARM_FILE")));
         for (struct row *row = rows; row < rows + ROWS; row++) {
             double predicted_s;
             row->configuration = configuration_of((int)(row - rows), on_devices);
@@ -111,6 +111,7 @@ int main(int count, char **words)
     long slices = count > 2 ? strtol(words[2], NULL, 10) : 128L * omp_get_num_procs();
     long rounds = count > 3 ? strtol(words[3], NULL, 10) : 5;
     const char *what = count > 1 ? words[1] : "";
+    setlinebuf(stdout);
     if (strcmp(what, "overhead") == 0) {
         measure_overhead();
     } else if ((strcmp(what, "cores") == 0 || strcmp(what, "device") == 0) && slices > 0 &&

@@ -3,9 +3,10 @@
 
     opencl_plans.py --verified 'Verification *= *SUCCESSFUL' 'bin/cg.S.x CG' 'bin/bt.W.x BT'
 
-A program is tuned, which records it on each device. Each mapping is then solved from that profile,
-followed in a recorded run, and priced from that record by the same rules, so both costs leave out
-building and process start-up. A last line gives the whole process's time after tuning.
+All programs first run at once, natively and on each device, which fills the drivers' caches. Each
+is then recorded on each device. Each mapping is solved from that profile, followed in a recorded
+run, and priced from that record by the same rules. A last line gives the whole process's time
+after tuning.
 """
 
 import argparse
@@ -14,17 +15,23 @@ import re
 import shlex
 import subprocess
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from bench import BUILD, environment
+from bench import BUILD, environment, first_device
 
 COSTS = {
     "s": ["--objective", "time"],
     "s W": ["--objective", "energy"],
     "s W^2": ["--objective", "energy", "--power-exponent", "2"],
 }
-SOLVERS = ["greedy", "lookahead", "exact"]
+DEVICES = ["cpu", first_device()]
+SOLVERS = [*(f"only:{device}" for device in DEVICES), "greedy", "lookahead", "exact"]
+
+
+class Failure(Exception):
+    pass
 
 
 class Experiment:
@@ -38,20 +45,22 @@ class Experiment:
     def hetmap(self, *words: str | Path) -> str:
         done = self.execute(BUILD / "bin" / "hetmap", *words)
         if done.returncode:
-            raise SystemExit(f"{shlex.join(self.command)}: {done.stderr}")
+            raise Failure(f"{shlex.join(self.command)}: {done.stderr}")
         return done.stdout
 
     def answer(self, *words: str | Path) -> Any:
         return json.loads(self.hetmap(words[0], "--json", *words[1:]))
 
+    def record(self, record: Path, *options: str | Path) -> Path:
+        output = self.hetmap("run", *options, "--record", record, "--", *self.command)
+        if not re.search(self.verified, output):
+            raise Failure(f"{shlex.join(self.command)} is wrong with {options}:\n{output}")
+        return record
+
     def follow(self, plan: Path) -> Path:
         """Plans that are alike share one run."""
         record = self.home / f"record-{hash(plan.read_text())}.json"
-        if not record.exists():
-            output = self.hetmap("run", "--plan", plan, "--record", record, "--", *self.command)
-            if not re.search(self.verified, output):
-                raise SystemExit(f"{shlex.join(self.command)} is wrong under a plan:\n{output}")
-        return record
+        return record if record.exists() else self.record(record, "--plan", plan)
 
     def cell(self, profile: Path, solver: str, cost: list[str]) -> str:
         plan = self.home / "plan.json"
@@ -59,17 +68,20 @@ class Experiment:
         executed = self.answer("plan", self.follow(plan), *cost)["cost"]
         return f"{predicted:>12.4g} /{executed:>10.4g}"
 
+    def warm_up(self, device: str) -> bool:
+        """Natively, without a device."""
+        under = [str(BUILD / "bin" / "hetmap"), "run", "--device", device, "--"] if device else []
+        return bool(re.search(self.verified, self.execute(*under, *self.command).stdout))
+
     def run(self) -> None:
-        print(shlex.join(self.command), flush=True)
-        if not re.search(self.verified, self.execute(*self.command).stdout):
-            print("  does not verify natively")
-            return
         profile = self.home / "profile.json"
-        *devices, tuned = self.answer("tune", "--record", profile, "--", *self.command)["runs"]
+        records = [self.record(self.home / f"{name}.json", "--device", name) for name in DEVICES]
+        self.hetmap("plan", *records, "--merged", profile)
         print(f"  {'':<14}" + "".join(f"{unit:>24}" for unit in COSTS))
-        for solver in [*(f"only:{device['name']}" for device in devices), *SOLVERS]:
+        for solver in SOLVERS:
             cells = "".join(self.cell(profile, solver, cost) for cost in COSTS.values())
             print(f"  {solver:<14}{cells}", flush=True)
+        *devices, tuned = self.answer("tune", "--", *self.command)["runs"]
         best = min(device["measured_s"] or device["cut_off_s"] for device in devices)
         seconds = tuned["measured_s"]
         print(f"  tuned: {seconds:.2f} s, {seconds / best:.2f}x the better single device")
@@ -82,9 +94,18 @@ def main() -> None:
     parser.add_argument("commands", nargs="+", metavar="COMMAND")
     parser.add_argument("--verified", default="", metavar="REGEX", help="in a right run's output")
     args = parser.parse_args()
-    for command in args.commands:
-        with tempfile.TemporaryDirectory() as home:
-            Experiment(command, Path(home), args.verified).run()
+    with tempfile.TemporaryDirectory() as homes, ThreadPoolExecutor() as pool:
+        trials = {}
+        for command in args.commands:
+            experiment = Experiment(command, Path(tempfile.mkdtemp(dir=homes)), args.verified)
+            trials[experiment] = [pool.submit(experiment.warm_up, name) for name in ["", *DEVICES]]
+        pool.shutdown()
+        for experiment, (native, *_) in trials.items():
+            print(shlex.join(experiment.command), "" if native.result() else "fails natively")
+            try:
+                experiment.run()
+            except Failure as failure:
+                print(f"  {failure}", flush=True)
 
 
 if __name__ == "__main__":
