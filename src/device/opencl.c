@@ -8,7 +8,6 @@
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <CL/cl_icd.h>
 #include <pthread.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 
 enum {
@@ -35,7 +34,6 @@ struct unit {
     pthread_mutex_t opening;
     cl_context context;
     cl_command_queue queue;
-    bool keeps_times;
     int queued;
     cl_event marks[MARKS];
 };
@@ -43,7 +41,6 @@ struct unit {
 static struct unit units[MOST_DEVICES];
 static int unit_count;
 static struct error absence;
-static atomic_bool times_wanted;
 
 static bool check(cl_int status, const char *action, struct error *error)
 {
@@ -153,36 +150,6 @@ static bool opencl_list(struct device_list *list, struct error *error)
     return unit_count > 0 || fail(error, "%s", absence.message);
 }
 
-/* A queue that keeps times takes longer over each launch, so one replaces the plain queue only
- * when they are wanted. Another thread may still be waiting for the old one. */
-static cl_int provide_queue(struct unit *unit)
-{
-    cl_int status = CL_SUCCESS;
-    bool timed = times_wanted;
-    if (!unit->context || (unit->queue && unit->keeps_times == timed))
-        return status;
-    if (unit->queue && (status = unit->cl->clFinish(unit->queue)) != CL_SUCCESS)
-        return status;
-    cl_command_queue queue = unit->cl->clCreateCommandQueue(
-        unit->context, unit->id, timed ? CL_QUEUE_PROFILING_ENABLE : 0, &status);
-    if (queue) {
-        unit->queue = queue;
-        unit->keeps_times = timed;
-    }
-    return status;
-}
-
-void opencl_keep_times(void)
-{
-    if (atomic_exchange(&times_wanted, true))
-        return;
-    for (struct unit *unit = units; unit < units + unit_count; unit++) {
-        pthread_mutex_lock(&unit->opening);
-        provide_queue(unit);
-        pthread_mutex_unlock(&unit->opening);
-    }
-}
-
 static bool opencl_open(struct device *device, struct error *error)
 {
     struct unit *unit = device->own;
@@ -190,7 +157,9 @@ static bool opencl_open(struct device *device, struct error *error)
     pthread_mutex_lock(&unit->opening);
     if (!unit->context)
         unit->context = unit->cl->clCreateContext(NULL, 1, &unit->id, NULL, NULL, &status);
-    status = status ? status : provide_queue(unit);
+    if (unit->context && !unit->queue)
+        unit->queue = unit->cl->clCreateCommandQueue(unit->context, unit->id,
+                                                     CL_QUEUE_PROFILING_ENABLE, &status);
     pthread_mutex_unlock(&unit->opening);
     return check(status, "open the device", error);
 }
@@ -328,7 +297,6 @@ static bool opencl_launch(struct device *device, struct program *program, const 
 static void opencl_mark(struct device *device, enum queue_mark mark)
 {
     struct unit *unit = device->own;
-    opencl_keep_times();
     if (unit->marks[mark])
         unit->cl->clReleaseEvent(unit->marks[mark]);
     if (unit->cl->clEnqueueMarkerWithWaitList(unit->queue, 0, NULL, &unit->marks[mark]) !=

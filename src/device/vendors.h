@@ -18,5 +18,3 @@ struct opencl_handles {
     void *device, *context, *queue;
 };
 struct opencl_handles opencl_handles(const struct device *device);
-/* From now on commands have profiling times. This may wait for them, and replace each queue. */
-void opencl_keep_times(void);

@@ -103,8 +103,6 @@ cl_command_queue clCreateCommandQueue(cl_context context, cl_device_id device,
         return created(NULL, CL_INVALID_DEVICE, status);
     if (properties & ~known)
         return created(NULL, CL_INVALID_VALUE, status);
-    if (properties & CL_QUEUE_PROFILING_ENABLE)
-        units_keep_times();
     cl_command_queue queue = object_new(sizeof *queue, QUEUE, context, NULL);
     queue->properties = properties;
     return created(queue, CL_SUCCESS, status);

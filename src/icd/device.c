@@ -121,21 +121,9 @@ const struct limits *limits(void)
     return &shared_limits;
 }
 
-static struct opencl_handles handles[MOST_PLACES];
-
-void units_keep_times(void)
-{
-    static bool kept;
-    if (kept)
-        return;
-    kept = true;
-    hm_rt_guest_keep_times();
-    memset(handles, 0, sizeof handles);
-    busy_queue = NULL;
-}
-
 const struct opencl_handles *unit_handles(int unit)
 {
+    static struct opencl_handles handles[MOST_PLACES];
     if (!handles[unit].queue)
         handles[unit] = hm_rt_guest_open(unit);
     return &handles[unit];

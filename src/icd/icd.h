@@ -194,8 +194,6 @@ const struct guest_machine *machine(void);
          unit##_at++)
 /* Opens it if need be. Its queue is NULL if that fails. */
 const struct opencl_handles *unit_handles(int unit);
-/* Before the first command whose times the program can ask for. */
-void units_keep_times(void);
 
 /* What holds on all of them. */
 struct limits {

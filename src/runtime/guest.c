@@ -24,13 +24,6 @@ void hm_rt_guest_finish(void)
     runtime_unlock();
 }
 
-void hm_rt_guest_keep_times(void)
-{
-    runtime_lock();
-    opencl_keep_times();
-    runtime_unlock();
-}
-
 void hm_rt_guest_enter(bool inside)
 {
     in_platform = inside;

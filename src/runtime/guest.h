@@ -18,8 +18,6 @@ EXPORT const struct guest_machine *hm_rt_guest_begin(void);
 /* Has no queue if the unit fails to open. */
 EXPORT struct opencl_handles hm_rt_guest_open(int unit);
 EXPORT void hm_rt_guest_finish(void);
-/* From now on units' events have times. Their queues may have changed. */
-EXPORT void hm_rt_guest_keep_times(void);
 /* While a thread is inside the platform, its clocks do not wait for devices: a driver reads them
  * with its own locks held. */
 EXPORT void hm_rt_guest_enter(bool inside);
