@@ -84,6 +84,7 @@ def test_a_search_ranks_what_fits_and_each_row_can_be_simulated():
     ("old", "new", "message"),
     [
         ("0.97", "1.5", 'farm.json:5: "parallel" is a share from 0 to 1'),
+        ("0.97", '0.97, "crowding": 0.3', 'farm.json:5: "crowding" needs the "cores"'),
         ("0.023", "-1", "farm.json:6: "),
         ('"issue"', '"isue"', 'farm.json:6: there is no section "isue"'),
         ('"version": 1', '"version": 2', "version"),

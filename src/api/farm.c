@@ -12,6 +12,7 @@
 enum {
     SAMPLE_PARTS = 16, /* a characterising run takes about one in so many items */
     FINER = 8,         /* the smaller jobs that it times are so many times smaller */
+    SPARSER = 4,       /* and one run has so many times fewer processors */
     REPEATS = 3,
     LEAST_ROUNDS = 2, /* of the larger jobs, for each processor */
 };
@@ -78,27 +79,54 @@ static int refuse_for_want_of_devices(void)
                       "name them in HETMAP_DEVICE");
 }
 
-/* Adds each section's median time in a job of `items`, over a few runs. */
-static int time_jobs(const struct hm_farm *farm, struct configuration c, size_t items,
-                     struct line_sums sums[SECTIONS])
+/* Of each section in a job of `items`: the median over a few runs. */
+struct job_times {
+    size_t items;
+    struct crowded sections[SECTIONS];
+};
+
+static int time_jobs(const struct hm_farm *farm, struct configuration c, long cores,
+                     struct job_times *timing)
 {
-    double times[SECTIONS][REPEATS];
+    double times[SECTIONS][REPEATS], crowds[SECTIONS];
+    struct section_cost costs[SECTIONS];
     for (int repeat = 0; repeat < REPEATS; repeat++) {
         double spent_s[SECTIONS] = { 0 };
-        int status = shift_run(&(struct shift){ farm, c, items * (size_t)c.jobs, spent_s });
+        int status = shift_run(&(struct shift){ farm, c, timing->items * (size_t)c.jobs, spent_s });
         if (status != 0)
             return status;
         for (int section = 0; section < SECTIONS; section++)
-            times[section][repeat] = spent_s[section] / (double)c.jobs;
+            times[section][repeat] = spent_s[section];
     }
     for (int section = 0; section < SECTIONS; section++)
-        section_observe(&sums[section], (double)items / (double)farm->items,
-                        median_of(times[section], REPEATS));
+        costs[section] = (struct section_cost){ median_of(times[section], REPEATS), 1 };
+    farm_crowds(costs, c, cores, crowds);
+    for (int section = 0; section < SECTIONS; section++)
+        timing->sections[section] =
+            (struct crowded){ costs[section].seconds / (double)c.jobs, crowds[section] };
     return 0;
 }
 
-/* Sections are timed with the machine about as full as it will be, since they share its memory and
- * its clock. A first run warms caches and devices up, and shows how to divide the cores. */
+/* `sparse` has jobs as large as `large`, on fewer processors. */
+static void fit(struct hm_farm *farm, const struct job_times *large, const struct job_times *small,
+                const struct job_times *sparse)
+{
+    for (int section = 0; section < SECTIONS; section++) {
+        struct line_sums sums = { 0 };
+        double crowding = crowding_fit(sparse->sections[section], large->sections[section]);
+        const struct job_times *sizes[] = { large, small };
+        for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+            struct crowded seen = sizes[i]->sections[section];
+            section_observe(&sums, (double)sizes[i]->items / (double)farm->items,
+                            seen.seconds / (1 + crowding * seen.crowd));
+        }
+        farm->model.sections[section] = section_fit(&sums, OVERHEAD_S[section]);
+        farm->model.crowding[section] = crowding;
+    }
+    farm->characterised = true;
+}
+
+/* A first run warms caches and devices up, and shows how to divide the cores. */
 static int characterise(struct hm_farm *farm, const struct search *room)
 {
     long together = room->most_together, all = (long)farm->items;
@@ -106,9 +134,10 @@ static int characterise(struct hm_farm *farm, const struct search *room)
     long sp = MIN(together / 2, room->most_sp),
          jobs = MAX(MIN(LEAST_ROUNDS * together, sample / 2), 1);
     struct configuration c = { together - sp, sp, jobs, 1, false };
-    size_t large = (size_t)(sample / jobs), small = MAX(large / FINER, 1);
+    struct job_times large = { .items = (size_t)(sample / jobs) }, sparse = large,
+                     small = { .items = MAX(large.items / FINER, 1) };
     double spent_s[SECTIONS] = { 0 }, total_s = 1e-9;
-    int status = shift_run(&(struct shift){ farm, c, large * (size_t)jobs, spent_s });
+    int status = shift_run(&(struct shift){ farm, c, large.items * (size_t)jobs, spent_s });
     for (int section = 0; section < SECTIONS; section++)
         total_s += spent_s[section];
     c.sp = MAX(MIN(lround((double)together * spent_s[SP_WORK] / total_s),
@@ -116,13 +145,16 @@ static int characterise(struct hm_farm *farm, const struct search *room)
                1);
     c.gp = together - c.sp;
 
-    struct line_sums sums[SECTIONS] = { 0 };
-    status = status ? status : time_jobs(farm, c, large, sums);
-    c.jobs = MIN(sample / (long)small, FINER * jobs);
-    status = status ? status : time_jobs(farm, c, small, sums);
-    for (int section = 0; section < SECTIONS && status == 0; section++)
-        farm->model.sections[section] = section_fit(&sums[section], OVERHEAD_S[section]);
-    farm->characterised |= status == 0;
+    struct configuration few = { MAX(c.gp / SPARSER, 1), MAX(c.sp / SPARSER, 1),
+                                 MAX(jobs / SPARSER, 1), 1, false };
+    status = status ? status : time_jobs(farm, few, together, &sparse);
+    status = status ? status : time_jobs(farm, c, together, &large);
+    c.jobs = MIN(sample / (long)small.items, FINER * jobs);
+    status = status ? status : time_jobs(farm, c, together, &small);
+    if (status == 0) {
+        farm->model.cores = together;
+        fit(farm, &large, &small, &sparse);
+    }
     return status;
 }
 
@@ -155,7 +187,9 @@ int hm_farm_load(struct hm_farm *farm, const char *path)
         double factor = 1 - cost.parallel + growth * cost.parallel;
         farm->model.sections[section] =
             (struct section_cost){ cost.seconds * factor, cost.parallel * growth / factor };
+        farm->model.crowding[section] = model.crowding[section];
     }
+    farm->model.cores = model.cores;
     farm->characterised = true;
     return 0;
 }

@@ -10,8 +10,15 @@ __attribute__((weak)) void omp_set_num_threads(int);
 /* Waking a thread takes up to 50 us, so one with a core of its own looks for work for as long. */
 static const double SPINNING_S = 100e-6;
 
+/* Those who wait for one kind of thing. */
+struct bell {
+    pthread_cond_t rung;
+    atomic_uint rings;
+};
+
 struct job {
     struct hm_job own;
+    struct bell *starter;      /* on which a synchronous job's general processor waits */
     long served, unfinished;   /* the last counts its requests, and its general work */
     struct job *next;          /* in a queue, or among the spare */
     struct job *older, *newer; /* among those in progress */
@@ -19,12 +26,6 @@ struct job {
 
 struct queue {
     struct job *first, **end;
-};
-
-/* Those who wait for one kind of thing. */
-struct bell {
-    pthread_cond_t rung;
-    atomic_uint rings;
 };
 
 struct floor {
@@ -43,6 +44,7 @@ struct worker {
     struct floor *floor;
     pthread_t thread;
     int place;
+    struct bell own;
     double spent_s[SECTIONS];
 };
 
@@ -78,6 +80,8 @@ static void stop(struct floor *floor, int status)
     floor->status = status;
     ring(&floor->general);
     ring(&floor->specialised);
+    for (const struct job *job = floor->newest; job; job = job->older)
+        ring(job->starter);
 }
 
 /* The share of a range that piece `index` of `count` has. */
@@ -150,6 +154,7 @@ static void start_job(struct worker *worker)
 {
     struct floor *floor = worker->floor;
     struct job *job = admit(floor);
+    job->starter = &worker->own;
     if (!perform(worker, PROLOGUE, &job->own) || !perform(worker, ISSUE, &job->own))
         return;
     struct hm_job copy = job->own;
@@ -158,7 +163,7 @@ static void start_job(struct worker *worker)
     if (!perform(worker, GP_WORK, &copy))
         return;
     while (floor->shift->configuration.sync && job->unfinished > 1 && floor->status == 0)
-        await(floor, &floor->general);
+        await(floor, job->starter);
     if (--job->unfinished == 0 && floor->status == 0)
         end_job(worker, job);
 }
@@ -207,7 +212,7 @@ static void serve(struct worker *worker, struct job *job)
         return;
     if (!c.sync)
         push(&floor->epilogues, job);
-    ring(&floor->general);
+    ring(c.sync ? job->starter : &floor->general);
 }
 
 static void *work_specially(void *argument)
@@ -239,7 +244,8 @@ static int hire(struct floor *floor, struct worker *workers, const int *devices)
             CPU_ZERO(&own);
             CPU_SET((size_t)order[hired], &own);
         }
-        *worker = (struct worker){ floor, .place = specialised && devices ? devices[hired] : HOST };
+        *worker = (struct worker){ floor, .place = specialised && devices ? devices[hired] : HOST,
+                                   .own.rung = PTHREAD_COND_INITIALIZER };
         pthread_attr_init(&attributes);
         pthread_attr_setaffinity_np(&attributes, sizeof own, &own);
         status = pthread_create(&worker->thread, &attributes,

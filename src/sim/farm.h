@@ -18,6 +18,9 @@ struct section_cost {
 struct farm_model {
     struct section_cost sections[SECTIONS];
     long items; /* the most requests that the workset can be cut into; 0 if not known */
+    /* The share by which each section is slower while so many processors are busy, if any. */
+    double crowding[SECTIONS];
+    long cores;
 };
 
 struct configuration {
@@ -40,6 +43,20 @@ bool farm_save(const char *path, const struct farm_model *model, struct error *e
 void section_observe(struct line_sums *sums, double share, double seconds);
 /* Each piece is taken to cost at least `least_s`. */
 struct section_cost section_fit(const struct line_sums *sums, double least_s);
+
+/* crowd.c */
+/* A bound below the simulated time. */
+double farm_least_seconds(const struct section_cost *costs, struct configuration c);
+/* How full each section finds a machine of `cores`: from 0, alone, to 1. */
+void farm_crowds(const struct section_cost *costs, struct configuration c, long cores,
+                 double crowds[SECTIONS]);
+void farm_crowded_costs(const struct farm_model *model, struct configuration c,
+                        struct section_cost costs[SECTIONS]);
+/* From one piece of work, timed in two crowds. */
+struct crowded {
+    double seconds, crowd;
+};
+double crowding_fit(struct crowded sparse, struct crowded full);
 
 /* simulate.c */
 struct forecast {

@@ -46,6 +46,15 @@ static struct section_cost read_section(struct json_file *file, const struct jso
     return cost;
 }
 
+/* 0 if it is absent. */
+static long read_count(struct json_file *file, const struct json *root, const char *key)
+{
+    double count = json_member_amount(file, root, key, 0);
+    if (json_member(root, key) && (count < 1 || count != floor(count)))
+        json_refuse(file, json_member(root, key), "\"%s\" must be a whole number above 0", key);
+    return file->failed ? 0 : (long)MIN(count, 0x1p62);
+}
+
 static void read_farm(struct arena *arena, struct json_file *file, const struct json *root,
                       struct farm_model *model)
 {
@@ -60,15 +69,17 @@ static void read_farm(struct arena *arena, struct json_file *file, const struct 
     for (int i = 0; i < SECTIONS && !file->failed; i++) {
         const struct json *section =
             json_expect(file, sections, section_names[i], JSON_OBJECT, true);
-        if (section)
-            model->sections[i] = read_section(file, section);
+        if (!section)
+            continue;
+        model->sections[i] = read_section(file, section);
+        model->crowding[i] = json_member_amount(file, section, "crowding", 0);
+        if (model->crowding[i] > 0 && !json_member(root, "cores"))
+            json_refuse(file, section, "\"crowding\" needs the \"cores\" that it was measured on");
     }
     if (!(farm_serial_s(model) > 0))
         json_refuse(file, sections, "no section takes any time");
-    double items = json_member_amount(file, root, "items", 0);
-    if (json_member(root, "items") && (items < 1 || items != floor(items)))
-        json_refuse(file, json_member(root, "items"), "\"items\" must be a whole number above 0");
-    model->items = file->failed ? 0 : (long)MIN(items, 0x1p62);
+    model->items = read_count(file, root, "items");
+    model->cores = read_count(file, root, "cores");
 }
 
 bool farm_read(const char *path, struct farm_model *model, struct error *error)
@@ -90,11 +101,13 @@ static void write_farm(FILE *out, const void *context)
     const struct farm_model *model = context;
     struct arena arena = { 0 };
     fprintf(out, "{\n  \"format\": \"" FORMAT "\",\n  \"version\": %d,\n", VERSION);
-    fprintf(out, "  \"items\": %ld,\n  \"sections\": {", model->items);
+    fprintf(out, "  \"items\": %ld,\n  \"cores\": %ld,\n  \"sections\": {", model->items,
+            model->cores);
     for (int i = 0; i < SECTIONS; i++)
-        fprintf(out, "%s\n    \"%s\": {\"seconds\": %s, \"parallel\": %s}", i ? "," : "",
-                section_names[i], json_number(&arena, model->sections[i].seconds),
-                json_number(&arena, model->sections[i].parallel));
+        fprintf(out, "%s\n    \"%s\": {\"seconds\": %s, \"parallel\": %s, \"crowding\": %s}",
+                i ? "," : "", section_names[i], json_number(&arena, model->sections[i].seconds),
+                json_number(&arena, model->sections[i].parallel),
+                json_number(&arena, model->crowding[i]));
     fputs("\n  }\n}\n", out);
     arena_free(&arena);
 }

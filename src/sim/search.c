@@ -7,6 +7,7 @@ enum {
     /* Every count up to these is tried, and beyond them counts that lie an eighth apart. */
     EVERY_PROCESSOR_COUNT = 32,
     EVERY_ROUND_COUNT = 8,
+    EVERY_JOB_COUNT = 48,
     SPACING = 8,
     /* Filling and draining the farm then take under a 250th of its time. */
     MOST_ROUNDS = 256,
@@ -44,24 +45,12 @@ static int compare(const struct forecast *a, const struct forecast *b)
     return (difference > 0) - (difference < 0);
 }
 
-/* Neither kind of processor can do better than to be busy, and SPs cannot be at either end. */
-static double least_seconds(const struct section_cost *costs, struct configuration c)
-{
-    double jobs = (double)c.jobs, requests = jobs * (double)c.parts;
-    double ends_s = section_seconds(costs[PROLOGUE], jobs) + section_seconds(costs[ISSUE], jobs) +
-                    section_seconds(costs[EPILOGUE], jobs);
-    double work_s = section_seconds(costs[GP_WORK], jobs);
-    double request_s = section_seconds(costs[SP_WORK], requests);
-    double held_s = ends_s + MAX(work_s, c.sync ? request_s : 0);
-    return MAX(held_s * MAX(jobs / (double)c.gp, 1),
-               ends_s + request_s * ceil(requests / (double)c.sp));
-}
-
 static void consider(struct ranking *r, struct configuration c)
 {
     struct error ignored;
-    struct forecast forecast = { .configuration = c,
-                                 .seconds = least_seconds(r->model->sections, c) };
+    struct section_cost costs[SECTIONS];
+    farm_crowded_costs(r->model, c, costs);
+    struct forecast forecast = { .configuration = c, .seconds = farm_least_seconds(costs, c) };
     bool full = r->count == r->search->wanted;
     if (!configuration_check(r->model, c, &ignored) ||
         (full && compare(&forecast, &r->best[r->count - 1]) >= 0))
@@ -81,7 +70,8 @@ static void consider(struct ranking *r, struct configuration c)
 static void try_parts(struct ranking *r, struct configuration c)
 {
     const struct configuration *fixed = &r->search->fixed;
-    long most = fixed->parts ? fixed->parts : c.sp, least = fixed->parts ? fixed->parts : 1;
+    long most = fixed->parts ? fixed->parts : MAX(c.sp, EVERY_ROUND_COUNT),
+         least = fixed->parts ? fixed->parts : 1;
     for (c.parts = most; c.parts >= least; c.parts = fewer(c.parts, EVERY_ROUND_COUNT)) {
         if (c.parts > least && c.jobs * c.parts > MOST_SEARCHED_REQUESTS)
             continue;
@@ -103,7 +93,7 @@ static void try_jobs(struct ranking *r, struct configuration c)
     const long rounds_of[] = { c.gp, c.sp, 1 };
     for (size_t i = 0; i < COUNT_OF(rounds_of) && !fixed->jobs; i++)
         for (long rounds = MIN(most / rounds_of[i], MOST_ROUNDS); rounds > 0;
-             rounds = fewer(rounds, EVERY_ROUND_COUNT)) {
+             rounds = fewer(rounds, rounds_of[i] == 1 ? EVERY_JOB_COUNT : EVERY_ROUND_COUNT)) {
             c.jobs = rounds * rounds_of[i];
             try_parts(r, c);
         }

@@ -85,7 +85,8 @@ static void run(struct net *net)
 
 struct forecast farm_simulate(const struct farm_model *model, struct configuration c)
 {
-    const struct section_cost *costs = model->sections;
+    struct section_cost costs[SECTIONS];
+    farm_crowded_costs(model, c, costs);
     double jobs = (double)c.jobs, requests = jobs * (double)c.parts;
     double *times = must_allocate((size_t)(c.gp + c.sp + (c.sync ? 1 : c.jobs)) * sizeof *times);
     struct net net = {

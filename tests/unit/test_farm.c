@@ -120,7 +120,9 @@ static struct farm_model any_model(uint64_t *seed)
     for (int i = 0; i < SECTIONS; i++) {
         model.sections[i].seconds = pow(10, 0.01 * (double)draw(seed, -200, 200));
         model.sections[i].parallel = 1 - pow(10, 0.01 * (double)draw(seed, -400, 0));
+        model.crowding[i] = 0.01 * (double)draw(seed, 0, 50);
     }
+    model.cores = 8 * draw(seed, 0, 1);
     return model;
 }
 
@@ -178,6 +180,21 @@ TEST(two_sizes_of_job_give_a_sections_cost)
     assert_near(section_fit(&sums, 0).parallel, truth.parallel, 1e-9);
 }
 
+TEST(busy_processors_slow_each_other)
+{
+    struct farm_model model = even(0, 60, 0, 0);
+    model.cores = 5;
+    model.crowding[GP_WORK] = crowding_fit((struct crowded){ 11, 0.25 }, (struct crowded){ 14, 1 });
+    assert_near(model.crowding[GP_WORK], 0.4, 1e-12);
+    assert_near(seconds_of(model, 1, 1, 30, 1, false), 60, 1e-9);
+    assert_near(seconds_of(model, 3, 1, 30, 1, true), 20 * 1.2, 1e-9);
+    assert_near(seconds_of(model, 10, 1, 30, 1, false), 6 * 1.4, 1e-9);
+    assert_near(seconds_of(model, 10, 1, 1, 1, false), 60, 1e-9);
+    /* Crowds that are alike, or a gain, are noise. */
+    assert_true(crowding_fit((struct crowded){ 11, 0.9 }, (struct crowded){ 14, 1 }) == 0);
+    assert_true(crowding_fit((struct crowded){ 14, 0 }, (struct crowded){ 11, 1 }) == 0);
+}
+
 RUN_TESTS(CASE(closed_forms_hold), CASE(it_equals_the_net_tick_by_tick),
           CASE(invariants_hold_on_random_farms), CASE(the_search_finds_the_best_of_all),
-          CASE(two_sizes_of_job_give_a_sections_cost))
+          CASE(two_sizes_of_job_give_a_sections_cost), CASE(busy_processors_slow_each_other))
