@@ -43,19 +43,24 @@ def divide_cores(workers: int) -> tuple[list[int], dict[str, str]]:
 
 def run(workload: str, args: argparse.Namespace) -> None:
     own, settings = divide_cores(args.workers)
-    times: dict[str, list[float]] = {"gcc": [], "hetmap": []}
+    times: dict[str, list[float]] = {"gcc": [], "hetmap": [], "all": []}
     for _ in range(args.repeats):
         outputs = []
         for side, seconds in times.items():
             with tempfile.TemporaryDirectory() as home:
-                command = pinned(own, str(PROGRAMS / f"{workload}-{side}"), args.size)
+                program = PROGRAMS / f"{workload}-{'hetmap' if side == 'hetmap' else 'gcc'}"
+                command = [str(program), args.size]
+                command = command if side == "all" else pinned(own, *command)
                 taken, output = timed(command, environment(HETMAP_HOME=home, **settings))
             seconds.append(taken)
             outputs.append(output)
-        if not agree(*outputs):
+        if not agree(*outputs[:2]):
             sys.exit(f"{workload}: wrong output\n{outputs[1]}instead of\n{outputs[0]}")
-    alone, helped = (statistics.median(seconds) for seconds in times.values())
-    print(f"{workload:<9}{alone:8.2f} s alone{helped:8.2f} s with workers{alone / helped:7.2f}x")
+    alone, helped, whole = (statistics.median(seconds) for seconds in times.values())
+    print(
+        f"{workload:<9}{alone:8.2f} s alone{helped:8.2f} s with workers{alone / helped:7.2f}x;"
+        f" gcc on all cores{whole:8.2f} s{alone / whole:7.2f}x"
+    )
 
 
 def cluster(profile: dict[str, Any], nodes: int, args: argparse.Namespace) -> dict[str, Any]:

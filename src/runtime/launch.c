@@ -255,18 +255,19 @@ static int take_outcome(struct hm_rt_launch *launch, const struct outcome *outco
 /* `given` is the place that the settings or a plan name, or UNPLANNED. */
 static int place_rest(struct hm_rt_launch *launch, struct loop *loop, int given)
 {
-    double began_s = clock_seconds();
     struct placement placed;
-    do {
+    do { /* a wait is counted before the next decision, which would take it for the host's touches
+          */
+        double began_s = clock_seconds();
         runtime_lock();
         placed = place_locked(launch, loop, given);
         runtime_unlock();
         if (placed.awaited)
             progress_await(&placed.awaited->progress);
+        else if (placed.decision.place == HOST || !runtime.settings.forced)
+            require_named_devices();
+        POKE(busy_s, PEEK(busy_s) + clock_seconds() - began_s);
     } while (placed.awaited);
-    if (placed.decision.place == HOST || !runtime.settings.forced)
-        require_named_devices();
-    POKE(busy_s, PEEK(busy_s) + clock_seconds() - began_s);
 
     if (placed.in_tandem)
         return tandem_step(launch, loop);

@@ -26,6 +26,8 @@ static void prepare_environment(void)
         { "OMPI_ALLOW_RUN_AS_ROOT", "1" },
         { "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1" },
         { "HWLOC_COMPONENTS", "-opencl,-gl" },
+        /* About 0.1 ms. Threads that spin for longer keep the relay from their cores. */
+        { "GOMP_SPINCOUNT", "3000" },
     };
     for (size_t i = 0; i < COUNT_OF(dropped); i++)
         unsetenv(dropped[i]);
