@@ -92,7 +92,7 @@ static void measure_predictions(bool on_devices, size_t slices, int rounds)
                 errx(EXIT_FAILURE, "wrong results");
         }
     }
-    double errors = 0, least_s = INFINITY;
+    double errors = 0, noise = 0, least_s = INFINITY;
     puts("  gp   sp  jobs parts        measured s  error of the predicted speed-up");
     for (struct row *row = rows; row < rows + ROWS; row++) {
         const struct hm_farm_configuration *c = &row->configuration;
@@ -100,10 +100,13 @@ static void measure_predictions(bool on_devices, size_t slices, int rounds)
         printf("%4ld %4ld %5ld %5ld  %-5s %11.3f %+6.1f%%\n", c->gp, c->sp, c->jobs, c->parts,
                c->sync ? "sync" : "async", seconds, 100 * error);
         errors += fabs(error);
+        for (int round = 0; round < rounds; round++)
+            noise += fabs(row->seconds[round] / seconds - 1) / rounds;
         least_s = fmin(least_s, seconds);
     }
     printf("mean absolute error %.2f%%; the first, its own choice, takes %.3f of the least time\n",
            100 * errors / ROWS, median(rows->seconds, rounds) / least_s);
+    printf("a single run is %.2f%% from its row's median, on average\n", 100 * noise / ROWS);
 }
 
 int main(int count, char **words)

@@ -293,8 +293,13 @@ struct decision decide(struct loop *loop, const struct hm_rt_launch *launch,
     if (has_nodes && helper != HOST && decision.slice && !runtime.settings.record)
         return (struct decision){ .place = HOST,
                                   .slice = decision.slice }; /* until all are ready */
-    if (question.measured && !choice.trial && !will_be_shown(&ready, choice))
+    if (question.measured && !will_be_shown(&ready, choice) &&
+        (!choice.trial || copies_has(ready.sides, choice.place)))
         decision.pairing = ready;
+    if (decision.pairing.sides && choice.trial) { /* a tandem times each of its sides anyway */
+        choice.trial = false;
+        decision.place = choice.place = choice.wanted;
+    }
     bool waits = question.options[choice.place].wait_s > 0;
     if (is_worth_waiting_for(loop, choice, threads))
         decision.place = choice.wanted;
