@@ -1,7 +1,6 @@
 /* hetmap devices: what this machine can run loops on. */
 #include "cli/options.h"
 #include "device/meter.h"
-#include "device/nvrtc.h"
 #include "runtime/settings.h"
 
 #include <stdio.h>
@@ -54,10 +53,8 @@ static void add_meter_gaps(struct arena *arena, gaps *found)
                 "NVML comes with NVIDIA's driver, and counts energy on Volta and later cards." });
 }
 
-static gaps find_gaps(struct arena *arena, const struct device_list *list,
-                      const struct error *missing)
+static gaps find_gaps(struct arena *arena, const struct error *missing)
 {
-    struct error *compiler = NEW(arena, struct error);
     gaps found = { 0 };
     for (int i = 0; i < BACKEND_COUNT; i++)
         if (missing[i].message[0])
@@ -69,9 +66,6 @@ static gaps find_gaps(struct arena *arena, const struct device_list *list,
                                                         "nvidia-smi should list the card, "
                                                         "and CUDA_VISIBLE_DEVICES must not hide it."
                                                       : NULL });
-    if (list->count > 0 && list->items[0].backend == &cuda_backend && !nvrtc_load(compiler))
-        vec_push(arena, &found,
-                 (struct gap){ "nvrtc", "compiler for cuda", compiler->message, NULL });
     add_meter_gaps(arena, &found);
     return found;
 }
@@ -130,7 +124,7 @@ static int run(struct arena *arena, strings arguments)
         else
             print_row(device, automatic);
     }
-    print_gaps(arena, find_gaps(arena, list, missing), json);
+    print_gaps(arena, find_gaps(arena, missing), json);
     return EXIT_SUCCESS;
 }
 

@@ -2,7 +2,6 @@
 #include "cli/options.h"
 
 #include "base/numeral.h"
-#include "cli/goal.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -57,6 +56,27 @@ static int set(const struct command *command, const struct option *option, const
     return EXIT_SUCCESS;
 }
 
+/* The programs that the command starts get the goal too. */
+static bool match_goal(struct syntax syntax, strings arguments, int *at, int *status)
+{
+    const char *value;
+    *status = EXIT_SUCCESS;
+    if (option_with_value(arguments, at, "--objective", &value)) {
+        if (!objective_parse(value, &syntax.goal->objective))
+            *status = usage_error(syntax.command,
+                                  "--objective takes " OBJECTIVE_CHOICES ", not '%s'", value);
+        setenv("HETMAP_OBJECTIVE", value, 1);
+        return true;
+    }
+    if (!option_with_value(arguments, at, "--power-cap", &value))
+        return false;
+    if (!goal_parse_cap(value, syntax.goal))
+        *status =
+            usage_error(syntax.command, "--power-cap takes a number of watts, not '%s'", value);
+    setenv("HETMAP_POWER_CAP", value, 1);
+    return true;
+}
+
 /* Returns whether the argument is one of the options; `status` is then whether it is valid. */
 static bool match(struct syntax syntax, strings arguments, int *at, int *status)
 {
@@ -67,7 +87,7 @@ static bool match(struct syntax syntax, strings arguments, int *at, int *status)
             *status = set(syntax.command, option, value);
             return true;
         }
-    return syntax.goal && goal_option(syntax.command, arguments, at, syntax.goal, status);
+    return syntax.goal && match_goal(syntax, arguments, at, status);
 }
 
 int option_read(struct syntax syntax, strings arguments, int *at)

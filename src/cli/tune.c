@@ -5,7 +5,7 @@
 #include "base/sort.h"
 #include "cli/cli.h"
 #include "cli/energy.h"
-#include "cli/goal.h"
+#include "cli/options.h"
 #include "cli/planning.h"
 #include "cli/trial.h"
 #include "runtime/settings.h"
@@ -48,32 +48,27 @@ struct tuning {
 
 static int read_options(struct tuning *t, strings arguments)
 {
+    const char *devices = NULL;
+    const struct option options[] = {
+        { "--json", .on = &t->json },
+        { "--device", .text = &devices },
+        { "-o", .text = &t->plan_path },
+        { "--output", .text = &t->plan_path },
+        { "--cpu-watts", .variable = "HETMAP_CPU_WATTS" },
+        { "--record", .text = &t->profile_path },
+        { 0 },
+    };
+    struct syntax syntax = { &tune_command, options, &t->goal };
     int at = 0;
     for (;
          at < arguments.count && arguments.items[at][0] == '-' && !same(arguments.items[at], "--");
          at++) {
-        const char *word = arguments.items[at], *value = "on";
-        int status = EXIT_SUCCESS;
-        if (goal_option(&tune_command, arguments, &at, &t->goal, &status)) {
-            if (status != EXIT_SUCCESS)
-                return status;
-        } else if (same(word, "--json"))
-            t->json = true;
-        else if (option_with_value(arguments, &at, "--device", &value))
-            for (char *list = arena_format(t->arena, "%s", value), *name;
-                 (name = strsep(&list, ","));)
-                vec_push(t->arena, &t->devices, name);
-        else if (option_with_value(arguments, &at, "-o", &value) ||
-                 option_with_value(arguments, &at, "--output", &value))
-            t->plan_path = value;
-        else if (option_with_value(arguments, &at, "--cpu-watts", &value))
-            setenv("HETMAP_CPU_WATTS", value, 1);
-        else if (option_with_value(arguments, &at, "--record", &value))
-            t->profile_path = value;
-        else
-            return usage_error(&tune_command, "unknown option '%s'", word);
-        if (!*value)
-            return usage_error(&tune_command, "%s needs a value", word);
+        if (option_read(syntax, arguments, &at) != EXIT_SUCCESS)
+            return EXIT_USAGE;
+        for (char *list = devices ? arena_format(t->arena, "%s", devices) : NULL, *name;
+             (name = strsep(&list, ","));)
+            vec_push(t->arena, &t->devices, name);
+        devices = NULL; /* it may be given several times */
     }
     at += at < arguments.count && same(arguments.items[at], "--");
     t->command = (strings){ arguments.items + at, arguments.count - at };

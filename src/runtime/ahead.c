@@ -69,16 +69,23 @@ static double serial_between_s(const struct loop *current, int place)
     for (const struct loop *loop = loops_first(); loop; loop = loop->next)
         if (is_to_come(loop) && loop->policy.promised_s[place] > place_processor(place)->open_s)
             least_s = fmin(least_s, serial_before_s(loop) - serial_before_s(current));
-    return least_s;
+    return MAX(least_s, 0);
 }
 
-static double fresh_bytes(const struct survey *survey, int root_count)
+/* The copies that running the launch on a device spares: those of the arrays that it fills, less
+ * those of its inputs that would have to go there. */
+static double spared_s(const struct survey *survey, int root_count, int place)
 {
-    double bytes = 0;
-    for (const struct region *r = survey->regions; r < survey->regions + root_count; r++)
-        if (r->writes && r->block && residence_seems_blank(r->block))
-            bytes += (double)region_bytes(r);
-    return bytes;
+    double seconds = 0;
+    for (const struct region *r = survey->regions; r < survey->regions + root_count; r++) {
+        size_t from[MOST_PLACES] = { 0 };
+        if (!r->block)
+            continue;
+        residence_missing(r->block, region_start(r), region_end(r), place, from);
+        double copy_s = link_seconds(place_link(place, UP, true), (double)from[HOST]);
+        seconds += !r->writes ? -copy_s : residence_seems_blank(r->block) ? copy_s : 0;
+    }
+    return seconds;
 }
 
 /* The host can fill arrays while the device starts, but they must then be sent. Waiting for the
@@ -95,9 +102,8 @@ int ahead_filler(const struct policy_launch *question, const struct loop *curren
             continue;
         double lost_s = option->run_s + serial_between_s(current, place) +
                         (device == READY ? option->wait_s : 0);
-        if (lost_s < HINDRANCE * question->options[HOST].run_s +
-                         link_seconds(place_link(place, UP, true),
-                                      fresh_bytes(survey, current->kernel->root_count)))
+        if (isfinite(lost_s) && lost_s < HINDRANCE * question->options[HOST].run_s +
+                                             spared_s(survey, current->kernel->root_count, place))
             return place;
     }
     return HOST;

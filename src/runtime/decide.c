@@ -26,6 +26,8 @@ static const double SURELY_LONG_S = 1;
 static const double SLICE_WORTH_S = 0.01;
 /* ...and they last about this long, which hides their barriers. */
 static const double SLICE_S = 0.015;
+/* One that only checks the history needs no more than a little evidence. */
+static const double CHECKING_SLICE_S = 6.5e-3;
 /* With every core busy, a start takes a third longer, and the host's loops three times as long. So
  * the host waits for a device that needs less than this share of its time. With cores to spare, it
  * waits only if that rests on more than the default weights. */
@@ -170,7 +172,8 @@ static long choose_slice(const struct loop *loop, const struct hm_rt_launch *lau
                          struct policy_choice choice, int threads)
 {
     long left = launch->count - launch->from;
-    double iterations = 0, brief = (double)left * SLICE_S / question.options[HOST].run_s;
+    double slice_s = !question.measured && has_run_before(loop, HOST) ? CHECKING_SLICE_S : SLICE_S;
+    double iterations = 0, brief = (double)left * slice_s / question.options[HOST].run_s;
     bool guessed = launch->kernel->flags & HM_RT_WORK_GUESSED,
          worthwhile = choice.saving_s > SLICE_WORTH_S;
     if (!can_slice(launch, threads))
