@@ -2,6 +2,11 @@
  * file "compilers". */
 #include <stdio.h>
 
+#ifndef MAJOR
+#define MAJOR 13
+#define MINOR 0
+#endif
+
 int cuDriverGetVersion(int *version)
 {
     *version = 1000 * MAJOR + 10 * MINOR;

@@ -5,6 +5,10 @@
 
 #include <stdio.h>
 
+#ifndef VERSION
+#define VERSION "1.2"
+#endif
+
 static cl_int with_version(cl_device_id device, cl_device_info name, size_t bytes, void *value,
                            size_t *written)
 {

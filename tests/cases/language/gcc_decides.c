@@ -84,11 +84,13 @@ static void follow_declarations(void)
 static void capture(void)
 {
     int old, taken = 0;
+#ifndef __clang__ /* which does not allow this form */
     #pragma omp parallel for private(old) /* stays: may spell its target in two ways */
     for (int i = 0; i < N; i++) {
         #pragma omp atomic capture
         { a[i * i % 7] = (a)[i * i % 7] + 1; old = a[i * i % 7]; }
     }
+#endif
     #pragma omp parallel for private(old) /* stays: may spell its target in two ways */
     for (int i = 0; i < N; i++) {
         #pragma omp atomic capture
