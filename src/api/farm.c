@@ -83,23 +83,27 @@ static int refuse_for_want_of_devices(void)
 struct job_times {
     size_t items;
     struct crowded sections[SECTIONS];
+    double overhead_s; /* of the run, beyond what those times make in a simulation */
 };
 
 static int time_jobs(const struct hm_farm *farm, struct configuration c, long cores,
                      struct job_times *timing)
 {
-    double times[SECTIONS][REPEATS], crowds[SECTIONS];
-    struct section_cost costs[SECTIONS];
+    double times[SECTIONS][REPEATS], walls_s[REPEATS], crowds[SECTIONS];
+    struct farm_model seen = { 0 };
+    struct section_cost *costs = seen.sections;
     for (int repeat = 0; repeat < REPEATS; repeat++) {
-        double spent_s[SECTIONS] = { 0 };
+        double spent_s[SECTIONS] = { 0 }, began_s = clock_seconds();
         int status = shift_run(&(struct shift){ farm, c, timing->items * (size_t)c.jobs, spent_s });
         if (status != 0)
             return status;
+        walls_s[repeat] = clock_seconds() - began_s;
         for (int section = 0; section < SECTIONS; section++)
             times[section][repeat] = spent_s[section];
     }
     for (int section = 0; section < SECTIONS; section++)
         costs[section] = (struct section_cost){ median_of(times[section], REPEATS), 1 };
+    timing->overhead_s = MAX(median_of(walls_s, REPEATS) - farm_simulate(&seen, c).seconds, 0);
     farm_crowds(costs, c, cores, crowds);
     for (int section = 0; section < SECTIONS; section++)
         timing->sections[section] =
@@ -123,6 +127,7 @@ static void fit(struct hm_farm *farm, const struct job_times *large, const struc
         farm->model.sections[section] = section_fit(&sums, OVERHEAD_S[section]);
         farm->model.crowding[section] = crowding;
     }
+    farm->model.overhead_s = large->overhead_s;
     farm->characterised = true;
 }
 
@@ -190,6 +195,7 @@ int hm_farm_load(struct hm_farm *farm, const char *path)
         farm->model.crowding[section] = model.crowding[section];
     }
     farm->model.cores = model.cores;
+    farm->model.overhead_s = model.overhead_s;
     farm->characterised = true;
     return 0;
 }

@@ -21,6 +21,7 @@ struct farm_model {
     /* The share by which each section is slower while so many processors are busy, if any. */
     double crowding[SECTIONS];
     long cores;
+    double overhead_s; /* of a whole run */
 };
 
 struct configuration {

@@ -80,6 +80,7 @@ static void read_farm(struct arena *arena, struct json_file *file, const struct 
         json_refuse(file, sections, "no section takes any time");
     model->items = read_count(file, root, "items");
     model->cores = read_count(file, root, "cores");
+    model->overhead_s = json_member_amount(file, root, "overhead_s", 0);
 }
 
 bool farm_read(const char *path, struct farm_model *model, struct error *error)
@@ -101,8 +102,9 @@ static void write_farm(FILE *out, const void *context)
     const struct farm_model *model = context;
     struct arena arena = { 0 };
     fprintf(out, "{\n  \"format\": \"" FORMAT "\",\n  \"version\": %d,\n", VERSION);
-    fprintf(out, "  \"items\": %ld,\n  \"cores\": %ld,\n  \"sections\": {", model->items,
-            model->cores);
+    fprintf(out, "  \"items\": %ld,\n  \"cores\": %ld,\n", model->items, model->cores);
+    fprintf(out, "  \"overhead_s\": %s,\n  \"sections\": {",
+            json_number(&arena, model->overhead_s));
     for (int i = 0; i < SECTIONS; i++)
         fprintf(out, "%s\n    \"%s\": {\"seconds\": %s, \"parallel\": %s, \"crowding\": %s}",
                 i ? "," : "", section_names[i], json_number(&arena, model->sections[i].seconds),

@@ -50,7 +50,8 @@ static void consider(struct ranking *r, struct configuration c)
     struct error ignored;
     struct section_cost costs[SECTIONS];
     farm_crowded_costs(r->model, c, costs);
-    struct forecast forecast = { .configuration = c, .seconds = farm_least_seconds(costs, c) };
+    struct forecast forecast = { .configuration = c,
+                                 .seconds = farm_least_seconds(costs, c) + r->model->overhead_s };
     bool full = r->count == r->search->wanted;
     if (!configuration_check(r->model, c, &ignored) ||
         (full && compare(&forecast, &r->best[r->count - 1]) >= 0))

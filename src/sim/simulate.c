@@ -104,8 +104,8 @@ struct forecast farm_simulate(const struct farm_model *model, struct configurati
     double gp_s = (double)c.gp * net.end_s;
     return (struct forecast){
         .configuration = c,
-        .seconds = net.end_s,
-        .speedup = farm_serial_s(model) / net.end_s,
+        .seconds = net.end_s + model->overhead_s,
+        .speedup = farm_serial_s(model) / (net.end_s + model->overhead_s),
         .gp_busy = jobs * (net.lead_s + net.work_s + net.epilogue_s) / gp_s,
         .gp_blocked = net.blocked_s / gp_s,
         .sp_busy = requests * net.request_s / ((double)c.sp * net.end_s),

@@ -190,6 +190,8 @@ TEST(busy_processors_slow_each_other)
     assert_near(seconds_of(model, 3, 1, 30, 1, true), 20 * 1.2, 1e-9);
     assert_near(seconds_of(model, 10, 1, 30, 1, false), 6 * 1.4, 1e-9);
     assert_near(seconds_of(model, 10, 1, 1, 1, false), 60, 1e-9);
+    model.overhead_s = 2;
+    assert_near(seconds_of(model, 1, 1, 30, 1, false), 62, 1e-9);
     /* Crowds that are alike, or a gain, are noise. */
     assert_true(crowding_fit((struct crowded){ 11, 0.9 }, (struct crowded){ 14, 1 }) == 0);
     assert_true(crowding_fit((struct crowded){ 14, 0 }, (struct crowded){ 11, 1 }) == 0);
