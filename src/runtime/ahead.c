@@ -22,8 +22,8 @@ static bool has_repeated_before(const struct loop *loop)
     return false;
 }
 
-/* Those are the ones that come round again, and the next few in the source. They are compiled while
- * the device starts, and so hold nothing up. */
+/* Kernels that come round again will probably want the device too, and so may the next few in the
+ * source. Those are compiled while the device starts, and so hold nothing up. */
 void ahead_start(const struct loop *current, int place)
 {
     enum { LOOPS_AHEAD = 3 };

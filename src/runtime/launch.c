@@ -256,8 +256,8 @@ static int take_outcome(struct hm_rt_launch *launch, const struct outcome *outco
 static int place_rest(struct hm_rt_launch *launch, struct loop *loop, int given)
 {
     struct placement placed;
-    do { /* a wait is counted before the next decision, which would take it for the host's touches
-          */
+    /* A wait counts as busy before the next decision, which would else take it for touches. */
+    do {
         double began_s = clock_seconds();
         runtime_lock();
         placed = place_locked(launch, loop, given);
