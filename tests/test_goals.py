@@ -44,6 +44,7 @@ def test_a_cap_shrinks_every_team_and_one_that_nothing_meets_gives_the_least(tmp
     assert "the least possible is 30 W" in refused.stderr
 
 
+@pytest.mark.alone
 def test_a_kernel_is_widened_up_to_the_cap_and_remembered(metered):
     metered.steps("cuda", SIZE, "2s", HETMAP_POWER_CAP=300, **CARD)
     ((warps, watts),) = metered.sql("SELECT warps, watts FROM draws")
@@ -77,6 +78,7 @@ def test_a_faster_card_loses_on_energy_if_it_draws_enough(metered):
     assert shares["energy"] > 0.9 > shares["time"]
 
 
+@pytest.mark.alone
 def test_calibration_finds_the_cards_power_and_split_takes_a_loops_history(metered):
     env = metered.settings("auto") | CARD | {"COUNTER_WATTS": 50, "HETMAP_POWERCAP": "/nonexistent"}
     calibrate = [cases.HETMAP, "calibrate", "--device", "cuda", "--seconds", "1", "--json"]
