@@ -15,6 +15,24 @@ struct mapping {
 };
 typedef VEC(struct mapping) mappings;
 
+/* Of the latest that the program has made of whole pages. The kernel's list does not tell those. */
+static atomic_uintptr_t ends[1024];
+static atomic_size_t end_count;
+
+void mapping_note(const void *start, size_t bytes)
+{
+    if (bytes % PAGE_BYTES == 0)
+        ends[end_count++ % COUNT_OF(ends)] = (uintptr_t)start + bytes;
+}
+
+bool mapping_ends_at(const void *address)
+{
+    for (size_t i = 0, count = end_count; i < MIN(count, COUNT_OF(ends)); i++)
+        if (ends[i] == (uintptr_t)address)
+            return true;
+    return false;
+}
+
 /* From lines of "START-END rwxp OFFSET DEVICE INODE PATH". The process's own list is empty once its
  * main thread has ended. */
 static mappings readable_mappings(struct arena *arena)

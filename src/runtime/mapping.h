@@ -1,6 +1,7 @@
 /* What the kernel says of memory that the runtime did not allocate. */
 #pragma once
 #include <stdbool.h>
+#include <stddef.h>
 
 struct range {
     char *low, *high;
@@ -16,3 +17,6 @@ bool mapping_exists(const void *address);
 bool mapping_covers(struct range range, bool writes);
 /* All that is mapped, without a gap, of the file that `address` lies in. */
 bool mapping_of_file(const void *address, struct range *range);
+/* After the program's own mmap; and whether one that it made ends just there. */
+void mapping_note(const void *start, size_t bytes);
+bool mapping_ends_at(const void *address);

@@ -84,7 +84,7 @@ static bool find_surroundings(char *pointer, const struct range *wanted, struct 
     *around = live_stack();
     if (pointer >= around->low && pointer < around->high)
         return true;
-    if (!segment_find(pointer, &segment))
+    if (!segment_find(pointer, &segment) || (wanted && wanted->low >= segment.end))
         return false;
     *around = (struct range){ segment.start, segment.end };
     statics_exclude(pointer, &around->low, &around->high);
@@ -97,12 +97,24 @@ static bool find_surroundings(char *pointer, const struct range *wanted, struct 
     return true;
 }
 
+/* There, only a footprint can tell the start of one array from the end of another. */
+static bool is_between_mappings(const char *pointer)
+{
+    struct segment segment;
+    return (uintptr_t)pointer % PAGE_BYTES == 0 &&
+           (mapping_ends_at(pointer) ||
+            (!heap_owns(pointer) && segment_find(pointer, &segment) && pointer == segment.end)) &&
+           mapping_exists(pointer);
+}
+
 bool region_locate(const struct hm_rt_pointer *given, const struct range *wanted,
                    struct region *region)
 {
     char *pointer = (char *)given->address;
     struct object object;
     struct range bounds;
+    if (!wanted && !given->bytes && is_between_mappings(pointer))
+        return false;
     if (find_object(given, wanted, &object)) {
         bounds = range_of(object);
         region->block = runtime.protects && !object.managed ? object.block : NULL;

@@ -3,6 +3,7 @@
 #include "runtime/fault.h"
 #include "runtime/hold.h"
 #include "runtime/interpose.h"
+#include "runtime/mapping.h"
 #include "runtime/residence.h"
 
 #include <aio.h>
@@ -260,7 +261,10 @@ EXPORT void *mmap(void *pages, size_t bytes, int protection, int flags, int fd, 
 {
     if (flags & MAP_FIXED)
         surrender(pages, bytes);
-    return NEXT(mmap)(pages, bytes, protection, flags, fd, at);
+    void *start = NEXT(mmap)(pages, bytes, protection, flags, fd, at);
+    if (start != MAP_FAILED && runtime.started && !in_runtime)
+        mapping_note(start, bytes);
+    return start;
 }
 
 EXPORT void *mmap64(void *pages, size_t bytes, int protection, int flags, int fd, off_t at)
