@@ -18,9 +18,6 @@ extern const struct command calibrate_command, cc_command, devices_command, expl
 /* Part of the history command. */
 bool history_score(bool json, struct text *out, struct error *error);
 
-/* If the argument at `*at` is `--name VALUE` or `--name=VALUE`, sets `value` and moves to its last
- * word. A missing value is "". */
-bool option_with_value(strings arguments, int *at, const char *name, const char **value);
 /* Makes the programs that this process starts see hetmap's OpenCL platform alone. */
 void offer_platform(struct arena *arena);
 /* Says what is wrong and where to find help. Returns the exit status for bad usage. */

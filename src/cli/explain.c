@@ -1,5 +1,5 @@
 /* hetmap explain: preprocess files, and let the translator describe them. */
-#include "cli/cli.h"
+#include "cli/options.h"
 #include "compiler/translate.h"
 #include "driver/stage.h"
 

@@ -26,5 +26,8 @@ int option_read(struct syntax syntax, strings arguments, int *at);
 /* Reads them all, and adds the other words to `operands`. If that is NULL, there may be none.
  * Returns an exit status. */
 int options_read(struct arena *arena, struct syntax syntax, strings arguments, strings *operands);
+/* If the argument at `*at` is `--name VALUE` or `--name=VALUE`, sets `value` and moves to its last
+ * word. A missing value is "". */
+bool option_with_value(strings arguments, int *at, const char *name, const char **value);
 /* Whether all of `text` is a number within the bounds. */
 bool option_number(const char *text, double least, double most, bool whole, double *value);

@@ -215,9 +215,9 @@ static cl_int enqueue_range(struct order order, cl_kernel kernel, cl_uint axes,
     status = status ? status : read_range(offset, items, group, &range);
     if (status != CL_SUCCESS)
         return status;
+    /* No items are an error in OpenCL 1.2, but not in the versions that drivers have. */
     for (cl_uint axis = 0; axis < axes; axis++)
-        if (items[axis] ==
-            0) /* an error in OpenCL 1.2, but not in the versions that drivers have */
+        if (items[axis] == 0)
             return order_submit_empty(&order);
     range.settings = kernel->settings;
     return order_submit(&order, &task, &range);
