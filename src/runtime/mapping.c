@@ -15,22 +15,27 @@ struct mapping {
 };
 typedef VEC(struct mapping) mappings;
 
-/* Of the latest that the program has made of whole pages. The kernel's list does not tell those. */
+/* Of those that the program has made of whole pages. The kernel's list does not tell those. */
 static atomic_uintptr_t ends[1024];
-static atomic_size_t end_count;
+static atomic_size_t end_count; /* beyond the table's size, some are unknown */
+
+bool mapping_may_end_at(const void *address)
+{
+    size_t count = end_count;
+    for (size_t i = 0; i < MIN(count, COUNT_OF(ends)); i++)
+        if (ends[i] == (uintptr_t)address)
+            return true;
+    return count > COUNT_OF(ends);
+}
 
 void mapping_note(const void *start, size_t bytes)
 {
-    if (bytes % PAGE_BYTES == 0)
-        ends[end_count++ % COUNT_OF(ends)] = (uintptr_t)start + bytes;
-}
-
-bool mapping_ends_at(const void *address)
-{
-    for (size_t i = 0, count = end_count; i < MIN(count, COUNT_OF(ends)); i++)
-        if (ends[i] == (uintptr_t)address)
-            return true;
-    return false;
+    const char *end = (const char *)start + bytes;
+    if (bytes % PAGE_BYTES != 0 || mapping_may_end_at(end))
+        return;
+    size_t at = end_count++;
+    if (at < COUNT_OF(ends))
+        ends[at] = (uintptr_t)end;
 }
 
 /* From lines of "START-END rwxp OFFSET DEVICE INODE PATH". The process's own list is empty once its

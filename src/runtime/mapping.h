@@ -17,6 +17,6 @@ bool mapping_exists(const void *address);
 bool mapping_covers(struct range range, bool writes);
 /* All that is mapped, without a gap, of the file that `address` lies in. */
 bool mapping_of_file(const void *address, struct range *range);
-/* After the program's own mmap; and whether one that it made ends just there. */
+/* After the program's own mmap; and whether one that it made may end just there. */
 void mapping_note(const void *start, size_t bytes);
-bool mapping_ends_at(const void *address);
+bool mapping_may_end_at(const void *address);

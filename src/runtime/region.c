@@ -101,9 +101,10 @@ static bool find_surroundings(char *pointer, const struct range *wanted, struct 
 static bool is_between_mappings(const char *pointer)
 {
     struct segment segment;
-    return (uintptr_t)pointer % PAGE_BYTES == 0 &&
-           (mapping_ends_at(pointer) ||
-            (!heap_owns(pointer) && segment_find(pointer, &segment) && pointer == segment.end)) &&
+    if ((uintptr_t)pointer % PAGE_BYTES != 0 || (heap_owns(pointer) && pointer != heap_range.start))
+        return false;
+    bool within = segment_find(pointer, &segment) && pointer != segment.start;
+    return (within ? pointer == segment.end : mapping_may_end_at(pointer)) &&
            mapping_exists(pointer);
 }
 

@@ -31,7 +31,7 @@ static size_t dirty_bytes, purge_bytes = FIRST_PURGE_BYTES;
 
 static void *map_pages(size_t bytes, int protection, int flags)
 {
-    void *pages = mmap(NULL, bytes, protection, MAP_PRIVATE | MAP_ANONYMOUS | flags, -1, 0);
+    void *pages = NEXT(mmap)(NULL, bytes, protection, MAP_PRIVATE | MAP_ANONYMOUS | flags, -1, 0);
     return pages == MAP_FAILED ? NULL : pages;
 }
 

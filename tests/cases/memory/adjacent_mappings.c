@@ -36,6 +36,8 @@ int main(void)
     mmap(pair + N, N, PROT_READ, MAP_PRIVATE | MAP_FIXED, fileno(file), 0);
     for (int i = 0; i < N; i++)
         pair[i] = (unsigned char)(i % 13 + 1);
+    for (int i = 0; i < 3000; i++) /* more than the runtime can remember */
+        mmap(NULL, PAGE, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     const unsigned char *end = pair + N;
     long backward = 0;
     #pragma omp parallel for reduction(+ : backward)
