@@ -54,3 +54,15 @@ def test_a_card_that_is_no_quicker_with_a_part_is_soon_left_out(user):
 def test_a_forced_share_is_refused_where_nothing_would_be_shared(user):
     done = user.hetmap("run", "--device", "cuda", "--share", ".5", "--verify", "true")
     assert done.returncode == 1 and "no launch is shared with --verify" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("size", "words", "waves"),
+    [(4_000_000, ["1"], 3), (4_000_000, ["sum", "1"], 1), (SIZE, ["1"], 1)],
+)
+def test_a_part_with_much_to_copy_back_goes_in_waves(user, size, words, waves):
+    user.steps("cuda", size, *words, HETMAP_SHARE=0.9, SHOW_LAUNCHES=1)
+    lines = (user.home / "launches").read_text().splitlines()
+    starts, ends = zip(*(map(int, line.split()) for line in lines), strict=True)
+    assert len(lines) == waves and ends == (size, *starts[:-1])
+    assert starts[-1] == pytest.approx(0.1 * size, rel=0.01)

@@ -14,6 +14,7 @@ enum {
     ATTRIBUTE_CAPABILITY_MINOR = 76,
     FUNCTION_MAX_THREADS = 0,
     STREAM_NON_BLOCKING = 1,
+    EVENT_UNTIMED = 2,
     HOST_REGISTER_PORTABLE = 1,
     STAGED_BYTES = 64 << 10, /* a pageable copy this small is staged before the call returns */
 };
@@ -49,6 +50,7 @@ static struct {
                   void *, void **, void **);
     int (*create_event)(void **, unsigned);
     int (*record_event)(void *, void *);
+    int (*await_event)(void *, void *, unsigned);
     int (*elapsed_ms)(float *, void *, void *);
 } cu;
 
@@ -56,9 +58,12 @@ struct card {
     int handle, architecture;
     pthread_mutex_t opening;
     void *context, *stream, *marks[MARKS];
+    void *returns, *baton; /* a stream for queued downloads, and the event that orders the two */
+    bool returning;        /* it has some that the main stream has not been made to wait for */
 };
 
-/* The back end has one stream. The driver's other hardware queues would add 115 ms to a process. */
+/* The driver's other hardware queues would add 115 ms to a process. Copies in the two directions
+ * overlap without them. */
 const struct driver_setting driver_settings[DRIVER_SETTINGS] = {
     { "CUDA_DEVICE_MAX_CONNECTIONS", "1" },
     { "CUDA_DEVICE_MAX_COPY_CONNECTIONS", "1" },
@@ -108,6 +113,7 @@ static void load(void)
         { "cuLaunchKernel", (void *)&cu.launch },
         { "cuEventCreate", (void *)&cu.create_event },
         { "cuEventRecord", (void *)&cu.record_event },
+        { "cuStreamWaitEvent", (void *)&cu.await_event },
         { "cuEventElapsedTime", (void *)&cu.elapsed_ms },
     };
     int count = 0;
@@ -163,6 +169,34 @@ static bool leave(int status, const char *action, struct error *error)
     return check(status, action, error ? error : &ignored);
 }
 
+/* Makes one stream wait for what the other holds so far. */
+static int follow(struct card *card, void *waiter, void *other)
+{
+    int status = card->baton ? 0 : cu.create_event(&card->baton, EVENT_UNTIMED);
+    status = status ? status : cu.record_event(card->baton, other);
+    return status ? status : cu.await_event(waiter, card->baton, 0);
+}
+
+static int branch_off(struct card *card)
+{
+    int status = card->returns ? 0 : cu.create_stream(&card->returns, STREAM_NON_BLOCKING);
+    card->returning = status == 0;
+    return status ? status : follow(card, card->returns, card->stream);
+}
+
+static int rejoin(struct card *card)
+{
+    int status = card->returning ? follow(card, card->stream, card->returns) : 0;
+    card->returning = false;
+    return status;
+}
+
+static int drain(struct card *card)
+{
+    int status = rejoin(card);
+    return status ? status : cu.synchronise(card->stream);
+}
+
 static bool cuda_open(struct device *device, struct error *error)
 {
     struct card *card = device->own;
@@ -184,7 +218,7 @@ static struct buffer *cuda_allocate(struct device *device, size_t bytes)
 
 static void cuda_release(struct device *device, struct buffer *buffer)
 {
-    cu.synchronise(enter(device)->stream);
+    drain(enter(device));
     leave(cu.release((address)buffer), "free memory", NULL);
 }
 
@@ -201,9 +235,12 @@ static bool cuda_upload(struct device *device, struct buffer *to, size_t offset,
 static bool cuda_download(struct device *device, void *to, struct buffer *from, size_t offset,
                           size_t bytes, enum copy_manner manner, struct error *error)
 {
-    void *stream = enter(device)->stream;
-    int status = cu.download(to, (address)from + offset, bytes, stream);
-    if (status == 0 && manner != COPY_QUEUED)
+    struct card *card = enter(device);
+    bool queued = manner == COPY_QUEUED;
+    int status = queued ? branch_off(card) : rejoin(card);
+    void *stream = queued ? card->returns : card->stream;
+    status = status ? status : cu.download(to, (address)from + offset, bytes, stream);
+    if (status == 0 && !queued)
         status = cu.synchronise(stream);
     return leave(status, "copy from the card", error);
 }
@@ -277,14 +314,17 @@ static bool cuda_launch(struct device *device, struct program *program, const st
 
 static bool cuda_finish(struct device *device, struct error *error)
 {
-    return leave(cu.synchronise(enter(device)->stream), "finish its kernels", error);
+    return leave(drain(enter(device)), "finish its kernels", error);
 }
 
 static void cuda_mark(struct device *device, enum queue_mark mark)
 {
     struct card *card = enter(device);
     int status = card->marks[mark] ? 0 : cu.create_event(&card->marks[mark], 0);
-    leave(status ? status : cu.record_event(card->marks[mark], card->stream), "note a time", NULL);
+    bool after_returns = mark == MARK_ENDED && card->returning;
+    status = status || !after_returns ? status : branch_off(card);
+    void *stream = after_returns ? card->returns : card->stream;
+    leave(status ? status : cu.record_event(card->marks[mark], stream), "note a time", NULL);
 }
 
 static double cuda_marked_s(struct device *device, enum queue_mark from, enum queue_mark to)

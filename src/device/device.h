@@ -51,10 +51,12 @@ struct grid {
 enum copy_manner {
     COPY_PAGEABLE,
     COPY_PINNED,
-    COPY_QUEUED, /* of pinned pages, which are in use until the device has finished */
+    /* Of pinned pages, which are in use until the device has finished. Uploads and kernels that are
+     * queued after such a download need not wait for it. */
+    COPY_QUEUED,
 };
 
-/* Points in a device's queue, whose times it notes. */
+/* Points in a device's queue, whose times it notes. The last also follows queued downloads. */
 enum queue_mark { MARK_BEGUN, MARK_SENT, MARK_RUN, MARK_ENDED, MARKS };
 
 struct backend {

@@ -116,19 +116,15 @@ static void collect(struct hm_rt_launch *launch, const struct survey *survey, in
     }
 }
 
-/* The host will probably touch again what it has had since the last launch. */
-static void foresee_touches(const struct hm_rt_kernel *kernel, const struct survey *survey)
+bool offload_sends_back(const struct region *region)
 {
-    for (int i = 0; i < kernel->root_count; i++) {
-        const struct region *region = &survey->regions[i];
-        size_t from[MOST_PLACES] = { 0 }, away = 0;
-        wanted_back[i] = region->writes && region->block;
-        if (wanted_back[i])
-            residence_missing(region->block, region_start(region), region_end(region), HOST, from);
-        for (int place = HOST + 1; place < place_count; place++)
-            away += from[place];
-        wanted_back[i] &= away < region_bytes(region) / 2;
-    }
+    size_t from[MOST_PLACES] = { 0 }, away = 0;
+    if (!region->writes || !region->block)
+        return false;
+    residence_missing(region->block, region_start(region), region_end(region), HOST, from);
+    for (int place = HOST + 1; place < place_count; place++)
+        away += from[place];
+    return away < region_bytes(region) / 2;
 }
 
 /* Returns the time of the copies that cannot be queued. */
@@ -226,20 +222,22 @@ static void fetch_results(const struct hm_rt_kernel *kernel, int place, struct b
 
 /* Gives the kernel all that it needs, and returns the buffer for its results, or NULL. */
 static struct buffer *prepare(const struct hm_rt_kernel *kernel, const struct survey *survey,
-                              int place, bool alongside, size_t bytes, size_t scratch_bytes,
-                              double *mirrored_s, struct error *error)
+                              int place, enum offload_manner manner, size_t bytes,
+                              size_t scratch_bytes, double *mirrored_s, struct error *error)
 {
     static const long no_stop;
-    residences_begin_launch();
+    bool alongside = manner >= OFFLOAD_ALONGSIDE;
+    if (!alongside)
+        residences_begin_launch();
     struct buffer *results =
         provide(&(alongside ? tandem_spaces : result_spaces)[place], place, bytes, error);
     if (!results ||
         (scratch_bytes && !provide(&scratch_spaces[place], place, scratch_bytes, error)))
         return NULL;
-    if (alongside) {
-        foresee_touches(kernel, survey);
+    for (int i = 0; alongside && i < kernel->root_count; i++)
+        wanted_back[i] = offload_sends_back(&survey->regions[i]);
+    if (manner == OFFLOAD_ALONGSIDE)
         place_mark(place, MARK_BEGUN);
-    }
     bool sent = send_roots(kernel, survey, place, alongside, results, mirrored_s, error) &&
                 (!kernel->stop ||
                  place_upload(place, results, 0, &no_stop, sizeof no_stop, COPY_PAGEABLE, error));
@@ -251,15 +249,14 @@ bool offload(struct hm_rt_launch *launch, const struct survey *survey, const str
 {
     const struct hm_rt_kernel *kernel = launch->kernel;
     int place = build->place, seats = kernel->flags & HM_RT_BY_THREAD ? launch->threads : 1;
-    bool timed = manner == OFFLOAD_TIMED, alongside = manner == OFFLOAD_ALONGSIDE;
+    bool timed = manner == OFFLOAD_TIMED, alongside = manner >= OFFLOAD_ALONGSIDE;
     struct grid grid = choose_grid(kernel, survey, build, seats);
     *outcome = (struct outcome){ .groups = grid_group_count(&grid), .seats = seats };
     size_t scratch_bytes = scratch_needed(launch, survey->variant, &grid);
 
     double mirrored_s = 0, first_touch_s = places[place].first_touch_s;
-    struct buffer *results =
-        prepare(kernel, survey, place, alongside, result_bytes(kernel, outcome), scratch_bytes,
-                &mirrored_s, error);
+    struct buffer *results = prepare(kernel, survey, place, manner, result_bytes(kernel, outcome),
+                                     scratch_bytes, &mirrored_s, error);
     if (results && alongside)
         place_mark(place, MARK_SENT);
     else if (timed)

@@ -36,6 +36,14 @@ bool place_is_gpu(int place)
     return !places[place].remote && place_processor(place)->predictor.kind == PROCESSOR_GPU;
 }
 
+bool place_is_filled(int place, double threads)
+{
+    enum { FOR_A_MULTIPROCESSOR = 512, FOR_A_CORE = 16 };
+    const struct processor *processor = place_processor(place);
+    double each = processor->predictor.kind == PROCESSOR_GPU ? FOR_A_MULTIPROCESSOR : FOR_A_CORE;
+    return threads >= each * processor->lanes;
+}
+
 const struct link *place_link(int place, enum direction direction, bool of_block)
 {
     bool pins = !places[place].found || places[place].device.backend->pin;

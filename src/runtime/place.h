@@ -32,12 +32,12 @@ bool places_started(void);
 void places_stop(void);
 bool places_stopping(void);
 
-/* These three need the lock. Until a device is found, they are what the history or the defaults
- * say.
- */
+/* These need the lock. Until a device is found, they are what the history or the defaults say. */
 struct processor *place_processor(int place);
 /* One of this machine's, not a worker's. */
 bool place_is_gpu(int place);
+/* Whether so many threads keep it busy. */
+bool place_is_filled(int place, double threads);
 /* Blocks are pinned, if the device can do that. */
 const struct link *place_link(int place, enum direction direction, bool of_block);
 

@@ -2,7 +2,6 @@
 #include "runtime/residence.h"
 
 #include "runtime/fault.h"
-#include "runtime/pages.h"
 #include "runtime/place.h"
 #include "runtime/record.h"
 #include "runtime/resident.h"
@@ -15,6 +14,8 @@ enum {
     /* A lone touch fetches little; each further one twice as much, until latency is negligible. */
     FIRST_CHUNK_BYTES = 32 << 10,
     LAST_CHUNK_BYTES = 32 << 20,
+    /* A host that is expected to touch everything gets it in three faults. */
+    THOROUGH_GROWTH = 4,
 };
 /* A fault, two thread switches, a copy's latency and two changes of protection. */
 static const double TOUCH_S = 60e-6;
@@ -37,7 +38,7 @@ static void list_first(struct residence *r)
     newest = r;
 }
 
-static enum access access_for(const struct residence *r, copies valid)
+enum access resident_access(const struct residence *r, copies valid)
 {
     valid &= r->watched ? ~(copies)0 : WATCH_WRITES - 1;
     if (!copies_has(valid, HOST) || (valid & WATCH_READS))
@@ -45,15 +46,10 @@ static enum access access_for(const struct residence *r, copies valid)
     return valid == copies_only(HOST) ? ACCESS_WRITE : ACCESS_READ;
 }
 
-static void allow(const struct block *block, size_t start, size_t end, enum access access)
+void resident_allow(const struct residence *r, size_t start, size_t end, enum access access)
 {
-    if (!block->declared)
-        pages_allow(block->start + start, end - start, access);
-}
-
-static bool can_serve_faults(const struct block *block, struct error *error)
-{
-    return block->declared || faults_start(error);
+    if (!r->block->declared)
+        pages_allow(r->block->start + start, end - start, access);
 }
 
 void resident_record(struct residence *r, struct run stretch)
@@ -65,8 +61,8 @@ void resident_record(struct residence *r, struct run stretch)
 
 void resident_change(struct residence *r, struct run piece, copies valid)
 {
-    if (access_for(r, valid) != access_for(r, piece.valid))
-        allow(r->block, piece.start, piece.end, access_for(r, valid));
+    if (resident_access(r, valid) != resident_access(r, piece.valid))
+        resident_allow(r, piece.start, piece.end, resident_access(r, valid));
     if (valid != piece.valid)
         resident_record(r, (struct run){ piece.start, piece.end, valid });
 }
@@ -86,7 +82,7 @@ static void bring_home(struct residence *r, struct run piece, copies valid)
                        r->pinned_by == from ? COPY_PINNED : COPY_PAGEABLE);
     r->fetched_bytes += bytes;
     if (!r->block->declared)
-        pages_publish(hidden, pages, bytes, access_for(r, valid));
+        pages_publish(hidden, pages, bytes, resident_access(r, valid));
     resident_record(r, (struct run){ piece.start, piece.end, valid });
 }
 
@@ -147,9 +143,17 @@ static void charge_touch(struct residence *r, size_t start, size_t end, bool wri
 bool resident_is_open(const struct residence *r, size_t start, size_t end, bool writes)
 {
     for (size_t at = start; at < end; at = runs_at(&r->runs, at).end)
-        if (access_for(r, runs_at(&r->runs, at).valid) < (writes ? ACCESS_WRITE : ACCESS_READ))
+        if (resident_access(r, runs_at(&r->runs, at).valid) < (writes ? ACCESS_WRITE : ACCESS_READ))
             return false;
     return true;
+}
+
+static void grow_chunk(struct residence *r)
+{
+    if (r->thorough && r->chunk_bytes < r->block->bytes)
+        r->chunk_bytes *= THOROUGH_GROWTH;
+    else if (r->chunk_bytes < LAST_CHUNK_BYTES)
+        r->chunk_bytes *= 2;
 }
 
 void residence_touch(struct block *block, size_t start, size_t end, bool writes)
@@ -158,8 +162,8 @@ void residence_touch(struct block *block, size_t start, size_t end, bool writes)
     end = MIN(end, paged_bytes(block));
     if (!r || start >= end)
         return;
-    if (!resident_is_open(r, start, end,
-                          writes)) { /* else another thread's touch has served this one */
+    /* Another thread's touch may have served this one. */
+    if (!resident_is_open(r, start, end, writes)) {
         uintptr_t base = (uintptr_t)block->start;
         size_t low = MAX(round_down(base + start, r->chunk_bytes), base) - base;
         size_t high = MIN(round_up(base + end, r->chunk_bytes) - base, paged_bytes(block));
@@ -168,7 +172,7 @@ void residence_touch(struct block *block, size_t start, size_t end, bool writes)
             low = touched.start;
             high = MAX(touched.end, round_up(end, PAGE_BYTES));
         }
-        r->chunk_bytes = MIN(2 * r->chunk_bytes, (size_t)LAST_CHUNK_BYTES);
+        grow_chunk(r);
         r->touched_bytes += high - low;
         double began_s = clock_seconds();
         charge_touch(r, low, high, writes);
@@ -209,7 +213,7 @@ void residence_discard(struct block *block)
     for (int place = HOST + 1; place < place_count; place++)
         if (r->buffers[place])
             place_release(place, r->buffers[place]);
-    allow(block, 0, paged_bytes(block), ACCESS_WRITE);
+    resident_allow(r, 0, paged_bytes(block), ACCESS_WRITE);
     unpin(r);
     record_release(r->object);
     unlist(r);
@@ -264,9 +268,9 @@ static void expect_touches(struct residence *r)
 {
     enum { LEAST_CHUNKS = 16, TELLING_PASSES = 2, PASSES_BETWEEN_CHECKS = 16 };
     r->passes = r->touched_bytes >= r->used_bytes ? r->passes + 1 : 0;
-    bool thorough = r->passes > TELLING_PASSES && r->passes % PASSES_BETWEEN_CHECKS != 0;
+    r->thorough = r->passes > TELLING_PASSES && r->passes % PASSES_BETWEEN_CHECKS != 0;
     r->chunk_bytes = FIRST_CHUNK_BYTES;
-    while (thorough && r->chunk_bytes < LAST_CHUNK_BYTES &&
+    while (r->thorough && r->chunk_bytes < LAST_CHUNK_BYTES &&
            2 * r->chunk_bytes <= r->used_bytes / LEAST_CHUNKS)
         r->chunk_bytes *= 2;
     r->used_bytes = r->touched_bytes = 0;
@@ -274,8 +278,10 @@ static void expect_touches(struct residence *r)
 
 /* A system call on a page that becomes protected fails with EFAULT. It announces itself and then
  * looks at the block; this does the reverse, so one of the two sees the other. */
-static struct residence *claim(struct block *block, struct error *error)
+struct residence *resident_claim(struct block *block, struct error *error)
 {
+    if (!block->declared && !faults_start(error))
+        return NULL;
     struct residence *r = block->residence;
     if (r) {
         unlist(r);
@@ -298,49 +304,6 @@ static struct residence *claim(struct block *block, struct error *error)
         return r;
     fail(error, "a system call or an MPI request is using its data");
     return NULL;
-}
-
-struct residence *resident_claim(struct block *block, struct error *error)
-{
-    return can_serve_faults(block, error) ? claim(block, error) : NULL;
-}
-
-static void set_watched(struct residence *r, bool watched)
-{
-    for (const struct run *run = r->runs.items; run < r->runs.items + r->runs.count; run++) {
-        r->watched = !watched;
-        enum access before = access_for(r, run->valid);
-        r->watched = watched;
-        if (access_for(r, run->valid) != before)
-            allow(r->block, run->start, run->end, access_for(r, run->valid));
-    }
-}
-
-int *residence_unwatch(struct block *block)
-{
-    struct error ignored;
-    resident_claim(block, &ignored);
-    struct residence *r = block->residence;
-    if (r && r->watched)
-        set_watched(r, false);
-    return r ? &r->object : NULL;
-}
-
-int residence_watch(struct block *block, size_t start, size_t end, bool writes)
-{
-    struct error ignored;
-    struct residence *r = block->residence;
-    if (!r || !claim(block, &ignored))
-        return r ? r->object : 0;
-    end = round_up(end, PAGE_BYTES);
-    for (size_t at = round_down(start, PAGE_BYTES); at < end;) {
-        struct run piece = runs_piece(&r->runs, at, end);
-        resident_change(r, piece, piece.valid | WATCH_WRITES | (writes ? WATCH_READS : 0));
-        at = piece.end;
-    }
-    if (!r->watched)
-        set_watched(r, true);
-    return r->object;
 }
 
 void residence_missing(const struct block *block, size_t start, size_t end, int place,

@@ -24,8 +24,7 @@ bool residence_land(struct block *block, size_t start, size_t end, int place);
 void residence_fetch(struct block *block, size_t start, size_t end, bool writes);
 /* Brings home as much of a range as `place` would have to get from another device. */
 void residence_relay(struct block *block, size_t start, size_t end, int place);
-/* Like residence_fetch, for a touch that the policy did not plan; it fetches more the more often it
- * is called.
+/* Like residence_fetch, for a touch that the policy did not plan. Each further call fetches more.
  */
 void residence_touch(struct block *block, size_t start, size_t end, bool writes);
 
@@ -37,6 +36,11 @@ void residence_use(struct block *block, size_t start, size_t end, bool reads, bo
  * device has it; before the next, that is lifted. Both give the block's number in the record. */
 int *residence_unwatch(struct block *block);
 int residence_watch(struct block *block, size_t start, size_t end, bool writes);
+
+/* Around several launches that each use a share of the range, with the lock held throughout. It is
+ * protected once for them all, since each change interrupts every running thread. */
+void residence_seal(struct block *block, size_t start, size_t end, int place, bool writes);
+void residence_unseal(struct block *block);
 
 /* How many bytes of a range are not valid in `place`, by the place that they would come from. */
 void residence_missing(const struct block *block, size_t start, size_t end, int place,

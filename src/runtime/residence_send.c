@@ -1,5 +1,4 @@
 /* Sending blocks to devices, and registering their pages where that pays. */
-#include "runtime/pages.h"
 #include "runtime/place.h"
 #include "runtime/resident.h"
 
@@ -75,7 +74,8 @@ static bool copy_out(struct residence *r, struct run piece, int place, struct er
 
 static bool send_piece(struct residence *r, struct run piece, int place, struct error *error)
 {
-    if (!copies_has(piece.valid, HOST))
+    bool sealed_in = r->watched && r->pinned_by == HOST; /* it has lost its registration since */
+    if (!copies_has(piece.valid, HOST) || sealed_in)
         residence_fetch(r->block, piece.start, piece.end, false);
     piece = runs_piece(&r->runs, piece.start, piece.end);
     /* Read-only first, so that a write by another thread is not lost on the way. */

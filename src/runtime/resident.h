@@ -1,5 +1,6 @@
 /* What the files behind residence.h share: the state of a block that a device has, or has had. */
 #pragma once
+#include "runtime/pages.h"
 #include "runtime/residence.h"
 #include "runtime/runs.h"
 
@@ -14,13 +15,14 @@ struct residence {
     size_t chunk_bytes;
     size_t used_bytes, touched_bytes; /* by the last launch, and by the host since */
     unsigned passes;                  /* times in a row that the host has touched it all */
+    bool thorough;                    /* and so is expected to again */
     unsigned long launch;
     bool queues;  /* that launch's copies */
     int object;   /* its number in the record, or 0 */
-    bool watched; /* between launches, in a recorded run */
+    bool watched; /* between launches in a recorded run, or while it is sealed */
 };
 
-/* For a record, a run is protected as if a device had it. These bits beside its places say so. */
+/* A watched run is protected as if a device had it. These bits beside its places say so. */
 static const copies WATCH_WRITES = (copies)1 << MOST_PLACES, WATCH_READS = (copies)2 << MOST_PLACES;
 
 /* And this one that the host's pages hold the device's bytes already, or will when it finishes. */
@@ -43,6 +45,9 @@ static inline size_t bytes_to_copy(const struct residence *r, size_t start, size
 
 /* Keeps a block from eviction and readies it for protection; or NULL, with the reason. */
 struct residence *resident_claim(struct block *block, struct error *error);
+/* The protection that a run calls for; and giving pages one. */
+enum access resident_access(const struct residence *r, copies valid);
+void resident_allow(const struct residence *r, size_t start, size_t end, enum access access);
 /* Sets where a stretch is valid. The second also changes the protection of a piece of one run. */
 void resident_record(struct residence *r, struct run stretch);
 void resident_change(struct residence *r, struct run piece, copies valid);

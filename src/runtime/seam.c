@@ -6,6 +6,21 @@
 
 #include <math.h>
 
+bool survey_part(const struct hm_rt_launch *whole, long from, long to, struct survey *survey)
+{
+    struct hm_rt_launch part = launch_part(whole, from, to);
+    struct error ignored;
+    return survey_take(&part, INFINITY, survey, &ignored);
+}
+
+bool survey_writes_only_blocks(const struct survey *survey, int root_count)
+{
+    for (const struct region *r = survey->regions; r < survey->regions + root_count; r++)
+        if (r->writes && region_piece_count(r) > 0)
+            return false;
+    return true;
+}
+
 long seam_start_for(const struct hm_rt_launch *launch, double work)
 {
     long low = launch->from, high = launch->count - 1;
@@ -38,14 +53,11 @@ static bool collide(const struct survey *a, const struct survey *b, int root_cou
 bool seam_find(const struct hm_rt_launch *launch, long start, long *end)
 {
     static struct survey before, after;
-    struct error ignored;
-    struct hm_rt_launch part = launch_part(launch, start, launch->count);
-    if (!survey_take(&part, INFINITY, &after, &ignored))
+    if (!survey_part(launch, start, launch->count, &after))
         return false;
     for (long width = 0; width <= (start - launch->from) / 2; width = MAX(2 * width, 1)) {
         *end = start - width;
-        part = launch_part(launch, launch->from, *end);
-        if (!survey_take(&part, INFINITY, &before, &ignored))
+        if (!survey_part(launch, launch->from, *end, &before))
             return false;
         if (!collide(&before, &after, launch->kernel->root_count))
             return true;

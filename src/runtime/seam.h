@@ -10,6 +10,10 @@ static inline struct hm_rt_launch launch_part(const struct hm_rt_launch *whole, 
     return part;
 }
 
+bool survey_part(const struct hm_rt_launch *whole, long from, long to, struct survey *survey);
+/* What is copied around a launch would have to come back before the lock is let go. */
+bool survey_writes_only_blocks(const struct survey *survey, int root_count);
+
 /* The iteration from which the rest of a launch has about `work`. */
 long seam_start_for(const struct hm_rt_launch *launch, double work);
 

@@ -4,26 +4,16 @@
 #include "runtime/tandem.h"
 
 #include "runtime/launch.h"
-#include "runtime/offload.h"
 #include "runtime/pairing.h"
+#include "runtime/part.h"
 #include "runtime/residence.h"
 #include "runtime/seam.h"
 #include "runtime/stats.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 /* A sample is this share of the work, and must fill the device to say anything. */
 static const double SAMPLE_SHARE = 1.0 / 32;
-enum { THREADS_TO_FILL_A_MULTIPROCESSOR = 512, THREADS_TO_FILL_A_CORE = 16 };
-
-struct part {
-    int place;
-    long from, to;
-    struct demand demand;
-    struct outcome outcome;
-    bool joined;
-};
 
 /* One at a time. It is its thread's from `begin` until `taken` is cleared. */
 static struct {
@@ -50,47 +40,9 @@ bool tandem_is_possible(const struct hm_rt_launch *launch)
            !settings->goal.capped && !tandem.taken && launch->company != COMPANY_FARM;
 }
 
-static bool survey_part(const struct hm_rt_launch *launch, long from, long to)
+static struct part new_part(int place, long from, long to)
 {
-    struct hm_rt_launch part = launch_part(launch, from, to);
-    struct error ignored;
-    return survey_take(&part, INFINITY, &survey, &ignored);
-}
-
-/* What is copied around a launch has to come back before the lock is let go. */
-static bool writes_only_blocks(const struct hm_rt_kernel *kernel)
-{
-    for (int i = 0; i < kernel->root_count; i++)
-        if (survey.regions[i].writes && region_piece_count(&survey.regions[i]) > 0)
-            return false;
-    return true;
-}
-
-static bool send(const struct hm_rt_launch *launch, struct loop *loop, struct part *part)
-{
-    struct hm_rt_launch range = launch_part(launch, part->from, part->to);
-    struct error error;
-    if (!survey_part(launch, part->from, part->to) ||
-        !(tandem.copies || writes_only_blocks(launch->kernel)))
-        return false;
-    if (tandem.copies)
-        seam_copy_written(&survey, launch->kernel->root_count);
-    const struct build *build = loop_build(loop, part->place, survey.variant);
-    part->demand = survey.demand;
-    if (build->progress != READY)
-        return false;
-    if (offload(&range, &survey, build, OFFLOAD_ALONGSIDE, &part->outcome, &error))
-        return true;
-    loop_hindered(loop, &error);
-    return false;
-}
-
-static void join(struct loop *loop, struct part *part)
-{
-    struct outcome *outcome = &part->outcome;
-    offload_join(loop->kernel, part->place, outcome);
-    part->joined = true;
-    timing_observe(loop, part->place, &part->demand, outcome->seconds);
+    return (struct part){ .place = place, .from = from, .to = to, .copies = tandem.copies };
 }
 
 static bool is_untried_twin(const struct loop *loop, int place, int sampled)
@@ -106,21 +58,16 @@ static bool run_sample(struct hm_rt_launch *rest, struct loop *loop, struct pair
     int place = pairing->unproven;
     double work = launch_work(rest, rest->count - rest->from);
     struct part *part = &tandem.parts[0];
-    *part = (struct part){ .place = place,
-                           .from = seam_start_for(rest, SAMPLE_SHARE * work),
-                           .to = rest->count };
-    const struct processor *processor = place_processor(place);
-    double each = processor->predictor.kind == PROCESSOR_GPU ? THREADS_TO_FILL_A_MULTIPROCESSOR
-                                                             : THREADS_TO_FILL_A_CORE;
-    if (!survey_part(rest, part->from, part->to) ||
-        survey.demand.device_width < each * processor->lanes || !send(rest, loop, part))
+    *part = new_part(place, seam_start_for(rest, SAMPLE_SHARE * work), rest->count);
+    if (!survey_part(rest, part->from, part->to, &survey) ||
+        !place_is_filled(place, survey.demand.device_width) || !part_send(part, rest, loop))
         return false;
-    join(loop, part);
+    part_join(part, loop);
     tandem.part_count = 1;
     rest->count = part->from;
     for (int twin = HOST + 1; twin < place_count && part->outcome.seconds > 0; twin++)
         if (twin == place || is_untried_twin(loop, twin, place))
-            pairing->run_s[twin] = part->outcome.seconds * work / part->demand.work;
+            pairing->run_s[twin] = part_run_s(part) * work / part->work;
     pairing_balance(pairing);
     return true;
 }
@@ -138,7 +85,7 @@ static int cut(struct hm_rt_launch rest, const struct pairing *pairing)
         long end = start;
         if (!last && (start == rest.from || !(tandem.copies || seam_find(&rest, start, &end))))
             break;
-        tandem.parts[count++] = (struct part){ .place = place, .from = start, .to = rest.count };
+        tandem.parts[count++] = new_part(place, start, rest.count);
         rest.count = end;
     }
     tandem.host_end = rest.count;
@@ -148,7 +95,7 @@ static int cut(struct hm_rt_launch rest, const struct pairing *pairing)
 static void open_for_host(const struct hm_rt_launch *launch, long from, long to)
 {
     double began_s = clock_seconds();
-    if (from < to && survey_part(launch, from, to))
+    if (from < to && survey_part(launch, from, to, &survey))
         launch_fetch(&survey, launch->kernel);
     tandem.fetching_s += clock_seconds() - began_s;
 }
@@ -157,15 +104,16 @@ static void open_for_host(const struct hm_rt_launch *launch, long from, long to)
  * another's device comes home before any begins. */
 static void open_for_others(const struct hm_rt_launch *launch, int count)
 {
-    for (struct part *part = tandem.parts + tandem.part_count; part < tandem.parts + count; part++)
-        for (int i = 0,
-                 roots = survey_part(launch, part->from, part->to) ? launch->kernel->root_count : 0;
-             i < roots; i++) {
-            const struct region *region = &survey.regions[i];
-            if (region->block)
-                residence_relay(region->block, region_start(region), region_end(region),
-                                tandem.copies && region->writes ? HOST : part->place);
-        }
+    for (struct part *part = tandem.parts + tandem.part_count; part < tandem.parts + count;
+         part++) {
+        if (!survey_part(launch, part->from, part->to, &survey))
+            continue;
+        for (struct region *r = survey.regions; r < survey.regions + launch->kernel->root_count;
+             r++)
+            if (r->block)
+                residence_relay(r->block, region_start(r), region_end(r),
+                                tandem.copies && r->writes ? HOST : part->place);
+    }
 }
 
 /* Beside a GPU, copying all that is written at each launch costs more than the host can add. */
@@ -182,9 +130,10 @@ bool tandem_can_cut(const struct hm_rt_launch *launch, struct loop *loop,
 {
     tandem.part_count = 0;
     tandem.copies = false;
-    bool surveyed = survey_part(launch, launch->from, launch->count);
+    bool surveyed = survey_part(launch, launch->from, launch->count, &survey);
     bool may_copy = surveyed && has_only_nodes(pairing) && seam_allows_copies(launch, &survey);
-    bool can = surveyed && writes_only_blocks(launch->kernel) && cut(*launch, pairing) > 0;
+    bool can = surveyed && survey_writes_only_blocks(&survey, launch->kernel->root_count) &&
+               cut(*launch, pairing) > 0;
     tandem.copies = may_copy && !can;
     can = can || (tandem.copies && cut(*launch, pairing) > 0);
     if (!can)
@@ -210,7 +159,7 @@ bool tandem_begin(const struct hm_rt_launch *launch, struct loop *loop, struct p
         open_for_others(launch, count);
     open_for_host(launch, launch->from, tandem.host_end);
     struct demand demand = survey.demand;
-    while (tandem.part_count < count && send(launch, loop, &tandem.parts[tandem.part_count]))
+    while (tandem.part_count < count && part_send(&tandem.parts[tandem.part_count], launch, loop))
         tandem.part_count++;
     if (tandem.part_count == 0) {
         pairing_rest(loop);
@@ -236,11 +185,11 @@ static void join_all(struct loop *loop)
     for (struct part *part = tandem.parts; part < tandem.parts + tandem.part_count; part++) {
         if (part->joined)
             continue;
-        join(loop, part);
+        part_join(part, loop);
         tandem.slowest_s = MAX(tandem.slowest_s, part->outcome.whole_s);
         if (tandem_is_running(&loop->tandem))
-            correction_add(&loop->tandem.moving[part->place], (struct cost){ 0, part->demand.work },
-                           MAX(part->outcome.whole_s - part->outcome.seconds, LEAST_S));
+            correction_add(&loop->tandem.moving[part->place], (struct cost){ 0, part->work },
+                           MAX(part->outcome.whole_s - part_run_s(part), LEAST_S));
     }
 }
 
@@ -259,7 +208,7 @@ static void close_accounts(struct loop *loop)
     state->last = tandem.host_work > 0 ? copies_only(HOST) : 0;
     for (int i = 0; i < tandem.part_count; i++) {
         state->last |= copies_only(tandem.parts[i].place);
-        work += tandem.parts[i].demand.work;
+        work += tandem.parts[i].work;
     }
     state->launches++;
     state->host_shares += tandem.host_work / MAX(work, 1);

@@ -64,6 +64,15 @@ static void draw(double warps, double seconds)
     *joules += atof(getenv("WARP_WATTS")) * pow(fmin(warps, 64 * 132), 2.0 / 3) * seconds;
 }
 
+static void show_launch(long first, long count)
+{
+    FILE *file = getenv("SHOW_LAUNCHES") ? fopen("launches", "a") : NULL;
+    if (!file)
+        return;
+    fprintf(file, "%ld %ld\n", first, first + count);
+    fclose(file);
+}
+
 /* A function is its source. */
 int cuLaunchKernel(const char *source, unsigned groups, unsigned y, unsigned z, unsigned members,
                    unsigned b, unsigned c, unsigned shared, void *stream, long **parameters)
@@ -74,6 +83,8 @@ int cuLaunchKernel(const char *source, unsigned groups, unsigned y, unsigned z, 
         strstr(source, "hm_count0")
             ? setting_s("KERNEL_US") + 1e-3 * *parameters[1] * setting_s("THOUSAND_US")
             : 0;
+    if (strstr(source, "hm_count0"))
+        show_launch(*parameters[0], *parameters[1]);
     if (strstr(source, "clock64"))
         kernel_s = 4e-3;
     draw(groups * members / 32.0, kernel_s);
@@ -120,4 +131,4 @@ IGNORED(cuMemFree_v2) IGNORED(cuMemHostRegister_v2) IGNORED(cuMemHostUnregister)
 IGNORED(nvrtcDestroyProgram) IGNORED(nvrtcCompileProgram) IGNORED(nvrtcGetProgramLogSize)
 IGNORED(nvrtcGetProgramLog) IGNORED(nvrtcGetPTXSize) IGNORED(nvrtcGetPTX)
 IGNORED(nvrtcGetNumSupportedArchs) IGNORED(nvrtcGetSupportedArchs) IGNORED(cuMemsetD8Async)
-IGNORED(nvrtcVersion)
+IGNORED(nvrtcVersion) IGNORED(cuStreamWaitEvent)
