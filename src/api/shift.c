@@ -1,11 +1,10 @@
 /* Running a farm: a thread for each processor, and the two queues between them. */
 #include "api/farm.h"
 #include "runtime/farming.h"
+#include "runtime/openmp.h"
 
 #include <pthread.h>
 #include <stdlib.h>
-
-__attribute__((weak)) void omp_set_num_threads(int);
 
 /* Waking a thread takes up to 50 us, so one with a core of its own looks for work for as long. */
 static const double SPINNING_S = 100e-6;

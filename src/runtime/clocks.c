@@ -24,8 +24,8 @@ double clock_seconds(void)
 
 EXPORT EARLY int clock_gettime(clockid_t which, struct timespec *now)
 {
-    if (!runtime
-             .started) /* a sanitizer's allocator asks, and looking a symbol up would re-enter it */
+    /* A sanitizer's allocator asks this early, and looking a symbol up would re-enter it. */
+    if (!runtime.started)
         return (int)syscall(SYS_clock_gettime, which, now);
     settle();
     return NEXT(clock_gettime)(which, now);

@@ -1,4 +1,4 @@
-/* Automatic mode: putting a launch to the policy, and telling it what happened. Needs the lock. */
+/* Automatic mode: asking the policy about a launch, and telling it the outcome. Needs the lock. */
 #pragma once
 #include "runtime/tandem.h"
 

@@ -4,12 +4,9 @@
 
 #include "runtime/itinerary.h"
 #include "runtime/offload.h"
+#include "runtime/openmp.h"
 #include "runtime/residence.h"
 #include "runtime/seam.h"
-
-__attribute__((weak)) int omp_get_level(void);
-__attribute__((weak)) int omp_get_num_threads(void);
-__attribute__((weak)) int omp_get_max_active_levels(void);
 
 PER_THREAD int lane = UNPLANNED;
 
@@ -67,8 +64,7 @@ void lane_drain(void)
         struct range range = borrowed[lane].ranges[--borrowed[lane].count];
         struct block *block = block_at(range.low);
         if (block)
-            residence_fetch(block, (size_t)(range.low - block->start),
-                            (size_t)(range.high - block->start), true);
+            residence_fetch_at(block, range.low, range.high, true);
     }
     runtime_unlock();
 }

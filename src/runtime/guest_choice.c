@@ -13,12 +13,6 @@ static struct policy_run run;
 static struct policy_use uses[HM_RT_MAX_ROOTS];
 static struct policy_launch question;
 
-static bool is_timed(const struct loop *loop, int place)
-{
-    const struct timing_state *state = &loop->timings[place];
-    return state->correction.count > 0 || state->experience.samples.count > 0;
-}
-
 static double known_s(const struct loop *loop, int place, const struct demand *demand)
 {
     return place == HOST ? timing_on_host(loop, demand, runtime.cores)
@@ -34,11 +28,11 @@ static struct cost modelled(int place, const struct demand *demand)
 /* Where it has never run, an item is taken to be as much longer than modelled as where it has. */
 static double estimate_s(const struct loop *loop, int place, const struct demand *demand)
 {
-    if (is_timed(loop, place))
+    if (timing_is_known(&loop->timings[place]))
         return known_s(loop, place, demand);
     struct cost cost = modelled(place, demand);
     for (int other = HOST; other < place_count; other++)
-        if (is_timed(loop, other))
+        if (timing_is_known(&loop->timings[other]))
             return cost.fixed_s + cost.variable_s * known_s(loop, other, demand) /
                                       cost_seconds(modelled(other, demand));
     return cost_seconds(cost);

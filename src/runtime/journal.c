@@ -2,10 +2,7 @@
 #include "runtime/journal.h"
 
 #include "base/file.h"
-#include "plan/profile.h"
 #include "runtime/itinerary.h"
-#include "runtime/past.h"
-#include "runtime/power.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,7 +10,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { BUFFER_BYTES = 1 << 16, MOST_STRETCHES = 256, PROBES = 5, PROBE_BYTES = 8 << 20 };
+enum { BUFFER_BYTES = 1 << 16, MOST_STRETCHES = 256 };
 
 struct recorded_object recorded_objects[MOST_OBJECTS];
 
@@ -83,112 +80,11 @@ void journal_add(struct event event, const struct stretch *stretches)
     append(stretches, (size_t)event.stretch_count * sizeof *stretches);
 }
 
-/* Nobody needs more digits of a measurement, and long profiles are the shorter for it. */
-static double rounded(double value)
-{
-    double unit = value > 0 ? pow(10, 3 - floor(log10(value))) : 1;
-    return round(value * unit) / unit;
-}
-
-/* The shortest of a few copies, or 0 if the device has no room for them. */
-static double probe(int place, size_t bytes, bool up)
-{
-    struct buffer *buffer = place_allocate(place, bytes);
-    char *data = must_allocate(bytes);
-    bool pinned =
-        buffer && bytes == PROBE_BYTES && place_pin(place, data, bytes); /* as blocks are */
-    enum copy_manner manner = pinned ? COPY_PINNED : COPY_PAGEABLE;
-    double least_s = 0;
-    struct error ignored;
-    for (int i = 0; buffer && i < PROBES; i++) {
-        double began_s = clock_seconds();
-        if (up)
-            place_upload(place, buffer, 0, data, bytes, manner, &ignored);
-        else
-            place_download(place, data, buffer, 0, bytes, manner);
-        least_s = i ? MIN(least_s, clock_seconds() - began_s) : clock_seconds() - began_s;
-    }
-    if (pinned)
-        place_unpin(place, data);
-    if (buffer)
-        place_release(place, buffer);
-    free(data);
-    return least_s;
-}
-
-/* The rate is that of the run's own copies, if it made large ones. */
-static struct profile_link measure_link(int place, bool up)
-{
-    const struct link *link = place_link(place, up ? UP : DOWN, true);
-    double latency_s = probe(place, sizeof(long), up);
-    if (link->correction.count == 0)
-        probe(place, PROBE_BYTES, up);
-    return (struct profile_link){ rounded(latency_s), rounded(link_bytes_per_s(link)), 0 };
-}
-
 struct conversion {
     struct profile *profile;
     int devices[MOST_PLACES];
     int first_buffers[MOST_OBJECTS];
 };
-
-static void declare_devices(struct conversion *c)
-{
-    struct profile *profile = c->profile;
-    profile_add_device(profile, "cpu",
-                       (struct profile_device){ .watts = ABSENT, .memory_bytes = ABSENT });
-    for (int place = HOST + 1; place < place_count; place++) {
-        const struct place *p = &places[place];
-        int device = p->progress == READY ? names_find(&profile->device_names, p->device.name) : 0;
-        if (device < 0) {
-            device = profile_add_device(
-                profile, p->device.name,
-                (struct profile_device){ .watts = ABSENT,
-                                         .memory_bytes = (double)p->device.memory_bytes,
-                                         .startup_s =
-                                             rounded(p->ready_s - p->started_s + p->setup_s) });
-            profile->links[HOST][device] = measure_link(place, true);
-            profile->links[device][HOST] = measure_link(place, false);
-            for (int other = HOST + 1; other < device; other++)
-                profile_link_through_host(profile, device, other);
-        }
-        c->devices[place] = device;
-    }
-}
-
-/* A profile has one figure for a device, so its kernels count by the time that they took. */
-static double mean_watts(int place)
-{
-    double joules = 0, seconds = 0;
-    for (const struct loop *loop = loops_first(); loop; loop = loop->next) {
-        const struct timing_state *timing = &loop->timings[place];
-        double loop_s = loop->work * timing->timed_s / MAX(timing->timed_work, 1) + 1e-9;
-        joules += loop_s * power_of_launch(loop, place);
-        seconds += loop_s;
-    }
-    return joules / seconds;
-}
-
-/* A thread that waits for a device spins, and the profile counts a link's watts beyond idle ones.
- */
-static void declare_power(struct conversion *c)
-{
-    struct profile *profile = c->profile;
-    past_recall_now();
-    struct cpu_power line = power_of_host();
-    profile->devices[HOST].watts = rounded(cpu_watts(&line, power_team()));
-    profile->devices[HOST].idle_watts = rounded(cpu_watts(&line, 1));
-    for (int place = HOST + 1; place < place_count; place++) {
-        const struct card_power *card = &place_processor(place)->card_power;
-        int device = c->devices[place];
-        if (device == HOST)
-            continue;
-        profile->devices[device].watts = rounded(mean_watts(place));
-        profile->devices[device].idle_watts = rounded(card->idle_watts);
-        profile->links[HOST][device].watts = profile->links[device][HOST].watts =
-            rounded(MAX(card->copy_watts - card->idle_watts, 0));
-    }
-}
 
 static void declare_buffers(struct conversion *c)
 {
@@ -223,7 +119,7 @@ static void write_profile(FILE *out, const void *context)
             break;
         profile->launch_count = profile->use_count = 0;
         profile_add_launch(profile, event.kernel)->work = round(event.work);
-        launch_seconds(profile, 0)[c->devices[event.place]] = rounded(event.seconds);
+        launch_seconds(profile, 0)[c->devices[event.place]] = journal_round(event.seconds);
         for (const struct stretch *s = stretches; s < stretches + count; s++) {
             const struct recorded_object *object = &recorded_objects[s->object];
             for (int piece = cuts_before(object, s->start);
@@ -247,8 +143,7 @@ bool journal_save(const char *path, bool partial, struct error *error)
     c.profile = profile_new();
     c.profile->program = program_identity(&c.profile->arena);
     c.profile->partial = partial;
-    declare_devices(&c);
-    declare_power(&c);
+    journal_declare_machine(c.profile, c.devices);
     declare_buffers(&c);
     bool saved = file_save(path, write_profile, &c, error);
     profile_free(c.profile);

@@ -1,12 +1,11 @@
-/* A record's events, kept in a temporary file until exit, so that a long run needs no more memory.
- */
+/* A record's events, kept in a temporary file until exit, so that memory stays bounded. */
 #pragma once
+#include "plan/profile.h"
 #include "runtime/loop.h"
 
 enum { MOST_OBJECTS = 4096, MOST_CUTS = 31 };
 
-/* A block, or a succession of them of one size. It becomes a buffer for each stretch between cuts.
- */
+/* A block, or a succession of them of one size. Each stretch between cuts becomes a buffer. */
 struct recorded_object {
     char *name;
     size_t bytes;
@@ -35,3 +34,8 @@ extern struct recorded_object recorded_objects[MOST_OBJECTS];
 void journal_open(const char *path);
 void journal_add(struct event event, const struct stretch *stretches);
 bool journal_save(const char *path, bool partial, struct error *error);
+
+/* For journal_save. This sets each place's device in the profile. */
+void journal_declare_machine(struct profile *profile, int devices[MOST_PLACES]);
+/* Nobody needs more digits of a measurement, and long profiles are the shorter for it. */
+double journal_round(double value);

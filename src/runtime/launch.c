@@ -8,6 +8,7 @@
 #include "runtime/load.h"
 #include "runtime/module.h"
 #include "runtime/offload.h"
+#include "runtime/openmp.h"
 #include "runtime/record.h"
 #include "runtime/residence.h"
 #include "runtime/stats.h"
@@ -16,8 +17,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-
-__attribute__((weak)) int omp_get_max_threads(void);
 
 /* Asking the policy takes about a microsecond, so a loop that has settled on the host asks again
  * only after this much time in it, or when its work has doubled. */

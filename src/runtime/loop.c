@@ -1,9 +1,7 @@
-/* Registering translated files as they are loaded and unloaded. */
+/* The list of loops, and each one's books. */
 #include "runtime/loop.h"
 
-#include "runtime/heap.h"
 #include "runtime/itinerary.h"
-#include "runtime/module.h"
 #include "runtime/power.h"
 
 #include <math.h>
@@ -106,37 +104,4 @@ void loops_add(struct hm_rt_kernel *const *kernels, int count, bool maybe_loadin
     power_begin();
     for (int i = 0; i < count; i++)
         itinerary_attach(kernels[i]->state);
-}
-
-/* The loops of a file from a later release get no state, and so stay on the host. */
-EXPORT void hm_rt_unit_add(const struct hm_rt_unit *unit)
-{
-    struct segment segment;
-    if (unit->version > HM_RT_VERSION || in_runtime)
-        return;
-    bool found = segment_find(unit, &segment);
-    runtime_lock();
-    loops_add(unit->kernels, unit->kernel_count, found && !segment.in_program);
-    if (found && runtime.tracks) {
-        heap_adopt_code(segment.module_start, segment.module_end);
-        statics_add(unit);
-    }
-    runtime_unlock();
-}
-
-EXPORT void hm_rt_unit_remove(const struct hm_rt_unit *unit)
-{
-    struct segment segment;
-    if (unit->version > HM_RT_VERSION || in_runtime || !segment_find(unit, &segment) ||
-        segment.in_program)
-        return;
-    runtime_lock();
-    for (int i = 0; i < unit->kernel_count; i++) {
-        struct loop *loop = unit->kernels[i]->state;
-        if (loop)
-            loop->kernel = NULL;
-        unit->kernels[i]->state = NULL;
-    }
-    statics_remove(unit);
-    runtime_unlock();
 }

@@ -75,6 +75,12 @@ struct loop {
     atomic_bool differs;       /* verification has reported it */
 };
 
+/* In an earlier run, by the history. */
+static inline bool loop_has_run_before(const struct loop *loop, int place)
+{
+    return loop->timings[place].experience.samples.count > 0;
+}
+
 /* These need the lock. */
 struct loop *loops_first(void);
 /* Gives each kernel its loop. `maybe_loading` if a library's constructor might launch them. */

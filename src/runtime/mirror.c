@@ -159,8 +159,7 @@ static bool open_up(const struct region *region, struct error *error)
     for (int i = 0; i < region_piece_count(region); i++) {
         struct piece piece = region_piece(region, i);
         if (piece.block)
-            residence_fetch(piece.block, (size_t)(piece.low - piece.block->start),
-                            (size_t)(piece.high - piece.block->start), region->writes);
+            residence_fetch_at(piece.block, piece.low, piece.high, region->writes);
         else if (region->foreign &&
                  !mapping_covers((struct range){ piece.low, piece.high }, region->writes))
             return fail(error, "its subscripts may reach memory that is not there");

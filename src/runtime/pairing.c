@@ -159,7 +159,6 @@ struct pairing pairing_offer(struct loop *loop, const struct policy_launch *ques
     for (int place = HOST; place < place_count; place++) {
         if (!can_join(question, place, ready))
             continue;
-        const struct timing_state *timing = &loop->timings[place];
         double touch_share = fmax(policy_touch_share(&loop->policy, place), 0), setup_s = 0;
         pairing.sides |= copies_only(place);
         pairing.run_s[place] = question->options[place].run_s;
@@ -173,7 +172,7 @@ struct pairing pairing_offer(struct loop *loop, const struct policy_launch *ques
         overhead_s += setup_s;
         alone_s = MIN(alone_s, (whole_s(&pairing, place) + setup_s) *
                                    power_weight(loop, copies_only(place), threads));
-        if (timing->correction.count == 0 && timing->experience.samples.count == 0)
+        if (!timing_is_known(&loop->timings[place]))
             pairing.unproven = place;
     }
     pairing_balance(&pairing);

@@ -2,12 +2,10 @@
 #include "runtime/power.h"
 
 #include "runtime/gauge.h"
+#include "runtime/openmp.h"
 #include "runtime/past.h"
 
 #include <math.h>
-
-__attribute__((weak)) int omp_get_max_threads(void);
-__attribute__((weak)) void omp_set_num_threads(int);
 
 /* A kernel that is tiled in registers can draw a card's limit with a quarter of the warps. */
 static const double MOST_ALPHA = 8;

@@ -20,13 +20,13 @@ static const size_t MOST_EXTENT_BYTES = (size_t)256 << 30;
 static const uintptr_t LEAST_ADDRESS = 64 << 10, END_OF_ADDRESSES = (uintptr_t)1 << 48;
 
 /* The elements of one object, to be searched by one lead. */
-struct errand {
+struct search {
     const struct hm_rt_lead *lead;
     struct piece object;
     uintptr_t element; /* the first, which may start before the object */
 };
 
-/* Something that has been seen: an errand, by its lead; or a root's piece of a slab or object. */
+/* Something that has been seen: a search, by its lead; or a root's piece of a slab or object. */
 struct mark {
     const void *owner;
     uintptr_t address;
@@ -36,7 +36,7 @@ struct mark {
 struct walk {
     const struct hm_rt_kernel *kernel;
     struct region *regions;
-    VEC(struct errand) errands;
+    VEC(struct search) searches;
     struct mark *marks;
     size_t mark_count, capacity;
     struct piece outside; /* the latest object that is not the heap's */
@@ -113,7 +113,7 @@ static void reach(struct walk *w, int root, uintptr_t pointer, struct piece obje
         if (add_mark(w, (struct mark){ lead, lead->count ? element : pointer, 0 }))
             continue;
         if (lead->count)
-            vec_push(&arena, &w->errands, (struct errand){ lead, object, element });
+            vec_push(&arena, &w->searches, (struct search){ lead, object, element });
         else
             reach(w, lead->to, pointer, object, foreign);
     }
@@ -159,14 +159,13 @@ static bool follow(struct walk *w, int root, uintptr_t pointer)
 
 /* It reads a sanitizer's red zones too. */
 __attribute__((no_sanitize("address", "thread", "alignment"))) static bool
-run_errand(struct walk *w, struct errand errand)
+run_search(struct walk *w, struct search search)
 {
-    const struct hm_rt_lead *lead = errand.lead;
-    struct piece object = errand.object;
+    const struct hm_rt_lead *lead = search.lead;
+    struct piece object = search.object;
     if (object.block)
-        residence_fetch(object.block, (size_t)(object.low - object.block->start),
-                        (size_t)(object.high - object.block->start), false);
-    for (char *element = (char *)errand.element; element < object.high; element += lead->period) {
+        residence_fetch_at(object.block, object.low, object.high, false);
+    for (char *element = (char *)search.element; element < object.high; element += lead->period) {
         const uintptr_t *first = (const void *)(element + lead->offset);
         for (const uintptr_t *slot = first; slot < first + lead->count; slot++) {
             if ((const char *)slot < object.low || (const char *)(slot + 1) > object.high)
@@ -273,8 +272,8 @@ bool reach_follow(const struct hm_rt_kernel *kernel, struct region *regions, dou
         reach(&w, i, (uintptr_t)region->origin,
               (struct piece){ region->low, region->high, region->block }, region->foreign);
     }
-    while (w.errands.count > 0)
-        if (!run_errand(&w, w.errands.items[--w.errands.count]))
+    while (w.searches.count > 0)
+        if (!run_search(&w, w.searches.items[--w.searches.count]))
             return false;
     return settle(kernel, regions, error);
 }

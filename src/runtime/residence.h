@@ -22,6 +22,11 @@ void residence_written(struct block *block, size_t start, size_t end, int place)
 bool residence_land(struct block *block, size_t start, size_t end, int place);
 /* Makes a range readable, or writable, on the host. */
 void residence_fetch(struct block *block, size_t start, size_t end, bool writes);
+static inline void residence_fetch_at(struct block *block, const char *low, const char *high,
+                                      bool writes)
+{
+    residence_fetch(block, (size_t)(low - block->start), (size_t)(high - block->start), writes);
+}
 /* Brings home as much of a range as `place` would have to get from another device. */
 void residence_relay(struct block *block, size_t start, size_t end, int place);
 /* Like residence_fetch, for a touch that the policy did not plan. Each further call fetches more.

@@ -15,8 +15,7 @@ struct settings {
     double record_limit_s;             /* if not 0, a recorded run is cut off after this long */
     bool verify, protect, history;
     struct goal goal;
-    double
-        share; /* of each launch, for a forced device beside the host; 0 for no tandems, or NaN */
+    double share; /* a forced device's, beside the host; 0 for no tandems; NaN if automatic */
     struct cpu_power cpu_power;
     bool cpu_power_given;
     struct node_settings nodes;

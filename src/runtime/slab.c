@@ -14,8 +14,7 @@ enum {
     MOST_CACHED = 128,
 };
 
-static struct class
-{
+static struct size_class {
     _Alignas(64) pthread_mutex_t lock;
     struct span *with_room;
 } classes[CLASSES];
@@ -32,11 +31,11 @@ static PER_THREAD struct cache caches[CLASSES];
 static PER_THREAD bool thread_ended;
 static pthread_key_t thread_key;
 
-static size_t class_bytes(int class)
+static size_t class_bytes(int rank)
 {
-    if (class < EVEN_CLASSES)
-        return (size_t)(class + 1) * STEP_BYTES;
-    int beyond = class - EVEN_CLASSES;
+    if (rank < EVEN_CLASSES)
+        return (size_t)(rank + 1) * STEP_BYTES;
+    int beyond = rank - EVEN_CLASSES;
     return (size_t)(5 + beyond % 4) * (EVEN_CLASSES * STEP_BYTES / 4) << beyond / 4;
 }
 
@@ -52,12 +51,12 @@ static int class_for(size_t bytes)
 
 static bool has_room(const struct span *slab)
 {
-    return slab->freed || slab->fresh + class_bytes(slab->class) <= slab->base + slab->bytes;
+    return slab->freed || slab->fresh + class_bytes(slab->rank) <= slab->base + slab->bytes;
 }
 
-static void give_back(int class, struct cache *cache, int keep)
+static void give_back(int rank, struct cache *cache, int keep)
 {
-    struct class *shared = &classes[class];
+    struct size_class *shared = &classes[rank];
     pthread_mutex_lock(&shared->lock);
     for (; cache->count > keep; cache->count--) {
         struct slot *slot = cache->slots;
@@ -80,32 +79,32 @@ static void end_thread(void *unused)
 {
     (void)unused;
     thread_ended = true;
-    for (int class = 0; class < CLASSES; class ++) {
-        caches[class].limit = 0;
-        give_back(class, &caches[class], 0);
+    for (int rank = 0; rank < CLASSES; rank++) {
+        caches[rank].limit = 0;
+        give_back(rank, &caches[rank], 0);
     }
 }
 
-static void open_cache(int class)
+static void open_cache(int rank)
 {
-    if (caches[class].limit || thread_ended)
+    if (caches[rank].limit || thread_ended)
         return;
-    caches[class].limit = (int)MAX(2, MIN((size_t)MOST_CACHED, CACHED_BYTES / class_bytes(class)));
+    caches[rank].limit = (int)MAX(2, MIN((size_t)MOST_CACHED, CACHED_BYTES / class_bytes(rank)));
     pthread_setspecific(thread_key, caches);
 }
 
 /* In order of address, so that objects made one after another lie one after another. */
-static void refill(int class, struct cache *cache)
+static void refill(int rank, struct cache *cache)
 {
-    struct class *shared = &classes[class];
-    open_cache(class);
+    struct size_class *shared = &classes[rank];
+    open_cache(rank);
     pthread_mutex_lock(&shared->lock);
     for (struct slot **end = &cache->slots; cache->count <= cache->limit / 2; cache->count++) {
         struct span *slab = shared->with_room;
         if (!slab) {
             if (!(slab = span_allocate(SLAB_BYTES, SPAN_SLAB)))
                 break;
-            slab->class = class;
+            slab->rank = rank;
             slab->fresh = slab->base + LEAD_BYTES;
             span_link(&shared->with_room, slab);
         }
@@ -113,7 +112,7 @@ static void refill(int class, struct cache *cache)
         if (slab->freed)
             slab->freed = slot->next;
         else
-            slab->fresh += class_bytes(class);
+            slab->fresh += class_bytes(rank);
         slab->used++;
         if (!has_room(slab))
             span_unlink(&shared->with_room, slab);
@@ -126,12 +125,12 @@ static void refill(int class, struct cache *cache)
 
 void *slab_allocate(size_t bytes, size_t alignment)
 {
-    int class = class_for(bytes);
-    while (alignment > STEP_BYTES && class_bytes(class) % alignment != 0)
-        class ++;
-    struct cache *cache = &caches[class];
+    int rank = class_for(bytes);
+    while (alignment > STEP_BYTES && class_bytes(rank) % alignment != 0)
+        rank++;
+    struct cache *cache = &caches[rank];
     if (!cache->slots)
-        refill(class, cache);
+        refill(rank, cache);
     struct slot *slot = cache->slots;
     if (slot) {
         cache->slots = slot->next;
@@ -143,27 +142,27 @@ void *slab_allocate(size_t bytes, size_t alignment)
 
 void slab_free(const struct span *slab, void *slot)
 {
-    int class = slab->class;
-    struct cache *cache = &caches[class];
+    int rank = slab->rank;
+    struct cache *cache = &caches[rank];
     if (cache->slots == slot)
         runtime_die("free(): %p was freed twice", slot);
     ((struct slot *)slot)->next = cache->slots;
     cache->slots = slot;
     if (++cache->count <= cache->limit)
         return;
-    open_cache(class);
-    give_back(class, cache, cache->limit / 2);
+    open_cache(rank);
+    give_back(rank, cache, cache->limit / 2);
 }
 
 size_t slab_usable_bytes(const struct span *slab)
 {
-    return class_bytes(slab->class) - SLACK_BYTES;
+    return class_bytes(slab->rank) - SLACK_BYTES;
 }
 
 /* A pointer near the end of a slot may be an `a - 1` for the next, so it gets both. */
 struct object slab_object(const struct span *slab, const char *pointer)
 {
-    size_t bytes = class_bytes(slab->class);
+    size_t bytes = class_bytes(slab->rank);
     char *first = slab->base + LEAD_BYTES;
     size_t offset = pointer < first ? 0 : (size_t)(pointer - first);
     char *start = first + offset - offset % bytes;
@@ -177,18 +176,18 @@ struct object slab_object(const struct span *slab, const char *pointer)
 void slabs_start(void)
 {
     pthread_key_create(&thread_key, end_thread);
-    for (int class = 0; class < CLASSES; class ++)
-        pthread_mutex_init(&classes[class].lock, NULL);
+    for (int rank = 0; rank < CLASSES; rank++)
+        pthread_mutex_init(&classes[rank].lock, NULL);
 }
 
 void slabs_lock(void)
 {
-    for (int class = 0; class < CLASSES; class ++)
-        pthread_mutex_lock(&classes[class].lock);
+    for (int rank = 0; rank < CLASSES; rank++)
+        pthread_mutex_lock(&classes[rank].lock);
 }
 
 void slabs_unlock(void)
 {
-    for (int class = 0; class < CLASSES; class ++)
-        pthread_mutex_unlock(&classes[class].lock);
+    for (int rank = 0; rank < CLASSES; rank++)
+        pthread_mutex_unlock(&classes[rank].lock);
 }

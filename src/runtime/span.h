@@ -16,7 +16,7 @@ struct span {
     union {
         struct block block;
         struct {
-            int class, used;
+            int rank, used;      /* the first is its size class */
             atomic_bool managed; /* the program has changed some of its pages */
             void *freed;         /* a list of slots */
             char *fresh;         /* the first slot that has never been used */

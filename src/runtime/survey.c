@@ -2,12 +2,11 @@
 #include "runtime/survey.h"
 
 #include "runtime/loop.h"
+#include "runtime/openmp.h"
 #include "runtime/reach.h"
 
 #include <fenv.h>
 #include <limits.h>
-
-__attribute__((weak)) int omp_in_parallel(void);
 
 /* A device takes iterations in no useful order, so it might never come to the one that exits. */
 static const long MOST_STOPPING_ITERATIONS = 1L << 36;

@@ -1,16 +1,14 @@
 /* Teams, and their meetings. */
 #include "runtime/team.h"
 
+#include "runtime/openmp.h"
+
 #include <errno.h>
 #include <limits.h>
 #include <linux/futex.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
-
-__attribute__((weak)) int omp_get_level(void);
-__attribute__((weak)) int omp_get_num_threads(void);
-__attribute__((weak)) int omp_get_thread_num(void);
 
 enum {
     MOST_TEAMS = 4, /* that the program's own threads run at once */

@@ -217,7 +217,7 @@ static double alone_seconds(const struct loop *loop, int place, const struct dem
                             int threads)
 {
     const struct timing_state *state = &loop->timings[place], *host = &loop->timings[HOST];
-    if (state->correction.count == 0 && state->experience.samples.count == 0)
+    if (!timing_is_known(state))
         return predicted_seconds(loop, place, demand, threads);
     struct cost known = known_cost(loop, place, demand, place_processor(place)->lanes);
     /* If its time depends on the data, the host shows how this run's differ from earlier ones'. */

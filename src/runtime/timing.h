@@ -55,6 +55,12 @@ struct timing_state {
     bool on_trial; /* the next time is a second opinion */
 };
 
+/* By this run or an earlier one. */
+static inline bool timing_is_known(const struct timing_state *state)
+{
+    return state->correction.count > 0 || state->experience.samples.count > 0;
+}
+
 /* Says what the host is about to run, so that the tally can be understood. */
 void timing_announce(struct loop *loop, const struct demand *demand, int threads);
 struct tallied {

@@ -1,4 +1,4 @@
-/* The stubs' way in. At an `omp for`, a whole team comes through it, and shares one launch. */
+/* The stubs' way in. At an `omp for`, a whole team comes through it, and makes one launch. */
 #include "runtime/farming.h"
 #include "runtime/scalar.h"
 #include "runtime/team.h"

@@ -1,0 +1,127 @@
+/* What each place would take for a launch, how sure that is, and what lies ahead. */
+#include "runtime/question.h"
+
+#include "runtime/power.h"
+#include "runtime/price.h"
+
+#include <math.h>
+
+/* Compiling a small kernel takes 60 to 90 ms. One that a device has run before is in the cache. */
+static const double BUILD_S = 0.08, CACHED_BUILD_S = 2e-3;
+/* A slice is extrapolated many times, and its page faults or a descheduled thread with it. So an
+ * estimate can start a device only after several samples and some time, or after much time; or
+ * after a little, if the history has samples too. */
+static const double LITTLE_EVIDENCE_S = 5e-3, SOME_EVIDENCE_S = 0.04, MUCH_EVIDENCE_S = 0.2;
+enum { SEVERAL_SAMPLES = 3 };
+/* The model alone can, at three times a GPU's start-up: it is seldom that far out. */
+static const double SURELY_LONG_S = 1;
+/* A core is as fast as this many of a GPU's threads at the very least. */
+enum { THREADS_FOR_A_CORE = 4 };
+
+static struct policy_use uses[HM_RT_MAX_ROOTS];
+
+static struct policy_option device_option(const struct loop *loop, const struct survey *survey,
+                                          int place, int threads)
+{
+    const struct build *build = loop->builds[place][survey->variant];
+    enum progress device = places[place].progress, kernel = build ? build->progress : NOT_BEGUN;
+    const struct processor *processor = place_processor(place);
+    struct copying copying = price_copying(loop->kernel, survey, place);
+    double startup_s = processor->open_s + processor->close_s;
+    double build_s = loop_has_run_before(loop, place) ? CACHED_BUILD_S : BUILD_S;
+    return (struct policy_option){
+        .possible = device != FAILED && kernel != FAILED && places[place].allowed,
+        .hopeless = processor->predictor.kind == PROCESSOR_GPU &&
+                    survey->demand.device_width <= THREADS_FOR_A_CORE * threads,
+        .run_s = timing_on_device(loop, place, &survey->demand, threads, copying.awaited) +
+                 copying.seconds,
+        .startup_s = device == NOT_BEGUN ? startup_s : 0,
+        .wait_s = (device == READY ? 0 : startup_s) + (kernel == READY ? 0 : build_s),
+    };
+}
+
+/* The history is evidence enough, unless the time depends on the data, or it has only lone launches
+ * and a slice can check them. */
+static bool is_measured(const struct loop *loop, bool sliceable)
+{
+    long count = loop->timings[HOST].correction.count;
+    vec_each (sample, loop->timings[HOST].experience.samples)
+        if (!sample.demand.guessed && (sample.launches > 1 || !sliceable))
+            return true;
+    if (loop_has_run_before(loop, HOST) && count > 0)
+        return loop->host_s >= LITTLE_EVIDENCE_S;
+    return loop->host_s >= (count >= SEVERAL_SAMPLES ? SOME_EVIDENCE_S : MUCH_EVIDENCE_S);
+}
+
+/* Nothing can measure a launch that cannot be sliced, until it is too late. */
+static bool is_surely_long(const struct loop *loop, const struct survey *survey, int threads)
+{
+    return survey->certain_share * timing_on_host(loop, &survey->demand, threads) >= SURELY_LONG_S;
+}
+
+/* A countdown multiplies the estimate by hundreds, so the run must have shown it several times. */
+static bool can_count_on(const struct loop *loop)
+{
+    return loop->countdown.known && PEEK(busy_s) >= SOME_EVIDENCE_S &&
+           loop->timings[HOST].correction.count >= SEVERAL_SAMPLES;
+}
+
+/* Until something tells what the host does to the data between launches, it may spoil all gain. */
+static void look_ahead(struct policy_launch *question, const struct loop *loop, double work)
+{
+    struct course so_far = loop_course(loop);
+    struct outlook outlook = outlook_from(loop->courses, so_far);
+    question->ahead = MAX(0, outlook.steps * so_far.first_work / MAX(work, 1) - 1);
+    question->foreseen = outlook.foreseen;
+    question->hinted = outlook.hinted;
+    if (can_count_on(loop)) {
+        question->ahead = MAX(question->ahead, loop->countdown.work_ahead / MAX(work, 1) - 1);
+        question->hinted |= loop->countdown.passes == 1; /* else an uncounted loop is around it */
+    }
+    double seen = loop->repeats && !isnan(so_far.touch_share) ? so_far.touch_share : 1;
+    question->touch_share = isnan(outlook.touch_share) ? seen : outlook.touch_share;
+}
+
+void question_weigh(struct policy_launch *question, const struct loop *loop, int threads)
+{
+    /* An open card goes on drawing more, for about as long as other code has run so far. */
+    double others_s = MAX(0, clock_seconds() - runtime.began_s - loop->host_s);
+    for (int place = HOST + 1; place < place_count; place++) {
+        struct policy_option *option = &question->options[place];
+        double waiting = power_waiting_weight(loop->objective, place, threads);
+        option->run_s *= power_weight(loop, copies_only(place), threads);
+        option->wait_s *= waiting;
+        if (option->startup_s > 0)
+            option->startup_s = waiting * option->startup_s +
+                                others_s * MAX(power_surcharge(loop->objective, place, threads), 0);
+        for (struct policy_use *use = uses; use < uses + question->use_count; use++) {
+            use->fetch_s[place] *= waiting;
+            use->up_s[place] *= waiting;
+            use->down_s[place] *= waiting;
+            use->touched_s[place] *= waiting;
+        }
+    }
+}
+
+void question_put(struct policy_launch *question, struct loop *loop, const struct survey *survey,
+                  int threads, bool sliceable, double launches)
+{
+    double host_s = timing_on_host(loop, &survey->demand, threads);
+    *question = (struct policy_launch){
+        .kernel = &loop->policy,
+        .uses = uses,
+        .use_count = price_uses(loop->kernel, survey, MAX(launches, 1), uses),
+        .options[HOST] = { .possible = true, .run_s = host_s },
+        .measured =
+            is_measured(loop, sliceable) || (!sliceable && is_surely_long(loop, survey, threads)),
+    };
+    for (int place = HOST + 1; place < place_count; place++)
+        question->options[place] = device_option(loop, survey, place, threads);
+    look_ahead(question, loop, survey->demand.work);
+}
+
+void question_clear_touches(const struct policy_launch *question)
+{
+    for (int i = 0; i < question->use_count; i++)
+        memset(uses[i].touched_s, 0, sizeof uses[i].touched_s);
+}
