@@ -11,7 +11,6 @@ with nothing cached; and the same again, with its compiled kernels and history.
 
 import argparse
 import json
-import math
 import os
 import shlex
 import shutil
@@ -19,19 +18,25 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-HERE = Path(__file__).resolve().parent
-BUILD = HERE.parent / "build"
-PROGRAMS = BUILD / "bench"
-WORKLOADS = sorted(source.stem for source in (HERE / "workloads").glob("*.c"))
-SIZES = ["small", "medium", "large"]
+from common import (
+    CFLAGS,
+    HERE,
+    HETMAP,
+    PROGRAMS,
+    SIZES,
+    WORKLOADS,
+    agree,
+    environment,
+    first_device,
+    new_parser,
+    timed,
+)
+
 MODES = ["gcc", "twin", "forced", "auto", "cached"]
-# Sums are reassociated, and nbody works in single precision.
-TOLERANCE = 1e-5
 # "Never slower" allows this factor of gcc's time, plus this many seconds.
 ALLOWED_FACTOR, ALLOWED_S = 1.05, 0.010
 
@@ -49,11 +54,10 @@ class Row:
 def build(args: argparse.Namespace) -> None:
     PROGRAMS.mkdir(parents=True, exist_ok=True)
     flags = [*shlex.split(args.cflags), "-fopenmp"]
-    hetmap = [str(BUILD / "bin" / "hetmap"), "cc"]
     commands = []
     for name in [*args.workloads, "overhead", "rival"]:
         source = HERE / "workloads" / f"{name}.c" if name in WORKLOADS else HERE / f"{name}.c"
-        for suffix, compiler in ("gcc", ["gcc"]), ("hetmap", hetmap):
+        for suffix, compiler in ("gcc", ["gcc"]), ("hetmap", [HETMAP, "cc"]):
             commands.append(
                 [*compiler, *flags, str(source), "-o", f"{PROGRAMS}/{name}-{suffix}", "-lm"]
             )
@@ -65,26 +69,6 @@ def build(args: argparse.Namespace) -> None:
             )
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         list(pool.map(lambda command: subprocess.run(command, check=True), commands))
-
-
-def environment(**settings: str) -> dict[str, str]:
-    libraries = f"{BUILD / 'lib'}:{os.environ.get('LD_LIBRARY_PATH', '')}"
-    return os.environ | {"LD_LIBRARY_PATH": libraries} | settings
-
-
-def timed(command: list[str], env: dict[str, str]) -> tuple[float, str]:
-    began = time.perf_counter()
-    done = subprocess.run(command, env=env, stdout=subprocess.PIPE, text=True, check=True)
-    return time.perf_counter() - began, done.stdout
-
-
-def agree(got: str, want: str) -> bool:
-    """Outputs are lines of a name and a number."""
-    ours, theirs = got.split(), want.split()
-    return ours[::2] == theirs[::2] and all(
-        math.isclose(float(a), float(b), rel_tol=TOLERANCE)
-        for a, b in zip(ours[1::2], theirs[1::2], strict=True)
-    )
 
 
 def measure(workload: str, size: str, args: argparse.Namespace) -> Row:
@@ -142,12 +126,6 @@ def print_overhead() -> None:
     print(f"a launch that stays on the host adds {best('hetmap') - best('gcc'):.3f} us")
 
 
-def first_device() -> str:
-    command = [str(BUILD / "bin" / "hetmap"), "devices", "--json"]
-    names = [device["name"] for device in json.loads(subprocess.check_output(command))["devices"]]
-    return names[1] if len(names) > 1 else ""
-
-
 def run(args: argparse.Namespace) -> None:
     args.device = args.device or first_device()
     if not args.device.startswith("cuda"):
@@ -166,9 +144,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = new_parser(__doc__)
     has_gpu = shutil.which("nvcc") and shutil.which("nvidia-smi")
     add = parser.add_argument
     add("action", nargs="?", choices=["build", "run"])
@@ -180,7 +156,7 @@ def main() -> None:
         "--once-above", type=float, default=0.3, help="seconds; a slower forced run is not repeated"
     )
     add("--device", help="to force; default: the first")
-    add("--cflags", default="-O3 -march=native")
+    add("--cflags", default=CFLAGS)
     add("--arch", default="native" if has_gpu else "", help="for the twins, such as sm_90")
     add("--json", type=Path, help="also write every time here")
     args = parser.parse_args()

@@ -19,7 +19,6 @@ import math
 import os
 import random
 import select
-import shlex
 import statistics
 import subprocess
 import sys
@@ -29,9 +28,18 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from bench import BUILD, HERE, PROGRAMS, environment
+from common import (
+    BUILD,
+    CFLAGS,
+    HERE,
+    HETMAP,
+    PROGRAMS,
+    compile_mapped,
+    environment,
+    new_parser,
+)
 
-HETMAP, PROGRAM = BUILD / "bin" / "hetmap", PROGRAMS / "crossover-kernels"
+PROGRAM = PROGRAMS / "crossover-kernels"
 RECORD = "crossovers.json"
 # Seo's means.
 ALLOWED_ERROR, ALLOWED_LOSS = 0.033, 0.012
@@ -362,23 +370,18 @@ def replay(args: argparse.Namespace) -> None:
 
 
 def build(args: argparse.Namespace) -> None:
-    PROGRAMS.mkdir(parents=True, exist_ok=True)
-    source, flags = HERE / "crossover_kernels.c", [*shlex.split(args.cflags), "-fopenmp"]
-    subprocess.run([HETMAP, "cc", *flags, source, "-o", PROGRAM, "-lm"], check=True)
+    compile_mapped(HERE / "crossover_kernels.c", PROGRAM.name, args.cflags)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = new_parser(__doc__)
     add = parser.add_argument
     add("action", nargs="?", choices=["build", "run", "replay"])
     add("--device", default="cuda", help="to compare with the cpu")
     add("--kernels", nargs="+", help="default: all")
     add("--budget", type=float, default=24, help="seconds for the whole run")
     add("--out", type=Path, default=BUILD / "results", help=f"the folder for {RECORD}")
-    add("--cflags", default="-O3 -march=native")
-    add("--arch", help="ignored, so that it takes bench.py's options for building")
+    add("--cflags", default=CFLAGS)
     args = parser.parse_args()
     if args.device == "cpu":
         parser.error("--device names what the cpu is compared with")

@@ -10,7 +10,6 @@ Joules are the GPU's by its counter and the cpu's by its meter or model, idle po
 import argparse
 import json
 import os
-import shlex
 import shutil
 import statistics
 import subprocess
@@ -22,9 +21,19 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench import BUILD, HERE, PROGRAMS, WORKLOADS, agree, environment, timed
+from common import (
+    CFLAGS,
+    HERE,
+    HETMAP,
+    PROGRAMS,
+    WORKLOADS,
+    agree,
+    compile_mapped,
+    environment,
+    new_parser,
+    timed,
+)
 
-HETMAP = str(BUILD / "bin" / "hetmap")
 MAPS = [("copy", 1), ("copy", 8), ("copy", 16), ("update", 1), ("sum", 8)]
 
 
@@ -40,9 +49,7 @@ class Usage:
 
 def build(args: argparse.Namespace) -> None:
     for name in "tandem", "sustained":
-        flags = [*shlex.split(args.cflags), "-fopenmp", "-pthread"]
-        source, program = HERE / f"{name}.c", PROGRAMS / name
-        subprocess.run([HETMAP, "cc", *flags, source, "-o", program, "-lm"], check=True)
+        compile_mapped(HERE / f"{name}.c", name, args.cflags)
 
 
 def shared_launches(stats: Path) -> int:
@@ -173,9 +180,7 @@ def main() -> None:
     if sys.argv[1:2] == ["repeat"]:
         repeat(float(sys.argv[2]), float(sys.argv[3]), sys.argv[4:])
         return
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = new_parser(__doc__)
     add = parser.add_argument
     add("action", choices=["build", "run"])
     add("parts", nargs="*", metavar="PART")
@@ -184,8 +189,7 @@ def main() -> None:
     add("--rest", type=float, default=2.5, help="seconds for the card to fall idle between runs")
     add("--caps", nargs="+", default=["400", "250", "140"], help="in watts")
     add("--home", help="a HETMAP_HOME that has been calibrated; default: calibrate now")
-    add("--cflags", default="-O3 -march=native")
-    add("--arch", help="not used")
+    add("--cflags", default=CFLAGS)
     args = parser.parse_args()
     if set(args.parts) - set(PARTS):
         parser.error(f"the parts are {', '.join(PARTS)}")

@@ -14,7 +14,14 @@ import subprocess
 import sys
 import tempfile
 
-from bench import HERE, PROGRAMS, SIZES, environment, timed
+from common import (
+    HERE,
+    PROGRAMS,
+    SIZES,
+    environment,
+    new_parser,
+    timed,
+)
 
 LIBRARY = PROGRAMS / "kernel_time.so"
 TWINNED = sorted(source.stem for source in (HERE / "workloads").glob("*.cu"))
@@ -55,9 +62,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = new_parser(__doc__)
     add = parser.add_argument
     add("action", choices=["build", "run"])
     add("--workloads", nargs="+", choices=TWINNED, default=TWINNED)

@@ -18,9 +18,16 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from bench import BUILD, PROGRAMS, SIZES, WORKLOADS, agree, environment, timed
-
-HETMAP = str(BUILD / "bin" / "hetmap")
+from common import (
+    HETMAP,
+    PROGRAMS,
+    SIZES,
+    WORKLOADS,
+    agree,
+    environment,
+    new_parser,
+    timed,
+)
 
 
 def pinned(cores: list[int], *command: str) -> list[str]:
@@ -93,9 +100,7 @@ def project(workload: str, args: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = new_parser(__doc__)
     add = parser.add_argument
     add("action", choices=["run", "project"])
     add("--workloads", nargs="+", choices=WORKLOADS, default=["nbody", "options", "tiny"])

@@ -9,7 +9,6 @@ run, and priced from that record by the same rules. A last line gives the whole 
 after tuning.
 """
 
-import argparse
 import json
 import re
 import shlex
@@ -19,15 +18,13 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from bench import BUILD, environment, first_device
+from common import HETMAP, environment, first_device, new_parser
 
 COSTS = {
     "s": ["--objective", "time"],
     "s W": ["--objective", "energy"],
     "s W^2": ["--objective", "energy", "--power-exponent", "2"],
 }
-DEVICES = ["cpu", first_device()]
-SOLVERS = [*(f"only:{device}" for device in DEVICES), "greedy", "lookahead", "exact"]
 
 
 class Failure(Exception):
@@ -35,15 +32,16 @@ class Failure(Exception):
 
 
 class Experiment:
-    def __init__(self, command: str, home: Path, verified: str) -> None:
+    def __init__(self, command: str, home: Path, verified: str, devices: list[str]) -> None:
         self.command, self.home, self.verified = shlex.split(command), home, verified
+        self.devices = devices
 
     def execute(self, *words: str | Path) -> subprocess.CompletedProcess[str]:
         env = environment(HETMAP_HOME=str(self.home))
         return subprocess.run(words, env=env, capture_output=True, text=True, check=False)
 
     def hetmap(self, *words: str | Path) -> str:
-        done = self.execute(BUILD / "bin" / "hetmap", *words)
+        done = self.execute(HETMAP, *words)
         if done.returncode:
             raise Failure(f"{shlex.join(self.command)}: {done.stderr}")
         return done.stdout
@@ -70,15 +68,17 @@ class Experiment:
 
     def warm_up(self, device: str) -> bool:
         """Natively, without a device."""
-        under = [str(BUILD / "bin" / "hetmap"), "run", "--device", device, "--"] if device else []
+        under = [HETMAP, "run", "--device", device, "--"] if device else []
         return bool(re.search(self.verified, self.execute(*under, *self.command).stdout))
 
     def run(self) -> None:
         profile = self.home / "profile.json"
-        records = [self.record(self.home / f"{name}.json", "--device", name) for name in DEVICES]
+        records = [
+            self.record(self.home / f"{name}.json", "--device", name) for name in self.devices
+        ]
         self.hetmap("plan", *records, "--merged", profile)
         print(f"  {'':<14}" + "".join(f"{unit:>24}" for unit in COSTS))
-        for solver in SOLVERS:
+        for solver in *(f"only:{name}" for name in self.devices), "greedy", "lookahead", "exact":
             cells = "".join(self.cell(profile, solver, cost) for cost in COSTS.values())
             print(f"  {solver:<14}{cells}", flush=True)
         *devices, tuned = self.answer("tune", "--", *self.command)["runs"]
@@ -88,17 +88,18 @@ class Experiment:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = new_parser(__doc__)
     parser.add_argument("commands", nargs="+", metavar="COMMAND")
     parser.add_argument("--verified", default="", metavar="REGEX", help="in a right run's output")
     args = parser.parse_args()
+    devices = ["cpu", first_device()]
     with tempfile.TemporaryDirectory() as homes, ThreadPoolExecutor() as pool:
         trials = {}
         for command in args.commands:
-            experiment = Experiment(command, Path(tempfile.mkdtemp(dir=homes)), args.verified)
-            trials[experiment] = [pool.submit(experiment.warm_up, name) for name in ["", *DEVICES]]
+            experiment = Experiment(
+                command, Path(tempfile.mkdtemp(dir=homes)), args.verified, devices
+            )
+            trials[experiment] = [pool.submit(experiment.warm_up, name) for name in ["", *devices]]
         pool.shutdown()
         for experiment, (native, *_) in trials.items():
             print(shlex.join(experiment.command), "" if native.result() else "fails natively")

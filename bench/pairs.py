@@ -11,7 +11,11 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import environment, timed
+from common import (
+    environment,
+    new_parser,
+    timed,
+)
 
 
 def run(program: Path, home: str, args: argparse.Namespace) -> tuple[float, list[str]]:
@@ -32,9 +36,7 @@ def measure(name: str, args: argparse.Namespace) -> list[float]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = new_parser(__doc__)
     add = parser.add_argument
     add("folder", type=Path)
     add("names", nargs="*", metavar="NAME", help="default: all")

@@ -6,7 +6,6 @@ program   a loop of 40 kernels with noisy times, and host code that touches data
 balanced  like random, but the devices are nearly equal and copies dear, so choices reach far
 """
 
-import argparse
 import json
 import os
 import random
@@ -17,7 +16,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-HETMAP = Path(__file__).resolve().parent.parent / "build" / "bin" / "hetmap"
+from common import HETMAP, new_parser
+
 BUFFERS = [f"b{number}" for number in range(64)]
 FAMILIES = ["random", "program", "balanced"]
 
@@ -67,7 +67,7 @@ def plan(path: Path, *options: str) -> tuple[float, float, dict[str, Any]]:
     """Seconds, peak MiB and the answer."""
     with tempfile.TemporaryFile() as out:
         began = time.perf_counter()
-        child = subprocess.Popen([str(HETMAP), "plan", str(path), "--json", *options], stdout=out)
+        child = subprocess.Popen([HETMAP, "plan", str(path), "--json", *options], stdout=out)
         _, status, usage = os.wait4(child.pid, 0)
         seconds = time.perf_counter() - began
         child.returncode = os.waitstatus_to_exitcode(status)
@@ -82,7 +82,7 @@ def report(path: Path) -> None:
     page = path.with_suffix(".html")
     browser = ["chromium", "--headless", "--no-sandbox", f"--screenshot={page}.png", str(page)]
     times = []
-    for command in [str(HETMAP), "report", str(path), "-o", str(page)], browser:
+    for command in [HETMAP, "report", str(path), "-o", str(page)], browser:
         began = time.perf_counter()
         subprocess.run(command, check=True, capture_output=True)
         times.append(time.perf_counter() - began)
@@ -90,9 +90,7 @@ def report(path: Path) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = new_parser(__doc__)
     parser.add_argument("--families", nargs="+", choices=FAMILIES, default=FAMILIES)
     parser.add_argument("--launches", type=int, default=1_000_000)
     parser.add_argument("--mip-launches", type=int, default=10_000, help="0 leaves the MIP out")

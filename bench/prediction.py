@@ -13,7 +13,6 @@ Every output is checked against the cpu's.
 
 import argparse
 import json
-import shlex
 import shutil
 import statistics
 import subprocess
@@ -27,9 +26,21 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from bench import BUILD, HERE, PROGRAMS, SIZES, WORKLOADS, agree, environment, timed
+from common import (
+    BUILD,
+    CFLAGS,
+    HERE,
+    HETMAP,
+    PROGRAMS,
+    SIZES,
+    WORKLOADS,
+    agree,
+    compile_mapped,
+    environment,
+    new_parser,
+    timed,
+)
 
-HETMAP = BUILD / "bin" / "hetmap"
 HELD_OUT = sorted(source.stem for source in (HERE / "programs").glob("*.c"))
 ALLOWED_SECOND, ALLOWED_LOAD = 1.10, 1.15
 # A forced run that takes this many times the automatic one is cut off, and not repeated.
@@ -40,8 +51,7 @@ LONGEST_S = {"small": 5, "medium": 8, "large": 60}
 
 def build(args: argparse.Namespace) -> None:
     def build_one(name: str) -> None:
-        source, flags = HERE / "programs" / f"{name}.c", [*shlex.split(args.cflags), "-fopenmp"]
-        subprocess.run([HETMAP, "cc", *flags, source, "-o", PROGRAMS / name, "-lm"], check=True)
+        compile_mapped(HERE / "programs" / f"{name}.c", name, args.cflags)
 
     with ThreadPoolExecutor() as pool:
         list(pool.map(build_one, HELD_OUT))
@@ -50,7 +60,7 @@ def build(args: argparse.Namespace) -> None:
 def held_out(args: argparse.Namespace) -> None:
     with tempfile.TemporaryDirectory() as home:
         env = environment(HETMAP_HOME=home)
-        seconds, table = timed([str(HETMAP), "calibrate", "--device", args.device], env)
+        seconds, table = timed([HETMAP, "calibrate", "--device", args.device], env)
         print(f"{table}calibration took {seconds:.1f} s", flush=True)
         for name in HELD_OUT:
             want, got = (
@@ -58,7 +68,7 @@ def held_out(args: argparse.Namespace) -> None:
                 for device in ("cpu", args.device)
             )
             if got != want:
-                print(f"{name}: WRONG OUTPUT\n{got}instead of\n{want}")
+                sys.exit(f"{name}: wrong output\n{got}instead of\n{want}")
         shutil.copy(Path(home, "history", "history.db"), args.out / "held-out.db")
         subprocess.run([HETMAP, "history", "score"], env=env, check=True)
 
@@ -105,14 +115,14 @@ class Contest:
             self.stats.append({"device": device} | json.loads(stats.read_text()))
         self.want = self.want or output
         if not agree(output, self.want):
-            print(f"{self.command} on {device}: WRONG OUTPUT\n{output}instead of\n{self.want}")
+            sys.exit(f"{self.command} on {device}: wrong output\n{output}instead of\n{self.want}")
 
     def median(self, device: str) -> float:
         return statistics.median(self.seconds[device])
 
     def hold(self, args: argparse.Namespace) -> None:
         # A card that has been idle starts slowly, which would count against whatever ran first.
-        timed([str(HETMAP), "devices"], environment())
+        timed([HETMAP, "devices"], environment())
         for _ in range(args.repeats):
             self.run(args.auto, self.longest_s)
             for device in {"cpu", args.device} - self.cut_off:
@@ -179,9 +189,7 @@ PARTS = {"held-out": held_out, "second": second, "load": load}
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = new_parser(__doc__)
     add = parser.add_argument
     add("action", choices=["build", "run"])
     add("parts", nargs="*", metavar="PART", help="default: all")
@@ -192,8 +200,7 @@ def main() -> None:
     add("--size", choices=SIZES, default="medium", help="the size that is timed")
     add("--repeats", type=int, default=3)
     add("--out", type=Path, default=BUILD / "results", help="a folder for every time measured")
-    add("--cflags", default="-O3 -march=native")
-    add("--arch", help="ignored, so that it takes bench.py's options for building")
+    add("--cflags", default=CFLAGS)
     args = parser.parse_args()
     if unknown := set(args.parts) - set(PARTS):
         parser.error(f"there is no part {min(unknown)}")

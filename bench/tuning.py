@@ -15,7 +15,14 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from bench import BUILD, PROGRAMS, SIZES, WORKLOADS, environment
+from common import (
+    HETMAP,
+    PROGRAMS,
+    SIZES,
+    WORKLOADS,
+    environment,
+    new_parser,
+)
 
 
 def shrink(profile: dict[str, Any]) -> bytes:
@@ -36,7 +43,7 @@ def shrink(profile: dict[str, Any]) -> bytes:
 def tune(workload: str, size: str, args: argparse.Namespace) -> None:
     with tempfile.TemporaryDirectory() as home:
         record = Path(home) / "profile.json"
-        command = [str(BUILD / "bin" / "hetmap"), "tune", "--json", "--record", str(record), "--"]
+        command = [HETMAP, "tune", "--json", "--record", str(record), "--"]
         done = subprocess.run(
             [*command, str(PROGRAMS / f"{workload}-hetmap"), size],
             env=environment(HETMAP_HOME=home),
@@ -65,9 +72,7 @@ def tune(workload: str, size: str, args: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = new_parser(__doc__)
     parser.add_argument("--workloads", nargs="+", choices=WORKLOADS, default=WORKLOADS)
     parser.add_argument("--sizes", nargs="+", choices=SIZES, default=SIZES[1:])
     parser.add_argument("--profiles", type=Path, help="a folder for those of the last size")
