@@ -64,7 +64,7 @@ def test_cuda_text_compiles(case, tmp_path):
     assert (done.returncode, done.stderr) == (0, "")
 
 
-@pytest.mark.parametrize("name", ["core/reductions", "language/combining"])
+@pytest.mark.parametrize("name", ["core/reductions", "language/combining", "language/extremes"])
 def test_members_of_a_group_combine_their_results(name, tmp_path):
     """On a CPU device such groups have one member, so PoCL is presented as a GPU."""
     source, layer = cases.ROOT / "tests" / "programs" / "as_gpu.c", tmp_path / "as_gpu.so"

@@ -215,6 +215,7 @@ static bool fold_array(struct kernel *kernel, struct var *root, struct refusal *
                                     : "the private array '%s' is used outside the loop too, and is "
                                       "no sum or extreme",
                     root->name);
+    root->reduction = operation;
     if (is_worth_copying(&f))
         collect_in_copy(&f, operation);
     vec_each (update, f.updates)

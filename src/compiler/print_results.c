@@ -65,8 +65,12 @@ static const char *combined(struct printer *p, const struct private_var *entry, 
                             const char *b)
 {
     enum op op = reduction_operator(entry->reduction);
+    /* `most = most > x ? most : x` can leave a thread with NaN, which must not hide the others. */
+    const char *or_nan =
+        entry->var->type->kind == TYPE_FLOAT ? arena_format(p->arena, " || %s != %s", a, a) : "";
     if (op == OP_MIN || op == OP_MAX)
-        return arena_format(p->arena, "%s %s %s ? %s : %s", b, operator_text(op), a, b, a);
+        return arena_format(p->arena, "%s %s %s%s ? %s : %s", b, operator_text(op), a, or_nan, b,
+                            a);
     if (op == OP_AND || op == OP_OR)
         return arena_format(p->arena, "%s != 0 %s %s != 0", a, operator_text(op), b);
     return arena_format(p->arena, "%s %s %s", a, operator_text(op), b);

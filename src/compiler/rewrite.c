@@ -76,7 +76,8 @@ static void add_registration(int loop_count, struct text *tail)
 const char *rewrite_preamble(struct arena *arena)
 {
     const char *declarations = strchr(strstr(abi_text, "#pragma once"), '\n');
-    return arena_format(arena, "# 1 \"<hetmap>\"%s%s", declarations, shape_helper_source);
+    return arena_format(arena, "# 1 \"<hetmap>\"%s%s%s", declarations, shape_helper_source,
+                        stub_helper_source);
 }
 
 bool unit_rewrite(struct unit *unit, verdicts judged)

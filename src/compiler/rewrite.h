@@ -8,8 +8,9 @@ bool unit_rewrite(struct unit *unit, verdicts judged);
 void linked_write(struct program *program, struct text *out);
 
 /* The rest are parts of those. */
-/* The runtime's declarations, and helpers for shapes. */
+/* The runtime's declarations, and helpers for shapes and stubs. */
 const char *rewrite_preamble(struct arena *arena);
+extern const char stub_helper_source[];
 /* Appends to the code for the start and the end of the file. */
 void stub_splice(const struct verdict *loop, int number, struct text *head, struct text *tail);
 void countdowns_splice(struct unit *unit, verdicts judged);

@@ -6,6 +6,16 @@
 #include "compiler/print.h"
 #include "compiler/rewrite.h"
 
+/* A larger shared array may live on a device, and reading it would bring it back. */
+enum { MOST_SEARCHED_BYTES = (32 << 10) - 1 };
+
+const char stub_helper_source[] =
+    "static __inline__ int hm_rt_has_nan(struct hm_rt_pointer array, unsigned long width)\n"
+    "{ for (unsigned long i = 0; i < array.bytes / width; i++)\n"
+    "      if (width == 4 ? __builtin_isnan(((const float *)array.address)[i])\n"
+    "                     : __builtin_isnan(((const double *)array.address)[i])) return 1;\n"
+    "  return 0; }\n";
+
 struct stub {
     struct arena *arena;
     struct unit *unit;
@@ -190,6 +200,35 @@ static const char *overflow_test(const struct stub *s)
     return text_string(&test);
 }
 
+/* What a loop that waits for the link does with a thread's own variables is not yet known. */
+static bool may_be_real_extreme(const struct stub *s, const struct type *type, int operation,
+                                bool own)
+{
+    return type->kind == TYPE_FLOAT &&
+           (operation == HM_RT_MIN || operation == HM_RT_MAX || (own && s->loop->waits));
+}
+
+/* Whether an extreme that starts as NaN stays so depends on the order of operands: in the body,
+ * and in gcc's merging of the threads' copies, where it changes with the optimisation level. */
+static const char *nan_test(const struct stub *s)
+{
+    struct text test = { .arena = s->arena };
+    vec_each (entry, s->kernel->privates)
+        if (may_be_real_extreme(s, entry->var->type, entry->reduction, entry->carried))
+            text_format(&test, " || __builtin_isnan(%s)", entry->host);
+    vec_each (root, s->kernel->roots) {
+        const struct type *type = type_innermost(root->type->target);
+        bool own = root->flags & HM_RT_PARTIAL;
+        if (!root->sized || !may_be_real_extreme(s, type, root->reduction, own))
+            continue;
+        text_add(&test, " || ");
+        if (!own)
+            text_format(&test, "hm_rt_pointers[%d].bytes <= %d && ", root_at, MOST_SEARCHED_BYTES);
+        text_format(&test, "hm_rt_has_nan(hm_rt_pointers[%d], %ld)", root_at, type->size);
+    }
+    return text_string(&test);
+}
+
 static void add_steps(struct stub *s)
 {
     bool inclusive = header_is_inclusive(s->header);
@@ -197,7 +236,8 @@ static void add_steps(struct stub *s)
         &s->code,
         "    struct hm_rt_launch hm_rt_launch = { hm_rt_kernel_of_%d(), hm_rt_values, "
         "hm_rt_pointers, "
-        "hm_rt_results, hm_rt_trips, hm_rt_threads, !hm_rt_if%s, .to = hm_rt_trips, .finished = 1 "
+        "hm_rt_results, hm_rt_trips, hm_rt_threads, !hm_rt_if%s%s, .to = hm_rt_trips, .finished = "
+        "1 "
         "};\n"
         "    do {\n"
         "       %s\n"
@@ -208,7 +248,7 @@ static void add_steps(struct stub *s)
         "        __typeof__(hm_rt_first) hm_rt_from = %s;\n"
         "        __typeof__(hm_rt_first) hm_rt_to = hm_rt_launch.to == hm_rt_trips ? hm_rt_bound : "
         "(__typeof__(hm_rt_first))(%s);\n",
-        s->number, overflow_test(s), result_copies(s, true), result_copies(s, false),
+        s->number, overflow_test(s), nan_test(s), result_copies(s, true), result_copies(s, false),
         remaining_duties(s), counter_at(s, "hm_rt_launch.from"),
         counter_at(s, inclusive ? "hm_rt_launch.to - 1" : "hm_rt_launch.to"));
 }

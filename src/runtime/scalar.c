@@ -136,6 +136,11 @@ void scalar_fold_many(char letter, int operation, void *total, const char *parts
                    load_real(letter, total) + sum_reals(letter, parts, stride, count));
         return;
     }
+    if (operation == HM_RT_MIN || operation == HM_RT_MAX) { /* a part that is NaN must hide none */
+        for (size_t i = 0; i < count; i++)
+            scalar_fold(letter, operation, total, parts + i * stride);
+        return;
+    }
     /* The parts are folded first, as a thread's would be, before the variable's own value. */
     union hm_rt_value all;
     copy(&all, parts, scalar_bytes(letter));

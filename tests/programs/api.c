@@ -63,6 +63,10 @@ static void check_map(size_t count, double factor)
         want[HM_PRODUCT] *= factor * (in[i] = (i % 9001 ? 1 : -2) / factor);
     CHECK(hm_map_reduce(scaler, in, count, &factor, HM_PRODUCT, &got) == 0);
     CHECK(got == want[HM_PRODUCT]);
+    for (size_t i = 0; i < count; i++)
+        in[i] = i % 2 ? 1 / factor : NAN;
+    CHECK(hm_map_reduce(scaler, in, count, &factor, HM_MAX, &got) == 0);
+    CHECK(got == (count > 1 ? scaled(in[1], factor) : -INFINITY));
     free(in), free(out);
 }
 
