@@ -9,6 +9,7 @@ struct worksharing {
     struct header header;
     long step;             /* 0 unless constant */
     strings layout_checks; /* conditions for gcc to confirm */
+    strings wrap_tests;    /* conditions under which a counter may wrap around */
     bool waits;            /* for the link, as it needs other files */
 };
 

@@ -64,6 +64,41 @@ void require_hoistable_bounds(struct lowering *l)
     require_same_outside(l, header->stride, &entered, true);
 }
 
+/* A part of a collapsed loop's header, for the stub to evaluate. */
+static const char *hoisted(struct lowering *l, CXCursor part, strings outer)
+{
+    vec_each (name, outer)
+        if (code_has_word(l->unit, part, name))
+            refuse(l, part, "collapses a loop whose unsigned counter may wrap, depending on '%s'",
+                   name);
+    require_same_outside(l, part, &(cursors){ 0 }, true);
+    return source_code(l->unit->source, cursor_extent(part));
+}
+
+/* OpenMP does not allow such a loop, and in C it may never end. Under gcc it mostly does, but its
+ * trips or its counter's values depend on the number of threads. */
+void guard_against_wrapping(struct lowering *l, const struct header *header, strings outer)
+{
+    const struct type *counter = lower_var_type(l, header->counter, false);
+    long constant;
+    if (counter->kind != TYPE_INT || counter->is_signed || clang_Cursor_isNull(header->stride) ||
+        (cursor_integer(l->arena, header->stride, &constant) && (constant == 1 || constant == -1)))
+        return;
+    bool up = header_counts_up(header), inner = outer.count > 0;
+    const char *type = host_type(l->arena, counter);
+    const char *stride =
+        inner ? arena_format(l->arena, "%s(%s)(%s)", up == header->subtracts ? "-" : "", type,
+                             hoisted(l, header->stride, outer))
+              : "hm_rt_stride";
+    const char *bound = inner ? hoisted(l, header->bound, outer) : "hm_rt_bound";
+    const char *first = inner && !up ? hoisted(l, header->first, outer) : "hm_rt_first";
+    const char *test = up ? arena_format(l->arena, "hm_rt_wraps_up((%s)(%s)", type, bound)
+                          : arena_format(l->arena, "hm_rt_wraps_down((%s)(%s), (%s)(%s) + %dUL",
+                                         type, first, type, bound, !header_is_inclusive(header));
+    vec_push(l->arena, &l->loop->wrap_tests,
+             arena_format(l->arena, "%s, (%s)%s, (%s)-1)", test, type, stride, type));
+}
+
 /* Whether comparing in the type `common` gives what comparing in the counter's does. */
 static bool compares_alike(const struct type *counter, const struct type *common,
                            struct expr *bound)
@@ -75,13 +110,15 @@ static bool compares_alike(const struct type *counter, const struct type *common
 
 /* gcc converts the bound to the counter's type, where C may convert the counter, and moves an
  * inclusive bound by one, which may wrap. So `j < size - 1` and `u <= size - 1` both have no trips
- * if `size` is an unsigned 0. */
+ * if `size` is an unsigned 0. It also reads != as < or >, so a counter never wraps to its bound. */
 struct expr *lower_counted_test(struct lowering *l, CXCursor loop, CXCursor test)
 {
     struct expr *plain = lower_condition(l, test);
     struct header header;
     if (!header_read(l->parse, loop, &header) || plain->kind != EXPR_BINARY)
         return plain;
+    if (plain->op == OP_NE)
+        plain->op = header_counts_up(&header) != header.bound_on_left ? OP_LT : OP_GT;
     struct type *type = lower_var_type(l, header.counter, false);
     struct expr *counter = header.bound_on_left ? plain->b : plain->a;
     struct expr *bound = header.bound_on_left ? plain->a : plain->b;

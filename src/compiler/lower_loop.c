@@ -222,13 +222,16 @@ static void read_collapsed_loops(struct lowering *l)
     if (count == 0)
         give_up(l, l->kernel->place, "its collapse count is not a plain number");
     struct header header = l->loop->header;
+    strings outer = { 0 };
     while (--count > 0) {
+        vec_push(l->arena, &outer, header.name);
         CXCursor loop = header_nested_loop(l->parse, header.parts.body);
         if (!header_read(l->parse, loop, &header))
             give_up(l, l->kernel->place, "its collapsed loops are not perfectly nested");
         if (trips_may_wrap(l, &header, l->kernel->counter->type->size))
             refuse(l, header.counter,
                    "collapses a loop with a narrow counter, where gcc's count of trips can wrap");
+        guard_against_wrapping(l, &header, outer);
         vec_push(l->arena, &l->collapsed_loops, loop);
         if (!header.declared)
             privatise_counter(l, &header);
@@ -276,6 +279,7 @@ static void lower_whole(struct lowering *l)
     kernel->body = make_block(l, kernel->place);
     struct frame *frame = l->frame = NEW(l->arena, struct frame, .temporaries = kernel->body);
     lower_counter(l);
+    guard_against_wrapping(l, header, (strings){ 0 });
     read_collapsed_loops(l);
     struct stmt *body = lower_stmt(l, header->parts.body);
     if (frame->temporaries->children.count)

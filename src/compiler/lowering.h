@@ -76,6 +76,9 @@ void require_plain_code(struct lowering *l, CXCursor function, CXCursor code);
 /* Bounds. The stub evaluates the loop's own before the directive, and gcc after it: in each thread
  * of the team, and on private copies. This refuses any for which that may matter. */
 void require_hoistable_bounds(struct lowering *l);
+/* Has the stub keep a launch on the host if an unsigned counter may stride past an end of its type.
+ * `outer` names the counters of the loops that this one is collapsed into. */
+void guard_against_wrapping(struct lowering *l, const struct header *header, strings outer);
 /* The test of an inner loop that `collapse` or `simd` applies to. */
 struct expr *lower_counted_test(struct lowering *l, CXCursor loop, CXCursor test);
 

@@ -14,7 +14,14 @@ const char stub_helper_source[] =
     "{ for (unsigned long i = 0; i < array.bytes / width; i++)\n"
     "      if (width == 4 ? __builtin_isnan(((const float *)array.address)[i])\n"
     "                     : __builtin_isnan(((const double *)array.address)[i])) return 1;\n"
-    "  return 0; }\n";
+    "  return 0; }\n"
+    "static __inline__ int hm_rt_wraps_up(unsigned long high, unsigned long stride, "
+    "unsigned long most)\n"
+    "{ return stride == 0 || stride > most / 2 || high > most - stride; }\n"
+    "static __inline__ int hm_rt_wraps_down(unsigned long high, unsigned long low, "
+    "unsigned long stride, unsigned long most)\n"
+    "{ return high >= low && (hm_rt_wraps_up(high - low, stride, most) || high % stride >= low); "
+    "}\n";
 
 struct stub {
     struct arena *arena;
@@ -197,6 +204,8 @@ static const char *overflow_test(const struct stub *s)
     if (type->kind == TYPE_INT && !type->is_signed && header_is_inclusive(s->header))
         text_format(&test, " || hm_rt_bound == (__typeof__(hm_rt_bound))%d",
                     header_counts_up(s->header) ? -1 : 0);
+    vec_each (wraps, s->loop->wrap_tests)
+        text_format(&test, " || (hm_rt_trips && %s)", wraps);
     return text_string(&test);
 }
 

@@ -1,5 +1,5 @@
 // gcc counts an OpenMP loop's trips beforehand, in the team and in the counter's type.
-// offload: 8
+// offload: 17
 #include <omp.h>
 #include <stdio.h>
 #include <string.h>
@@ -87,6 +87,44 @@ static void with_a_bound_that_wraps(size_t low, size_t high)
     show("wraps");
 }
 
+/* In C these would wrap around, unless the stride leads just to the bound. */
+static void with_a_counter_that_wraps(unsigned first, int stride, size_t size)
+{
+    long trips = 0;
+    #pragma omp parallel for reduction(+ : trips) num_threads(2)
+    for (unsigned u = first; u > 0; u -= stride) trips++;
+    #pragma omp parallel for reduction(+ : trips)
+    for (size_t u = 0; u < size - 1; u += 3) trips++;
+    #pragma omp parallel for collapse(2) reduction(+ : trips)
+    for (int i = 0; i < 10; i++)
+        for (unsigned u = first; u > 0; u -= 3) trips++;
+    #pragma omp parallel
+    #pragma omp for collapse(3) reduction(+ : trips) schedule(dynamic)
+    for (int i = 0; i < 10; i++)
+        for (size_t u = first; u >= 1; u += -stride)
+            for (int j = 0; j < 2; j++) a[i * 20 + u * 2 + j - 2] += 1, trips++;
+    #pragma omp parallel for collapse(2) reduction(+ : trips)
+    for (int i = 0; i < 10; i++)
+        for (size_t u = 0; u < size - 1; u += 2) trips++;
+    #pragma omp parallel for collapse(2) reduction(+ : trips)
+    for (int i = 0; i < 10; i++)
+        for (unsigned char c = 10; c > 0; c -= 3) trips++;
+    #pragma omp parallel for collapse(2) reduction(+ : trips)
+    for (int i = 0; i < 10; i++)
+        for (size_t u = first; u != size - 1; u--) trips++;
+    #pragma omp parallel for collapse(2) reduction(+ : trips)
+    for (int i = 0; i < 10; i++)
+        for (unsigned u = 2; (unsigned)size != u; u++) trips++;
+    #pragma omp parallel for collapse(2) reduction(+ : trips)
+    for (unsigned i = 0; i < 10; i += 2)
+        for (unsigned u = i; u < first; u += 2) trips++;
+    #pragma omp parallel for collapse(2) reduction(+ : trips) /* stays: depending on 'i' */
+    for (unsigned i = 0; i < 10; i += 2)
+        for (unsigned u = i; u > 0; u -= 2) trips++;
+    a[0] += trips;
+    show("strides");
+}
+
 int main(void)
 {
     in_the_team(team_size);
@@ -94,5 +132,7 @@ int main(void)
     in_the_counters_type();
     with_a_bound_that_wraps(none, none - 1);
     with_a_bound_that_wraps(1, seven);
+    with_a_counter_that_wraps(10, 3, none);
+    with_a_counter_that_wraps(9, 3, seven);
     return 0;
 }
