@@ -95,6 +95,11 @@ def test_what_is_only_read_moves_once_to_each_device(program, tmp_path):
     assert transfers == {"count": copies, "bytes": copies * BYTES}
 
 
+def test_a_write_through_a_const_parameter_is_kept(program, tmp_path):
+    kernels, _ = run(program, tmp_path, plan(tmp_path, add=["opencl1"] * 6), ["unconst"])
+    assert kernels["add"]["launches"] == {"opencl1": 6}
+
+
 def test_a_kernel_that_one_device_cannot_build_runs_on_another(program, tmp_path):
     options = plan(tmp_path, add=["opencl1"] * STEPS)
     kernels, _ = run(program, tmp_path, options, ["elsewhere", "chain"])

@@ -80,11 +80,12 @@ struct _cl_program {
     copies failed; /* units that cannot build it */
     int first;     /* the unit that built it */
     int kernels;
+    bool drops_const; /* on some unit, so its kernels may write `const` parameters */
 };
 
 struct parameter {
     cl_kernel_arg_address_qualifier space;
-    bool constant, sampler;
+    bool is_const, sampler;
 };
 
 static inline bool takes_buffer(const struct parameter *parameter)
@@ -296,9 +297,10 @@ struct text recipe_new(struct arena *arena, enum recipe_kind kind, const char *o
 void recipe_add(struct text *recipe, const char *field, size_t bytes);
 /* RECIPE_NONE unless all of it is sound. */
 enum recipe_kind recipe_check(const char *recipe, size_t bytes);
-/* The real program, or NULL with a status. Either way it adds to the log. */
-cl_program recipe_build(const char *recipe, size_t bytes, int unit, struct text *log,
-                        cl_int *status);
+/* The real program, or NULL with a status. Either way it adds to the log. Sets `*drops_const` if
+ * the program may make a pointer to `const` into one that it can write through. */
+cl_program recipe_build(const char *recipe, size_t bytes, int unit, bool *drops_const,
+                        struct text *log, cl_int *status);
 
 /* program.c and kernel.c */
 

@@ -70,8 +70,7 @@ static cl_int read_parameter(cl_kernel real, cl_uint index, struct parameter *pa
     cl->clGetKernelArgInfo(real, index, CL_KERNEL_ARG_TYPE_NAME, sizeof type, type, NULL);
     cl_int status = cl->clGetKernelArgInfo(real, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER,
                                            sizeof parameter->space, &parameter->space, NULL);
-    parameter->constant = (qualifier & CL_KERNEL_ARG_TYPE_CONST) ||
-                          parameter->space == CL_KERNEL_ARG_ADDRESS_CONSTANT;
+    parameter->is_const = qualifier & CL_KERNEL_ARG_TYPE_CONST;
     parameter->sampler = memcmp(type, "sampler_t", sizeof type) == 0;
     return status;
 }

@@ -15,6 +15,7 @@ struct ndrange {
 
 struct attempt {
     const struct ndrange *range;
+    struct guest_launch *launch;
     signed char uses[MOST_PARAMETERS]; /* of each parameter that has a buffer */
     cl_event event;
     cl_int status;
@@ -28,9 +29,26 @@ static size_t group_size(const struct ndrange *range)
     return size;
 }
 
+static bool may_write(const struct ndrange *range, cl_uint index)
+{
+    const struct parameter *parameter = &range->kernel->parameters[index];
+    cl_mem buffer = range->settings[index].buffer;
+    return buffer && !(buffer->flags & CL_MEM_READ_ONLY) &&
+           parameter->space != CL_KERNEL_ARG_ADDRESS_CONSTANT &&
+           (!parameter->is_const || range->kernel->program->drops_const);
+}
+
+/* A source may differ between units, so this one may be the first to drop a `const`. */
 static bool build(void *context, int unit, struct error *error)
 {
-    return kernel_reach(((struct attempt *)context)->range->kernel, unit, error);
+    const struct attempt *attempt = context;
+    cl_kernel kernel = attempt->range->kernel;
+    if (!kernel_reach(kernel, unit, error))
+        return false;
+    for (cl_uint i = 0; i < kernel->count; i++)
+        if (may_write(attempt->range, i))
+            attempt->launch->uses[attempt->uses[i]].writes = true;
+    return true;
 }
 
 /* Sets `part` if the argument is a sub-buffer, which the caller releases once it is enqueued. */
@@ -118,6 +136,7 @@ static cl_int run(void *details, cl_event event)
     struct attempt attempt;
     struct guest_launch launch;
     attempt.range = range;
+    attempt.launch = &launch;
     attempt.event = event;
     attempt.status = CL_SUCCESS;
     launch.loop = kernel->loop;
@@ -131,9 +150,7 @@ static cl_int run(void *details, cl_event event)
         launch.items *= (double)range->items[axis];
     for (cl_uint i = 0; i < kernel->count; i++) {
         cl_mem buffer = range->settings[i].buffer;
-        bool writes =
-            buffer && !kernel->parameters[i].constant && !(buffer->flags & CL_MEM_READ_ONLY);
-        int use = buffer ? launch_add(&launch, buffer, 0, buffer->bytes, writes) : 0;
+        int use = buffer ? launch_add(&launch, buffer, 0, buffer->bytes, may_write(range, i)) : 0;
         if (use < 0)
             return CL_OUT_OF_RESOURCES;
         attempt.uses[i] = (signed char)use;

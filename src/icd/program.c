@@ -13,6 +13,7 @@ static void forget_builds(cl_program program)
         program->real[unit] = NULL;
     }
     program->failed = 0;
+    program->drops_const = false;
 }
 
 static void destroy(void *object)
@@ -46,8 +47,8 @@ bool program_reach(cl_program program, int unit, struct error *error)
     struct text log = { .arena = &program->arena };
     cl_int status = CL_BUILD_PROGRAM_FAILURE;
     if (!program->real[unit] && !copies_has(program->failed, unit))
-        program->real[unit] =
-            recipe_build(program->recipe.data, program->recipe.length, unit, &log, &status);
+        program->real[unit] = recipe_build(program->recipe.data, program->recipe.length, unit,
+                                           &program->drops_const, &log, &status);
     program->failed |= program->real[unit] ? 0 : copies_only(unit);
     return program->real[unit] ||
            fail(error, "a device could not build it (error %d): %s", status, text_string(&log));
@@ -64,7 +65,8 @@ static cl_int make(cl_program program, struct text recipe, const char *options)
     {
         struct text log = { .arena = &program->arena };
         cl_int status;
-        program->real[unit] = recipe_build(recipe.data, recipe.length, unit, &log, &status);
+        program->real[unit] =
+            recipe_build(recipe.data, recipe.length, unit, &program->drops_const, &log, &status);
         if (program->real[unit] || result == CL_SUCCESS) {
             program->log = text_string(&log);
             result = status;

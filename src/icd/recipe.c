@@ -5,6 +5,14 @@
 static const char HEADING[] = "hetmap-opencl 1\n";
 enum { HEADING_BYTES = sizeof HEADING - 1, MOST_DEPTH = 16 };
 
+/* Put before a source, this has a compiler that is built on Clang refuse to take `const` off a
+ * pointer. A warning would not do, since a build that comes from a cache may have no log. */
+static const char KEEPING_CONST[] =
+    "#pragma clang diagnostic error \"-Wcast-qual\"\n"
+    "#pragma clang diagnostic error \"-Wincompatible-pointer-types\"\n"
+    "#line 1\n";
+static const char NO_WARNINGS[] = "#pragma clang diagnostic ignored \"-Weverything\"\n";
+
 struct field {
     const char *start;
     size_t bytes;
@@ -75,15 +83,27 @@ struct building {
     cl_device_id device;
     struct text *log;
     cl_int status;
+    bool keeps_const;
 };
 
-static cl_program from_source(struct building *b, struct field source)
+static cl_program from_source(struct building *b, const char *source)
 {
     cl_int status;
     cl_program program =
-        REAL(b->context)->clCreateProgramWithSource(b->context, 1, &source.start, NULL, &status);
+        REAL(b->context)->clCreateProgramWithSource(b->context, 1, &source, NULL, &status);
     b->status = b->status ? b->status : status;
     return program;
+}
+
+/* -w would silence those errors too, so a pragma takes its place in `options`. */
+static const char *keeping_const(struct building *b, const char *source, const char **options)
+{
+    char *changed = arena_format(&b->arena, " %s ", *options);
+    bool quiet = false;
+    for (char *at; (at = strstr(changed, " -w ")); quiet = true)
+        at[1] = at[2] = ' ';
+    *options = quiet ? changed : *options;
+    return arena_format(&b->arena, "%s%s%s", quiet ? NO_WARNINGS : "", KEEPING_CONST, source);
 }
 
 static void add_log(struct building *b, cl_program program)
@@ -134,9 +154,12 @@ static cl_program build(struct building *b, struct field recipe)
         vec_push(&b->arena, &parts, build(b, all.items[i]));
     for (int i = 2; !links && i < all.count; i += 2) {
         vec_push(&b->arena, &names, all.items[i].start);
-        vec_push(&b->arena, &parts, from_source(b, all.items[i + 1]));
+        vec_push(&b->arena, &parts, from_source(b, all.items[i + 1].start));
     }
-    cl_program program = links ? NULL : from_source(b, all.items[1]);
+    const char *source = all.items[1].start;
+    if (!links && b->keeps_const)
+        source = keeping_const(b, source, &options);
+    cl_program program = links ? NULL : from_source(b, source);
     if (b->status == CL_SUCCESS && links)
         program = link_parts(b, options, (cl_uint)parts.count, parts.items);
     else if (b->status == CL_SUCCESS && kind == RECIPE_OBJECT)
@@ -154,13 +177,40 @@ static cl_program build(struct building *b, struct field recipe)
     return b->status == CL_SUCCESS ? program : NULL;
 }
 
-cl_program recipe_build(const char *recipe, size_t bytes, int unit, struct text *log,
-                        cl_int *status)
+static cl_program build_for(int unit, struct field recipe, bool keeps_const, struct text *log,
+                            cl_int *status)
 {
     const struct opencl_handles *handles = unit_handles(unit);
-    struct building b = { .context = handles->context, .device = handles->device, .log = log };
-    cl_program program = handles->queue ? build(&b, (struct field){ recipe, bytes }) : NULL;
+    struct building b = { .context = handles->context,
+                          .device = handles->device,
+                          .log = log,
+                          .keeps_const = keeps_const };
+    cl_program program = handles->queue ? build(&b, recipe) : NULL;
     *status = handles->queue ? b.status : CL_OUT_OF_RESOURCES;
     arena_free(&b.arena);
+    return program;
+}
+
+static bool mentions(struct field recipe, const char *text)
+{
+    return memmem(recipe.start, recipe.bytes, text, strlen(text));
+}
+
+/* Most programs keep their `const`, and so are built only once. */
+cl_program recipe_build(const char *recipe, size_t bytes, int unit, bool *drops_const,
+                        struct text *log, cl_int *status)
+{
+    struct field whole = { recipe, bytes };
+    struct text first_log = { .arena = log->arena };
+    bool may_silence = mentions(whole, "-Wcast-qual") ||
+                       mentions(whole, "-Wincompatible-pointer") || mentions(whole, "-Weverything");
+    cl_program program =
+        *drops_const || may_silence ? NULL : build_for(unit, whole, true, &first_log, status);
+    if (program) {
+        text_add(log, text_string(&first_log));
+        return program;
+    }
+    program = build_for(unit, whole, false, log, status);
+    *drops_const |= program != NULL;
     return program;
 }

@@ -467,6 +467,39 @@ static void linked(void)
     program = usual;
 }
 
+/* Each writes through its `const` parameter. The last does so only where it is built second. */
+static void unconst(void)
+{
+    static const struct {
+        const char *options, *body;
+    } forms[] = {
+        { "", "((global int *)y)[i] += x[i];" },
+        { "-w", "global int *p = y; p[i] += x[i];" },
+        { "-w", "atomic_add(y + i, x[i]);" },
+        { "-Werror -D POINTER=pointer", "typedef global int *pointer; ((POINTER)y)[i] += x[i];" },
+        { "", "\n#pragma GCC diagnostic ignored \"-Wcast-qual\"\n((global int *)y)[i] += x[i];" },
+        { "-I .", "\n#include \"later.h\"\n" },
+    };
+    cl_program usual = program;
+    fclose(fopen("later.h", "w"));
+    for (size_t form = 0; form < sizeof forms / sizeof *forms; form++) {
+        const char *texts[] = { "kernel void add(global int *x, global const int *y, int k)\n"
+                                "{ size_t i = get_global_id(0); ",
+                                forms[form].body, "}\n" };
+        cl_mem x = ramp_buffer(), y = ramp_buffer();
+        program = clCreateProgramWithSource(context, 3, texts, NULL, NULL);
+        OK(clBuildProgram(program, 0, NULL, forms[form].options, NULL, NULL));
+        if (strstr(forms[form].body, "later.h")) {
+            FILE *header = fopen("later.h", "w");
+            fputs(forms[0].body, header);
+            fclose(header);
+        }
+        add(queue, x, y, 0, N, NULL, NULL);
+        expect_multiples(queue, y, 2);
+    }
+    program = usual;
+}
+
 /* It builds once only, as its header is then gone. */
 static void elsewhere(void)
 {
@@ -486,7 +519,7 @@ int main(int count, char **words)
                       { "failure", failure }, { "threads", threads },     { "local", local_memory },
                       { "binary", binary },   { "elsewhere", elsewhere }, { "unmapped", unmapped },
                       { "lend", lend },       { "linked", linked },       { "profile", profile },
-                      { "empty", empty },     { "siblings", siblings } };
+                      { "empty", empty },     { "siblings", siblings },   { "unconst", unconst } };
     cl_platform_id platform;
     char name[64];
     for (int i = 0; i < N; i++)
