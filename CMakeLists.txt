@@ -73,7 +73,7 @@ target_link_libraries(runtime PRIVATE plan sim history device m)
 install(TARGETS runtime DESTINATION lib)
 
 sources_of(icd icd_sources)
-add_library(icd MODULE ${icd_sources})
+add_library(icd MODULE ${icd_sources} src/device/cache.c)
 set_target_properties(icd PROPERTIES OUTPUT_NAME hetmap-icd INSTALL_RPATH $ORIGIN BUILD_RPATH_USE_ORIGIN ON
                       LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib)
 target_link_options(icd PRIVATE LINKER:-z,nodelete LINKER:-z,defs LINKER:-Bsymbolic LINKER:--exclude-libs,ALL)

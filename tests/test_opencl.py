@@ -96,8 +96,11 @@ def test_what_is_only_read_moves_once_to_each_device(program, tmp_path):
 
 
 def test_a_write_through_a_const_parameter_is_kept(program, tmp_path):
-    kernels, _ = run(program, tmp_path, plan(tmp_path, add=["opencl1"] * 6), ["unconst"])
+    options = plan(tmp_path, add=["opencl1"] * 6)
+    kernels, _ = run(program, tmp_path, options, ["unconst", "unconst-later"])
     assert kernels["add"]["launches"] == {"opencl1": 6}
+    again = hetmap(tmp_path, "run", *options, program, "unconst")
+    assert again.stdout == "right on hetmap\n" and "error" not in again.stderr
 
 
 def test_a_kernel_that_one_device_cannot_build_runs_on_another(program, tmp_path):

@@ -61,8 +61,8 @@ struct call {
     const void *constants;
     double result;
 };
-/* OpenMP's team, or 1 inside one, without its library, or where a fork has left its threads behind.
- */
+/* OpenMP's team, or 1 inside one, without its library, or where a fork has left its
+ * threads behind. */
 int crew_size(void);
 /* Runs a range of items on the host, and adds to the result. */
 void crew_run(struct call *call, size_t from, size_t to, int threads);

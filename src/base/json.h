@@ -31,8 +31,8 @@ struct json_file {
 
 /* The path "-" is standard input. */
 struct json_file json_file_at(const char *path, struct error *error);
-/* NULL after a fault of syntax. `stream` may be NULL. A byte-order mark and comments are skipped.
- */
+/* NULL after a fault of syntax. `stream` may be NULL. A byte-order mark and comments
+ * are skipped. */
 struct json *json_read(struct arena *arena, struct json_file *file,
                        const struct json_stream *stream);
 /* Records a fault at a value unless there is one already, and returns false. */
@@ -46,8 +46,8 @@ const struct json *json_expect(struct json_file *file, const struct json *object
                                enum json_kind kind, bool required);
 /* A finite number that is not negative, or `otherwise` if `value` is NULL or at fault. */
 double json_amount(struct json_file *file, const struct json *value, double otherwise);
-/* The member `key`, as such a number. If it is absent, `otherwise`; or a fault, with JSON_REQUIRED.
- */
+/* The member `key`, as such a number. If it is absent, `otherwise`; or a fault,
+ * with JSON_REQUIRED. */
 #define JSON_REQUIRED __builtin_nan("")
 double json_member_amount(struct json_file *file, const struct json *object, const char *key,
                           double otherwise);

@@ -115,8 +115,8 @@ static double time_copy(const struct copier *c, enum direction direction, size_t
     return least_s;
 }
 
-/* Least squares in relative error, so that small copies give the latency and large ones the rate.
- */
+/* Least squares in relative error, so that small copies give the latency and large ones
+ * the rate. */
 static bool fit_link(const struct copier *c, enum direction direction, struct link *link)
 {
     double matrix[SIZES][2], ones[SIZES], solution[2];

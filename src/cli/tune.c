@@ -14,8 +14,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* A forced run is cut off at this factor of the best run so far, plus time for a device to start.
- */
+/* A forced run is cut off at this factor of the best run so far, plus time for a device
+ * to start. */
 static const double HOPELESS_FACTOR = 1.25, HOPELESS_GRACE_S = 0.5;
 /* A plan that measures this much worse than one device alone gives way to that device. */
 static const double DISAPPOINTING = 1.05;

@@ -9,8 +9,8 @@
 
 enum {
     MOST_LEVELS = 6,
-    /* Each pair is a question. With more, a coarser test that asks one for each access comes first.
-     */
+    /* Each pair is a question. With more, a coarser test that asks one for each access
+     * comes first. */
     FEW_PAIRS = 64,
 };
 

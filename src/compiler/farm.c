@@ -1,5 +1,5 @@
-/* Recognising a farm: a parallel loop over jobs that stays on the host, around one that can leave.
- */
+/* Recognising a farm: a parallel loop over jobs that stays on the host, around one that
+ * can leave. */
 #include "compiler/verdict.h"
 
 struct visit {

@@ -140,8 +140,8 @@ static bool find_repetition(struct stmt *stmt, void *context)
     return stmt->kind != STMT_LOOP;
 }
 
-/* Each update must be `root[i]`, in a loop of the kernel's own body. Collapsed loops are threads.
- */
+/* Each update must be `root[i]`, in a loop of the kernel's own body. Collapsed loops
+ * are threads. */
 static bool is_worth_copying(const struct fold *f)
 {
     const struct var *root = f->root;

@@ -6,8 +6,8 @@
 #pragma once
 #include "compiler/access.h"
 
-/* A statement `var op= term`, split into a part that trips do at once and one that they do in turn.
- */
+/* A statement `var op= term`, split into a part that trips do at once and one that they do
+ * in turn. */
 struct relay {
     const struct stmt *stmt;
     struct var *var;

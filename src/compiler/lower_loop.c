@@ -200,8 +200,8 @@ static void lower_counter(struct lowering *l)
                 make_assign(l, make_var(l, after, place), counter_at(l, first, next, step)));
 }
 
-/* gcc counts a collapsed loop's trips in its counter's type, and their product in the widest one.
- */
+/* gcc counts a collapsed loop's trips in its counter's type, and their product in the
+ * widest one. */
 static bool trips_may_wrap(struct lowering *l, const struct header *header, long outer_bytes)
 {
     long bytes = lower_var_type(l, header->counter, false)->size, first, bound, stride = 1;

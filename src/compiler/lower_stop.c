@@ -1,5 +1,5 @@
-/* Lowering error exits. The device notes the numbers of the message, and the host makes the calls.
- */
+/* Lowering error exits. The device notes the numbers of the message, and the host makes
+ * the calls. */
 #include "compiler/lowering.h"
 #include "compiler/query.h"
 
@@ -33,8 +33,8 @@ const char *host_text(struct lowering *l, CXCursor expression)
                : NULL;
 }
 
-/* The call that a statement is, if it is of one of the library's `functions`; else a null cursor.
- */
+/* The call that a statement is, if it is of one of the library's `functions`; else a
+ * null cursor. */
 static CXCursor call_among(struct lowering *l, CXCursor statement, const char *functions)
 {
     CXCursor call = cursor_unwrapped(l->arena, statement);

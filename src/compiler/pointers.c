@@ -1,5 +1,5 @@
-/* A flow-insensitive points-to analysis. Callees are cloned per call, which makes it exact enough.
- */
+/* A flow-insensitive points-to analysis. Callees are cloned per call, which makes it
+ * exact enough. */
 #include "compiler/pointers.h"
 
 #include "compiler/stored.h"

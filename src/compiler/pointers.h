@@ -13,8 +13,8 @@ bool pointers_analyse(struct kernel *kernel, struct refusal *refusal);
 bool scratch_assign(struct kernel *kernel, struct refusal *refusal);
 
 /* These need pointers_analyse first. */
-/* Replaces each statement that is the only call of a function with loops by that function's body.
- */
+/* Replaces each statement that is the only call of a function with loops by that
+ * function's body. */
 void calls_inline(struct kernel *kernel);
 struct objects pointer_targets(const struct expr *pointer);
 struct objects lvalue_objects(const struct expr *lvalue);

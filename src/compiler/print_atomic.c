@@ -47,8 +47,8 @@ static const char *new_value(struct printer *p, const struct expr *expr)
                         type, op);
 }
 
-/* A narrow number is swapped as a part of its word. A swap that would change nothing is left out.
- */
+/* A narrow number is swapped as a part of its word. A swap that would change nothing is
+ * left out. */
 static const char *swapping_loop(struct printer *p, const struct expr *expr)
 {
     long bytes = expr->type->size, word_bytes = MAX(bytes, 4);

@@ -35,8 +35,8 @@ static const char *integer_text(struct printer *p, const struct type *type, long
                              : arena_format(p->arena, "%ldL", value);
 }
 
-/* C's levels, loosest first. The bitwise and shift operators always get brackets, for the reader.
- */
+/* C's levels, loosest first. The bitwise and shift operators always get brackets, for
+ * the reader. */
 enum level {
     COMMA,
     ASSIGNMENT,

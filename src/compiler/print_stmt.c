@@ -50,8 +50,8 @@ static void print_place(struct printer *p, struct place place)
     p->last_line = place.line;
 }
 
-/* The assignment that `stmt` starts with, if it is the first value of the variable just declared.
- */
+/* The assignment that `stmt` starts with, if it is the first value of the variable
+ * just declared. */
 static const struct expr *initialiser_of(const struct stmt *declaration, const struct stmt *stmt)
 {
     struct expr *expr = stmt->kind == STMT_EXPR ? stmt->expr : NULL;

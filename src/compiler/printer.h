@@ -47,8 +47,8 @@ const char *print_name(struct printer *p, const struct var *var);
 const char *print_field_name(struct printer *p, const struct field *field);
 /* "TYPE NAME" */
 const char *print_declarator(struct printer *p, const struct var *var);
-/* The same with its semicolon, and with what a variable in scratch memory or a cleared one needs.
- */
+/* The same with its semicolon, and with what a variable in scratch memory or a cleared
+ * one needs. */
 void print_declaration(struct printer *p, const struct var *var, bool zeroed);
 /* Declares an iteration's pooled arrays, which print_declaration leaves out. */
 void print_pool(struct printer *p);
@@ -79,8 +79,8 @@ void print_gangs(struct printer *p);
 /* If a statement is one of the gang's relays, prints its first part and returns true. */
 bool print_relayed(struct printer *p, const struct stmt *stmt);
 
-/* Of an entry point with a tile: all its tiles, and the test that keeps other threads out of them.
- */
+/* Of an entry point with a tile: all its tiles, and the test that keeps other threads out
+ * of them. */
 void print_tiles(struct printer *p);
 void print_tile_skip(struct printer *p);
 /* The register that stands for an element in a sweep, or NULL. */

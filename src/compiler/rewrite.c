@@ -37,8 +37,8 @@ static void add_descriptor(const struct verdict *loop, int number, struct text *
     text_format(tail, "static struct hm_rt_kernel hm_rt_kernel_%d = {\n%s};\n", number, members);
 }
 
-/* Each thread of a region learns its team, for any `omp for` that it comes to, here or in a callee.
- */
+/* Each thread of a region learns its team, for any `omp for` that it comes to, here or in
+ * a callee. */
 static bool splice_region(struct unit *unit, const struct site *site)
 {
     const struct directive *directive = site->directive;

@@ -1,5 +1,5 @@
-/* Preprocessed source as text: where its lines came from, its OpenMP directives, and edits to it.
- */
+/* Preprocessed source as text: where its lines came from, its OpenMP directives, and edits
+ * to it. */
 #pragma once
 #include "compiler/tree.h"
 
@@ -35,8 +35,8 @@ struct source {
     VEC(struct edit) edits;
 };
 
-/* `text` comes from `gcc -E -dD`. Its macro definitions stay only for debuggers, if `keep_macros`.
- */
+/* `text` comes from `gcc -E -dD`. Its macro definitions stay only for debuggers,
+ * if `keep_macros`. */
 struct source *source_scan(struct arena *arena, const char *path, const struct text *text,
                            bool keep_macros);
 struct place source_place(const struct source *source, size_t offset);
@@ -51,8 +51,8 @@ const char *source_code(const struct source *source, struct extent extent);
 /* A line marker, on a line of its own, that says the next text is at `offset`. */
 const char *source_marker(const struct source *source, size_t offset);
 
-/* Edits must not overlap. Those at one offset apply in the order given. Lines keep their numbers.
- */
+/* Edits must not overlap. Those at one offset apply in the order given. Lines keep
+ * their numbers. */
 void source_replace(struct source *source, struct extent extent, const char *text);
 void source_insert(struct source *source, size_t offset, const char *text);
 void source_write_edited(struct source *source, struct text *out);

@@ -244,10 +244,8 @@ static void add_steps(struct stub *s)
     text_format(
         &s->code,
         "    struct hm_rt_launch hm_rt_launch = { hm_rt_kernel_of_%d(), hm_rt_values, "
-        "hm_rt_pointers, "
-        "hm_rt_results, hm_rt_trips, hm_rt_threads, !hm_rt_if%s%s, .to = hm_rt_trips, .finished = "
-        "1 "
-        "};\n"
+        "hm_rt_pointers, hm_rt_results, hm_rt_trips, hm_rt_threads, !hm_rt_if%s%s, "
+        ".to = hm_rt_trips, .finished = 1 };\n"
         "    do {\n"
         "       %s\n"
         "        int hm_rt_next = hm_rt_step ? hm_rt_step(&hm_rt_launch) : HM_RT_RUN_HOST;\n"

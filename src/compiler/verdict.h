@@ -33,6 +33,6 @@ void farms_find(verdicts judged);
 
 /* common_sum.c */
 /* The name of something that it reduces into, and that another thread which runs the loop at the
- * same time might too; or NULL. gcc would combine their sums, where a stub overwrites the variable.
- */
+ * same time might too; or NULL. gcc would combine their sums, where a stub overwrites
+ * the variable. */
 const char *verdict_common_sum(const struct verdict *loop);

@@ -1,8 +1,8 @@
 /* Devices: a memory and a processor behind one table of functions for each back end.
  *
  * Call order: list, open, then the rest. `build` may run in any thread, at any time after `list`;
- * the caller serialises all other calls on a device. Work on a device happens in the order given.
- */
+ * the caller serialises all other calls on a device. Work on a device happens in the
+ * order given. */
 #pragma once
 #include "base/error.h"
 #include "runtime/abi.h"

@@ -8,8 +8,8 @@ enum {
     MOST_GROUPS_ALONG = 65535, /* ... and on groups along the second and third */
     /* Enough to even out groups of unequal length; beyond it, starting groups is what costs. */
     GROUPS_PER_UNIT = 256,
-    /* The host fetches and folds each group's results, so only a long launch has more than a few.
-     */
+    /* The host fetches and folds each group's results, so only a long launch has more than
+     * a few. */
     FEW_GROUPS_PER_UNIT = 16,
     MOST_REDUCING_GROUPS_PER_UNIT = 64,
     WORK_PER_GROUP = 50000,

@@ -1,5 +1,5 @@
-/* Nodes: workers on other machines, as devices. All start together, when the first is looked for.
- */
+/* Nodes: workers on other machines, as devices. All start together, when the first is
+ * looked for. */
 #pragma once
 #include "device/device.h"
 

@@ -1,5 +1,5 @@
-/* RAPL's counters, through Linux's powercap tree. AMD's processors appear there as intel-rapl too.
- */
+/* RAPL's counters, through Linux's powercap tree. AMD's processors appear there as
+ * intel-rapl too. */
 #include "base/file.h"
 #include "device/meter.h"
 

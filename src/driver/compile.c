@@ -160,8 +160,8 @@ static int compile_translation(struct compilation *c, const char *assembly, stru
         return status;
     c->parcel.waits = file_mentions(translated, LINKED_PREFIX, strlen(LINKED_PREFIX));
     /* Stubs shift the code, and a short loop that comes to straddle a cache line can take 1.8 times
-     * as long. Aligned, it does at least as well as in gcc's own layout. The user's flags override.
-     */
+     * as long. Aligned, it does at least as well as in gcc's own layout. The user's
+     * flags override. */
     strings command = joined(arena, WORDS(c->program, "-falign-loops=64"), c->flags);
     return run_tool(
         arena, joined(arena, command, WORDS("-fpreprocessed", "-w", translated, "-o", assembly)),

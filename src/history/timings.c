@@ -4,8 +4,8 @@
 
 #include <math.h>
 
-/* Noise only adds time, so a run lowers a stored time at once, but raises it by this much at most.
- */
+/* Noise only adds time, so a run lowers a stored time at once, but raises it by this much
+ * at most. */
 static const double MOST_RISE = 1.25;
 /* A time that changes by more has its curve fitted again. */
 static const double REFITTED_CHANGE = 0.15;
@@ -110,8 +110,8 @@ samples history_samples(struct store *store, const char *device, const char *pro
             "tti", device, program, most));
 }
 
-/* Of a new sample and the stored one in its bin. A lone launch never displaces the mean of several.
- */
+/* Of a new sample and the stored one in its bin. A lone launch never displaces the mean
+ * of several. */
 static struct sample merged(struct sample fresh, struct sample old)
 {
     double old_s = old.seconds * fresh.demand.work / fmax(old.demand.work, 1);

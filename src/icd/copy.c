@@ -1,5 +1,5 @@
-/* Copying and filling buffers. The unit that ran the last launch does it, so the data stays there.
- */
+/* Copying and filling buffers. The unit that ran the last launch does it, so the data
+ * stays there. */
 #include "icd/icd.h"
 
 enum { MOST_PATTERN_BYTES = 128 };

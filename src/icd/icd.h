@@ -259,8 +259,8 @@ bool buffer_allows(cl_mem buffer, bool host_reads, bool host_writes);
 void mapping_free(struct mapping *mapping);
 /* The host's address of an offset, with that range ready for this use. */
 char *buffer_touch(cl_mem buffer, size_t offset, size_t bytes, enum guest_access access);
-/* Adds a range of a buffer to a launch, and returns its use's index; or -1 if there are too many.
- */
+/* Adds a range of a buffer to a launch, and returns its use's index; or -1 if there are
+ * too many. */
 int launch_add(struct guest_launch *launch, cl_mem buffer, size_t start, size_t end, bool writes);
 /* The whole block's real buffer for that use, or NULL. */
 cl_mem buffer_real(cl_mem buffer, int unit, struct buffer *const *buffers, int use);

@@ -127,8 +127,8 @@ static void find_units(const struct ndrange *range, struct guest_launch *launch)
                         kernel_reach(kernel, unit, &ignored)) launch->built |= copies_only(unit);
 }
 
-/* The two large structures are filled as far as they are used, since this is done for each launch.
- */
+/* The two large structures are filled as far as they are used, since this is done for
+ * each launch. */
 static cl_int run(void *details, cl_event event)
 {
     const struct ndrange *range = details;

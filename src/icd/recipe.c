@@ -1,6 +1,9 @@
 /* A recipe is a heading, a letter for its kind, and fields. A field is four bytes of length, least
  * first, then its bytes and a zero. */
+#include "device/cache.h"
 #include "icd/icd.h"
+
+#include <inttypes.h>
 
 static const char HEADING[] = "hetmap-opencl 1\n";
 enum { HEADING_BYTES = sizeof HEADING - 1, MOST_DEPTH = 16 };
@@ -196,21 +199,28 @@ static bool mentions(struct field recipe, const char *text)
     return memmem(recipe.start, recipe.bytes, text, strlen(text));
 }
 
-/* Most programs keep their `const`, and so are built only once. */
+/* Most programs keep their `const`, and so are built only once. Drivers cache no refusal, so one is
+ * remembered here, and later runs are spared its time and its message. */
 cl_program recipe_build(const char *recipe, size_t bytes, int unit, bool *drops_const,
                         struct text *log, cl_int *status)
 {
     struct field whole = { recipe, bytes };
-    struct text first_log = { .arena = log->arena };
+    struct text first_log = { .arena = log->arena }, refusal = { .arena = log->arena };
+    const char *key =
+        arena_format(log->arena, "drops const %016" PRIx64, hash_bytes(recipe, bytes));
     bool may_silence = mentions(whole, "-Wcast-qual") ||
                        mentions(whole, "-Wincompatible-pointer") || mentions(whole, "-Weverything");
-    cl_program program =
-        *drops_const || may_silence ? NULL : build_for(unit, whole, true, &first_log, status);
+    bool tries = !*drops_const && !may_silence && !cache_load(key, &refusal);
+    cl_program program = tries ? build_for(unit, whole, true, &first_log, status) : NULL;
     if (program) {
         text_add(log, text_string(&first_log));
         return program;
     }
     program = build_for(unit, whole, false, log, status);
     *drops_const |= program != NULL;
+    if (program && tries) {
+        text_format(&refusal, "refused\n%s", text_string(&first_log));
+        cache_store(key, &refusal);
+    }
     return program;
 }

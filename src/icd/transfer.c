@@ -18,8 +18,8 @@ static void run_transfer(void *details)
     enum guest_access access = !t->writes                                   ? GUEST_READS
                                : bytes == region[0] * region[1] * region[2] ? GUEST_OVERWRITES
                                                                             : GUEST_WRITES;
-    /* A program may write a buffer from that buffer's own memory, which the touch would overwrite.
-     */
+    /* A program may write a buffer from that buffer's own memory, which the touch
+     * would overwrite. */
     const struct block *block = t->buffer->block;
     char *first = t->pointer + t->outside.start, *aside = NULL;
     size_t outside_bytes = t->outside.end - t->outside.start;

@@ -16,8 +16,8 @@
 /* GLPK's tolerances are absolute, and costs may be microseconds. */
 static const double LARGEST_COEFFICIENT = 1e6;
 
-/* Reading and scaling take no time limit, so an alarm ends them, with the bound that always holds.
- */
+/* Reading and scaling take no time limit, so an alarm ends them, with the bound that
+ * always holds. */
 static void give_up(int number)
 {
     (void)number;

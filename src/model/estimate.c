@@ -3,8 +3,8 @@
 
 #include <math.h>
 
-/* A launch's fixed cost is known within this factor. Any greater surprise is put down to its work.
- */
+/* A launch's fixed cost is known within this factor. Any greater surprise is put down to
+ * its work. */
 static const double FIXED_DOUBT = 3;
 /* A curve that misses the nearest sample by more has a cache's edge in it, or launches of several
  * shapes. */
@@ -12,8 +12,8 @@ static const double CURVE_TOLERANCE = 0.15;
 /* Checking a device's time again takes its start-up and a launch, which are 2% of these. A lone
  * launch is doubted sooner. */
 static const double LIFE_S = 20, LONE_LIFE_S = 1, LIFE_IN_LAUNCHES = 50;
-/* An H200 copies 6 to 12 GB/s from pageable memory and 53 GB/s from pinned; older buses half that.
- */
+/* An H200 copies 6 to 12 GB/s from pageable memory and 53 GB/s from pinned; older buses
+ * half that. */
 static const double LINK_LATENCY_S = 10e-6, PAGEABLE_BYTES_PER_S = 8e9, PINNED_BYTES_PER_S = 20e9;
 /* Below this, a copy's time says more about latency than about rate. */
 static const double TELLING_BYTES = 1 << 20;

@@ -38,8 +38,8 @@ bool gpu_power_fit(gpu_samples watts, struct gpu_power *power, struct error *err
 /* The one-sample heuristic: sets alpha, so that another kernel's law passes through this one's
  * sample. */
 bool gpu_power_scale(struct gpu_sample watts, struct gpu_power *power, struct error *error);
-/* The law with the least squared error in logarithms. It has a limit only where a sample shows one.
- */
+/* The law with the least squared error in logarithms. It has a limit only where a sample
+ * shows one. */
 struct gpu_speed gpu_speed_fit(gpu_samples items_per_s);
 
 /* A multiprocessor holds up to the first of these, and gains little beyond the second. */

@@ -47,8 +47,8 @@ struct outlook outlook_from(courses past, struct course so_far)
             outlook.touch_share = fmax(outlook.touch_share, course.touch_share);
             witnesses++;
         }
-    /* If the arguments have changed but the size has not, they may well give the number of steps.
-     */
+    /* If the arguments have changed but the size has not, they may well give the number
+     * of steps. */
     if (witnesses >= (nearest <= ALIKE ? 2 : 1)) {
         outlook.steps = fmax(0, steps - so_far.steps);
         outlook.hinted = so_far.steps <= ALIKE * steps;

@@ -1,5 +1,5 @@
-/* Evaluating the predictor, and fitting the logarithms of its weights to those of measured times.
- */
+/* Evaluating the predictor, and fitting the logarithms of its weights to those of
+ * measured times. */
 #include "model/predictor.h"
 
 #include "model/squares.h"

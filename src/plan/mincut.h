@@ -28,8 +28,8 @@ int network_add_node(struct network *network);
 /* `forward` is paid if `a` is on the source's side and `b` on the sink's; `backward` for the
  * reverse. */
 void network_join(struct network *network, int a, int b, int64_t forward, int64_t backward);
-/* How much more it costs to have the node on the sink's side than on the source's; may be negative.
- */
+/* How much more it costs to have the node on the sink's side than on the source's; may
+ * be negative. */
 void network_bias(struct network *network, int node, int64_t amount);
 
 /* Finds the minimum cut with the fewest nodes on the sink's side. */

@@ -31,6 +31,6 @@ bool plan_save(const struct plan *plan, const char *path, struct error *error);
 /* The leg for a kernel's launch, counted from 0; -1 if the run has departed from the plan. */
 int route_leg(const struct route *route, long launch, double work);
 
-/* Where `hetmap tune` keeps the plan for a recorded program; NULL if there is no folder to trust.
- */
+/* Where `hetmap tune` keeps the plan for a recorded program; NULL if there is no folder
+ * to trust. */
 const char *plan_kept_path(struct arena *arena, const char *program, bool create);

@@ -72,8 +72,8 @@ static double score(const struct policy_launch *launch, int place, double promis
     return cost_now(launch, place) - MIN(stakes_s, most_s);
 }
 
-/* The first copies are in the saving of this launch, as far as the promise has not paid for them.
- */
+/* The first copies are in the saving of this launch, as far as the promise has not paid
+ * for them. */
 static bool earns_start(const struct policy_run *run, const struct policy_launch *launch,
                         struct policy_choice choice)
 {
@@ -172,8 +172,8 @@ static void shift_leans(const struct policy_launch *launch, int place, double ti
     }
 }
 
-/* What `other` would have saved with the data already there. First copies are the leans' concern.
- */
+/* What `other` would have saved with the data already there. First copies are the
+ * leans' concern. */
 static double forgone(const struct policy_launch *launch, int place, int other, double times)
 {
     double saving_s = times * (launch->options[place].run_s - launch->options[other].run_s);

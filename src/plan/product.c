@@ -90,8 +90,8 @@ static void explore(struct walk *w, const struct point *fast, const struct point
     }
 }
 
-/* Every mapping lies above all the proven lines, so the least product is at one of their corners.
- */
+/* Every mapping lies above all the proven lines, so the least product is at one of
+ * their corners. */
 static double lower_bound(const struct walk *w)
 {
     const struct point *end = w->points + w->count;

@@ -41,8 +41,8 @@ double step_greedily(const struct problem *problem, state now, size_t launch, co
 /* Albayrak's base algorithm: the cheapest device for each launch in turn. With `preferred`, which
  * is otherwise -1, every launch that can run there does. */
 void solve_greedy(const struct problem *problem, int preferred, struct solution *solution);
-/* His improved algorithm: the device for which the launch, and the rest done greedily, cost least.
- */
+/* His improved algorithm: the device for which the launch, and the rest done greedily,
+ * cost least. */
 void solve_lookahead(const struct problem *problem, struct solution *solution);
 /* The same, with this share of the time; nothing if that is too little. */
 void look_ahead_briefly(const struct problem *problem, double effort, struct solution *solution);

@@ -97,8 +97,8 @@ static void admit(struct search *s, struct candidate candidate)
     }
 }
 
-/* The value that sorting would put at `rank`, by Hoare's selection. Those before it are no larger.
- */
+/* The value that sorting would put at `rank`, by Hoare's selection. Those before it are
+ * no larger. */
 static double select_rank(double *values, int count, int rank)
 {
     for (int low = 0, high = count - 1; low < high;) {

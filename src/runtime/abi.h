@@ -1,8 +1,8 @@
 /* What translated code and the runtime agree on.
  *
  * This text is pasted into users' preprocessed source, so it is GNU C89 without directives or
- * headers. Objects outlive releases: add members at the end, and raise HM_RT_VERSION when you do.
- */
+ * headers. Objects outlive releases: add members at the end, and raise HM_RT_VERSION when
+ * you do. */
 #pragma once
 
 enum { HM_RT_VERSION = 1, HM_RT_AXES = 3, HM_RT_MAX_ROOTS = 64, HM_RT_MAX_VALUES = 192 };

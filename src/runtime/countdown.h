@@ -1,5 +1,5 @@
-/* How much work a kernel has ahead of it, judging by the counted serial loops around its launches.
- */
+/* How much work a kernel has ahead of it, judging by the counted serial loops around
+ * its launches. */
 #pragma once
 #include <stdbool.h>
 
@@ -13,6 +13,6 @@ struct countdown {
     double work_ahead;
 };
 
-/* At a launch's start, in the thread that has come to it. `work` is that of all earlier launches.
- */
+/* At a launch's start, in the thread that has come to it. `work` is that of all
+ * earlier launches. */
 void countdown_update(struct countdown *countdown, double work);

@@ -7,8 +7,8 @@
 #include "runtime/past.h"
 #include "runtime/question.h"
 
-/* A loop that may never run again is compiled only if this much is at stake: exit waits for builds.
- */
+/* A loop that may never run again is compiled only if this much is at stake: exit waits
+ * for builds. */
 static const double BUILD_WORTH_S = 0.02;
 /* A launch is cut into slices only if this much is at stake... */
 static const double SLICE_WORTH_S = 0.01;

@@ -62,7 +62,8 @@ static bool threads_agree(const struct hm_rt_launch *launch)
     const struct hm_rt_kernel *kernel = launch->kernel;
     for (int seat = 1; seat < launch->threads; seat++) {
         const struct hm_rt_launch *other = team_launch(seat);
-        if (other->kernel != kernel || other->count != launch->count)
+        if (other->kernel != kernel || other->count != launch->count ||
+            other->serial > launch->serial)
             return false;
         for (int i = 0; kernel->value_layout[i]; i++)
             if (memcmp(&launch->values[i], &other->values[i],

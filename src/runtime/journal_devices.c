@@ -88,8 +88,8 @@ static double mean_watts(int place)
     return joules / seconds;
 }
 
-/* A thread that waits for a device spins, and the profile counts a link's watts beyond idle ones.
- */
+/* A thread that waits for a device spins, and the profile counts a link's watts beyond
+ * idle ones. */
 static void declare_power(struct profile *profile, const int devices[MOST_PLACES])
 {
     past_recall_now();

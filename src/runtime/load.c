@@ -13,8 +13,8 @@
 #include <time.h>
 #include <unistd.h>
 
-/* The kernel's accounts move in steps of 10 ms. A run shorter than the first look never reads them.
- */
+/* The kernel's accounts move in steps of 10 ms. A run shorter than the first look never
+ * reads them. */
 static const double FIRST_LOOK_S = 0.02, LOOK_INTERVAL_S = 0.1, LOOK_SHARE = 0.01;
 /* Less than this is within the accounts' error. */
 static const double NOTABLE_CORES = 0.5;

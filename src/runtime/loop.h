@@ -61,8 +61,8 @@ struct loop {
     bool recalled;     /* the history has been asked about it */
     courses courses;
 
-    /* While no device has run anything since, launches of up to this work stay on the host unasked.
-     */
+    /* While no device has run anything since, launches of up to this work stay on the
+     * host unasked. */
     _Atomic double quick_work;
     atomic_ulong quick_epoch;
     struct tally tally;

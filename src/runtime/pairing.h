@@ -1,5 +1,5 @@
-/* Whether the host and devices should run a launch in tandem, and in which shares. Needs the lock.
- */
+/* Whether the host and devices should run a launch in tandem, and in which shares. Needs
+ * the lock. */
 #pragma once
 #include "runtime/tandem.h"
 

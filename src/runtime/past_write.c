@@ -89,8 +89,8 @@ static bool save_in_background(void)
     struct device host = host_device();
     if (!store_use(&saving.arena, STORE_WRITE, write_run, &host, &ignored))
         return false;
-    /* A program's own BLAS would stand in for the system's, and may have integers of another size.
-     */
+    /* A program's own BLAS would stand in for the system's, and may have integers of
+     * another size. */
     if (saving.run_s < WORTH_CURVES_S || program_has_symbol("dgemm_"))
         return true;
     return learn_curves(&saving.arena, &ignored) &&

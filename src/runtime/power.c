@@ -9,8 +9,8 @@
 
 /* A kernel that is tiled in registers can draw a card's limit with a quarter of the warps. */
 static const double MOST_ALPHA = 8;
-/* A kernel is widened by this factor at most for each reading, and aims at this share of its room.
- */
+/* A kernel is widened by this factor at most for each reading, and aims at this share of
+ * its room. */
 static const double MOST_GROWTH = 4, AIM = 0.97;
 
 static int team; /* under a cap */
@@ -132,8 +132,8 @@ static struct power_sample guessed_draw(int place, double alpha)
 }
 
 /* This run's reading; else the widest of the history's that is within the cap; else a guess with
- * this alpha. What drew more than the cap says little, as it may draw as much with far fewer warps.
- */
+ * this alpha. What drew more than the cap says little, as it may draw as much with far
+ * fewer warps. */
 static struct power_sample known_draw(const struct loop *loop, int place, double alpha)
 {
     const struct timing_state *state = &loop->timings[place];

@@ -15,8 +15,8 @@ void record_launch(const struct loop *loop, const struct survey *survey, int pla
                    double seconds);
 /* In place of that, if it could run nowhere. */
 void record_leave(void);
-/* The program's own code has touched a range of the block numbered `object`, and waited `seconds`.
- */
+/* The program's own code has touched a range of the block numbered `object`, and
+ * waited `seconds`. */
 void record_touch(int object, size_t start, size_t end, bool reads, bool writes, double seconds);
 void record_release(int object);
 

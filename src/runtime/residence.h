@@ -29,12 +29,12 @@ static inline void residence_fetch_at(struct block *block, const char *low, cons
 }
 /* Brings home as much of a range as `place` would have to get from another device. */
 void residence_relay(struct block *block, size_t start, size_t end, int place);
-/* Like residence_fetch, for a touch that the policy did not plan. Each further call fetches more.
- */
+/* Like residence_fetch, for a touch that the policy did not plan. Each further call
+ * fetches more. */
 void residence_touch(struct block *block, size_t start, size_t end, bool writes);
 
-/* For a declared block, before the host uses just this range. Unless it reads, it writes all of it.
- */
+/* For a declared block, before the host uses just this range. Unless it reads, it writes all
+ * of it. */
 void residence_use(struct block *block, size_t start, size_t end, bool reads, bool writes);
 
 /* For a record. After a launch, a block is protected so that the host's touches show even if no

@@ -161,8 +161,8 @@ __attribute__((constructor)) static void start(int count, char **arguments)
     itinerary_load(&arena);
     runtime.offloads = runtime.settings.record || has_candidates(&runtime.settings);
     runtime.wants_history = runtime.settings.history;
-    /* Where there is nothing to choose, only a cap or a user who names the cpu needs the history.
-     */
+    /* Where there is nothing to choose, only a cap or a user who names the cpu needs
+     * the history. */
     runtime.settings.history &=
         (runtime.offloads || runtime.settings.forced || runtime.settings.goal.capped) &&
         past_is_possible();

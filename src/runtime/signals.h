@@ -1,11 +1,11 @@
-/* Sharing SIGSEGV with the program, which sees the dispositions that it would without the runtime.
- */
+/* Sharing SIGSEGV with the program, which sees the dispositions that it would without
+ * the runtime. */
 #pragma once
 #include <signal.h>
 #include <stdbool.h>
 
-/* Installs `handler` for good. What the program had installed, or installs later, is kept for it.
- */
+/* Installs `handler` for good. What the program had installed, or installs later, is kept
+ * for it. */
 void signals_take_segv(void (*handler)(int, siginfo_t *, void *));
 /* From that handler: does what the program's own disposition says. */
 void signals_forward_segv(siginfo_t *info, void *context);

@@ -1,5 +1,5 @@
-/* The heap's address space: one reserved range, dealt out as spans of whole granules. Thread-safe.
- */
+/* The heap's address space: one reserved range, dealt out as spans of whole
+ * granules. Thread-safe. */
 #pragma once
 #include "runtime/block.h"
 

@@ -96,8 +96,8 @@ static void *exit_after_program(void *unused)
     exit(EXIT_SUCCESS);
 }
 
-/* After pthread_exit in main, a process ends with its last thread, but drivers' threads never end.
- */
+/* After pthread_exit in main, a process ends with its last thread, but drivers' threads
+ * never end. */
 static void on_main_thread_end(void *unused)
 {
     if (!runtime.offloads || !runtime.tracks || access("/proc/self/status", R_OK) != 0)

@@ -468,36 +468,41 @@ static void linked(void)
 }
 
 /* Each writes through its `const` parameter. The last does so only where it is built second. */
+/* `later` is written to the header once the program has been built. */
+static void write_through_const(const char *options, const char *body, const char *later)
+{
+    const char *texts[] = { "kernel void add(global int *x, global const int *y, int k)\n"
+                            "{ size_t i = get_global_id(0); ",
+                            body, "}\n" };
+    cl_program usual = program;
+    cl_mem x = ramp_buffer(), y = ramp_buffer();
+    FILE *header = fopen("later.h", "w");
+    program = clCreateProgramWithSource(context, 3, texts, NULL, NULL);
+    OK(clBuildProgram(program, 0, NULL, options, NULL, NULL));
+    fputs(later, header);
+    fclose(header);
+    add(queue, x, y, 0, N, NULL, NULL);
+    expect_multiples(queue, y, 2);
+    remove("later.h");
+    program = usual;
+}
+
+#define CAST_WRITE "((global int *)y)[i] += x[i];"
+
 static void unconst(void)
 {
-    static const struct {
-        const char *options, *body;
-    } forms[] = {
-        { "", "((global int *)y)[i] += x[i];" },
-        { "-w", "global int *p = y; p[i] += x[i];" },
-        { "-w", "atomic_add(y + i, x[i]);" },
-        { "-Werror -D POINTER=pointer", "typedef global int *pointer; ((POINTER)y)[i] += x[i];" },
-        { "", "\n#pragma GCC diagnostic ignored \"-Wcast-qual\"\n((global int *)y)[i] += x[i];" },
-        { "-I .", "\n#include \"later.h\"\n" },
-    };
-    cl_program usual = program;
-    fclose(fopen("later.h", "w"));
-    for (size_t form = 0; form < sizeof forms / sizeof *forms; form++) {
-        const char *texts[] = { "kernel void add(global int *x, global const int *y, int k)\n"
-                                "{ size_t i = get_global_id(0); ",
-                                forms[form].body, "}\n" };
-        cl_mem x = ramp_buffer(), y = ramp_buffer();
-        program = clCreateProgramWithSource(context, 3, texts, NULL, NULL);
-        OK(clBuildProgram(program, 0, NULL, forms[form].options, NULL, NULL));
-        if (strstr(forms[form].body, "later.h")) {
-            FILE *header = fopen("later.h", "w");
-            fputs(forms[0].body, header);
-            fclose(header);
-        }
-        add(queue, x, y, 0, N, NULL, NULL);
-        expect_multiples(queue, y, 2);
-    }
-    program = usual;
+    write_through_const("", CAST_WRITE, "");
+    write_through_const("-w", "global int *p = y; p[i] += x[i];", "");
+    write_through_const("-w", "atomic_add(y + i, x[i]);", "");
+    write_through_const("-Werror -D POINTER=pointer",
+                        "typedef global int *pointer; ((POINTER)y)[i] += x[i];", "");
+    write_through_const("", "\n#pragma GCC diagnostic ignored \"-Wcast-qual\"\n" CAST_WRITE, "");
+}
+
+/* Only a device that builds it later writes at all. */
+static void unconst_later(void)
+{
+    write_through_const("-I .", "\n#include \"later.h\"\n", CAST_WRITE);
 }
 
 /* It builds once only, as its header is then gone. */
@@ -515,11 +520,14 @@ int main(int count, char **words)
     static const struct {
         const char *name;
         void (*run)(void);
-    } scenarios[] = { { "chain", chain },     { "shuffle", shuffle },     { "events", events },
-                      { "failure", failure }, { "threads", threads },     { "local", local_memory },
-                      { "binary", binary },   { "elsewhere", elsewhere }, { "unmapped", unmapped },
-                      { "lend", lend },       { "linked", linked },       { "profile", profile },
-                      { "empty", empty },     { "siblings", siblings },   { "unconst", unconst } };
+    } scenarios[] = {
+        { "chain", chain },     { "shuffle", shuffle },     { "events", events },
+        { "failure", failure }, { "threads", threads },     { "local", local_memory },
+        { "binary", binary },   { "elsewhere", elsewhere }, { "unmapped", unmapped },
+        { "lend", lend },       { "linked", linked },       { "profile", profile },
+        { "empty", empty },     { "siblings", siblings },   { "unconst-later", unconst_later },
+        { "unconst", unconst }
+    };
     cl_platform_id platform;
     char name[64];
     for (int i = 0; i < N; i++)

@@ -1,5 +1,5 @@
-/* The farm's simulator, against closed forms, invariants, and a net that is stepped tick by tick.
- */
+/* The farm's simulator, against closed forms, invariants, and a net that is stepped tick
+ * by tick. */
 #include "check.h"
 #include "sim/farm.h"
 

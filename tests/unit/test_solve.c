@@ -1,5 +1,5 @@
-/* The solvers against brute force, which has cost rules of its own. MIP_PROGRAM names the helper.
- */
+/* The solvers against brute force, which has cost rules of its own. MIP_PROGRAM names
+ * the helper. */
 #include "check.h"
 #include "plan/solve.h"
 

@@ -1,6 +1,7 @@
 // Floating-point extremes with NaN, as the starting value and among the elements.
 // offload: 7
 #include <math.h>
+#include <omp.h>
 #include <stdio.h>
 
 enum { N = 3000 };
@@ -26,7 +27,7 @@ static void keep_partials(double start)
     double all = 0, all_odd = 0;
     #pragma omp parallel num_threads(2)
     {
-        double most = start, both[2] = { 0, start };
+        double most = omp_get_thread_num() ? start : 0, both[2] = { 0, start };
         #pragma omp for
         for (int i = 0; i < N; i++) most = fmax(most, a[i]);
         #pragma omp for
