@@ -9,9 +9,11 @@
 /* A larger shared array may live on a device, and reading it would bring it back. */
 enum { MOST_SEARCHED_BYTES = (32 << 10) - 1 };
 
+/* In C89, as that may be the program's dialect. */
 const char stub_helper_source[] =
     "static __inline__ int hm_rt_has_nan(struct hm_rt_pointer array, unsigned long width)\n"
-    "{ for (unsigned long i = 0; i < array.bytes / width; i++)\n"
+    "{ unsigned long i;\n"
+    "  for (i = 0; i < array.bytes / width; i++)\n"
     "      if (width == 4 ? __builtin_isnan(((const float *)array.address)[i])\n"
     "                     : __builtin_isnan(((const double *)array.address)[i])) return 1;\n"
     "  return 0; }\n"
