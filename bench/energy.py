@@ -78,9 +78,16 @@ def copy_of(home: str) -> Iterator[dict[str, str]]:
         yield environment(HETMAP_HOME=own)
 
 
+def wake_card(home: str) -> None:
+    """An idle card can take 0.4 s longer to start, which would count against whatever ran first."""
+    env = environment(HETMAP_HOME=home, HETMAP_DEVICE="cuda", HETMAP_HISTORY="0")
+    timed([str(PROGRAMS / "heat-hetmap"), "small"], env)
+
+
 def meter(home: str, options: list[str], workload: str, seconds: float, limit_s: float) -> Usage:
     inner = [sys.executable, __file__, "repeat", str(seconds), str(limit_s)]
     command = [*inner, str(PROGRAMS / f"{workload}-hetmap"), "large"]
+    wake_card(home)
     with copy_of(home) as env:
         output = timed([HETMAP, "run", "--energy=-", *options, "--", *command], env)[1]
     runs, shared, report = output.split(maxsplit=2)
@@ -98,7 +105,6 @@ def objective(home: str, args: argparse.Namespace) -> None:
     """A forced run is cut off when even an idle machine would have used more by then."""
     print(f"{'joules a run':<14}{'energy':>9}{'time':>9}{'cpu':>9}{'cuda':>9}  ÷ best  shared")
     for workload in args.workloads:
-        time.sleep(args.rest)
         ours = meter(home, ["--objective", "energy"], workload, args.seconds, 600)
         others = [meter(home, [], workload, args.seconds, 600)]
         limit_s = ours.joules / idle_watts(home)
@@ -186,7 +192,7 @@ def main() -> None:
     add("parts", nargs="*", metavar="PART")
     add("--workloads", nargs="+", choices=WORKLOADS, default=WORKLOADS)
     add("--seconds", type=float, default=10, help="for which each workload is repeated")
-    add("--rest", type=float, default=2.5, help="seconds for the card to fall idle between runs")
+    add("--rest", type=float, default=2.5, help="seconds for the card to idle before each cap")
     add("--caps", nargs="+", default=["400", "250", "140"], help="in watts")
     add("--home", help="a HETMAP_HOME that has been calibrated; default: calibrate now")
     add("--cflags", default=CFLAGS)
