@@ -101,18 +101,25 @@ def idle_watts(home: str) -> float:
     return float(sum(device["power"]["idle_watts"] for device in devices if "power" in device))
 
 
-def objective(home: str, args: argparse.Namespace) -> None:
+def compare_objectives(home: str, workload: str, seconds: float) -> None:
     """A forced run is cut off when even an idle machine would have used more by then."""
+    ours = meter(home, ["--objective", "energy"], workload, seconds, 600)
+    others = [meter(home, [], workload, seconds, 600)]
+    limit_s = ours.joules / idle_watts(home)
+    for device in "cpu", "cuda":
+        others.append(meter(home, ["--device", device], workload, seconds, limit_s))
+    cells = "".join(f"{'>' * use.cut_off}{use.joules:.1f}".rjust(9) for use in [ours, *others])
+    best = min(use.joules for use in others)
+    print(f"{workload:<14}{cells}{ours.joules / best:8.3f}{others[0].shared:8}", flush=True)
+
+
+def objective(home: str, args: argparse.Namespace) -> None:
     print(f"{'joules a run':<14}{'energy':>9}{'time':>9}{'cpu':>9}{'cuda':>9}  ÷ best  shared")
     for workload in args.workloads:
-        ours = meter(home, ["--objective", "energy"], workload, args.seconds, 600)
-        others = [meter(home, [], workload, args.seconds, 600)]
-        limit_s = ours.joules / idle_watts(home)
-        for device in "cpu", "cuda":
-            others.append(meter(home, ["--device", device], workload, args.seconds, limit_s))
-        cells = "".join(f"{'>' * use.cut_off}{use.joules:.1f}".rjust(9) for use in [ours, *others])
-        best = min(use.joules for use in others)
-        print(f"{workload:<14}{cells}{ours.joules / best:8.3f}{others[0].shared:8}", flush=True)
+        with copy_of(home) as env:
+            if args.with_history:
+                timed([str(PROGRAMS / f"{workload}-hetmap"), "large"], env)
+            compare_objectives(env["HETMAP_HOME"], workload, args.seconds)
 
 
 def caps(home: str, args: argparse.Namespace) -> None:
@@ -192,6 +199,7 @@ def main() -> None:
     add("parts", nargs="*", metavar="PART")
     add("--workloads", nargs="+", choices=WORKLOADS, default=WORKLOADS)
     add("--seconds", type=float, default=10, help="for which each workload is repeated")
+    add("--with-history", action="store_true", help="meter objectives after an automatic run")
     add("--rest", type=float, default=2.5, help="seconds for the card to idle before each cap")
     add("--caps", nargs="+", default=["400", "250", "140"], help="in watts")
     add("--home", help="a HETMAP_HOME that has been calibrated; default: calibrate now")
