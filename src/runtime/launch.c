@@ -339,13 +339,10 @@ static int begin(struct hm_rt_launch *launch, struct loop *loop)
     int given = lane > HOST               ? lane
                 : runtime.settings.forced ? runtime.settings.devices.count
                                           : itinerary_next(loop, work);
-    if (runtime.settings.record) {
-        runtime_lock();
-        record_enter();
-        runtime_unlock();
-    } else if (given == HOST && PEEK(runtime.epoch) == 0) {
+    if (runtime.settings.record)
+        record_arrive();
+    else if (given == HOST && PEEK(runtime.epoch) == 0)
         return launch_on_host(launch);
-    }
     if (given == UNPLANNED && is_settled(loop, work))
         return stay_settled(launch, loop, work);
     return place_rest(launch, loop, given);
@@ -359,6 +356,7 @@ static void record_on_host(const struct hm_rt_launch *launch, const struct loop 
     bool surveyed = survey_take(launch, INFINITY, &survey, &ignored);
     record_launch(loop, surveyed ? &survey : NULL, HOST, launch->work, seconds);
     runtime_unlock();
+    record_depart();
 }
 
 static int resume(struct hm_rt_launch *launch, struct loop *loop)

@@ -14,8 +14,9 @@ enum { MOST_TOUCHES = 128 };
 static const double NOTABLE_S = 1e-3;
 
 static enum { UNCLAIMED, RECORDING, DECLINED } status;
-static int launches_in_progress;
-static double left_s, host_s; /* when the last launch ended, and host time not yet in the journal */
+static atomic_int launches_in_progress;
+static _Atomic double left_s; /* when the last launch ended */
+static double host_s;         /* not yet in the journal */
 static struct stretch touches[MOST_TOUCHES];
 static int touch_count;
 
@@ -57,9 +58,9 @@ static void save(bool partial)
         complain("%s", error.message);
 }
 
-void record_enter(void)
+static void enter(double now_s)
 {
-    if (status == UNCLAIMED && runtime.settings.record) {
+    if (status == UNCLAIMED) {
         status = claim_output(runtime.settings.record, RECORD_PREPARED_VARIABLE, "") ? RECORDING
                                                                                      : DECLINED;
         left_s = runtime.began_s;
@@ -68,14 +69,33 @@ void record_enter(void)
     }
     if (!is_recording())
         return;
-    double now_s = clock_seconds();
     if (runtime.settings.record_limit_s > 0 &&
         now_s - runtime.began_s > runtime.settings.record_limit_s) {
         save(true);
         _exit(RECORD_CUT_OFF);
     }
     if (launches_in_progress++ == 0)
-        host_s += now_s - left_s;
+        host_s += MAX(now_s - left_s, 0);
+}
+
+void record_enter(void)
+{
+    if (runtime.settings.record)
+        enter(clock_seconds());
+}
+
+void record_arrive(void)
+{
+    double now_s = clock_seconds();
+    runtime_lock();
+    enter(now_s);
+    runtime_unlock();
+}
+
+void record_depart(void)
+{
+    if (PEEK(launches_in_progress) == 0)
+        POKE(left_s, clock_seconds());
 }
 
 /* A new block takes over a dead object of its size, so that temporaries do not fill the table. */

@@ -20,5 +20,11 @@ void record_leave(void);
 void record_touch(int object, size_t start, size_t end, bool reads, bool writes, double seconds);
 void record_release(int object);
 
+/* These two are for a recorded run, without the lock: the first in place of record_enter, and the
+ * second as the program's own code goes on. Taking the lock and letting go cost a quarter of a
+ * brief launch, which would else count as the host's own time. */
+void record_arrive(void);
+void record_depart(void);
+
 /* At exit; takes the lock. */
 void record_write(void);
