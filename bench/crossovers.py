@@ -28,16 +28,7 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from common import (
-    BUILD,
-    CFLAGS,
-    HERE,
-    HETMAP,
-    PROGRAMS,
-    compile_mapped,
-    environment,
-    new_parser,
-)
+from common import BUILD, CFLAGS, HERE, HETMAP, PROGRAMS, compile_mapped, environment, new_parser
 
 PROGRAM = PROGRAMS / "crossover-kernels"
 RECORD = "crossovers.json"

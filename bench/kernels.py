@@ -14,14 +14,7 @@ import subprocess
 import sys
 import tempfile
 
-from common import (
-    HERE,
-    PROGRAMS,
-    SIZES,
-    environment,
-    new_parser,
-    timed,
-)
+from common import HERE, PROGRAMS, SIZES, environment, new_parser, timed
 
 LIBRARY = PROGRAMS / "kernel_time.so"
 TWINNED = sorted(source.stem for source in (HERE / "workloads").glob("*.cu"))

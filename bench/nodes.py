@@ -18,16 +18,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from common import (
-    HETMAP,
-    PROGRAMS,
-    SIZES,
-    WORKLOADS,
-    agree,
-    environment,
-    new_parser,
-    timed,
-)
+from common import HETMAP, PROGRAMS, SIZES, WORKLOADS, agree, environment, new_parser, timed
 
 
 def pinned(cores: list[int], *command: str) -> list[str]:

@@ -11,11 +11,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from common import (
-    environment,
-    new_parser,
-    timed,
-)
+from common import environment, new_parser, timed
 
 
 def run(program: Path, home: str, args: argparse.Namespace) -> tuple[float, list[str]]:

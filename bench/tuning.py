@@ -15,14 +15,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from common import (
-    HETMAP,
-    PROGRAMS,
-    SIZES,
-    WORKLOADS,
-    environment,
-    new_parser,
-)
+from common import HETMAP, PROGRAMS, SIZES, WORKLOADS, environment, new_parser
 
 
 def shrink(profile: dict[str, Any]) -> bytes:

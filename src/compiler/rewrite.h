@@ -8,6 +8,8 @@ bool unit_rewrite(struct unit *unit, verdicts judged);
 void linked_write(struct program *program, struct text *out);
 
 /* The rest are parts of those. */
+/* From this size an array has pages of its own, as in the runtime's heap. */
+enum { LARGE_BYTES = 32 << 10 };
 /* The runtime's declarations, and helpers for shapes and stubs. */
 const char *rewrite_preamble(struct arena *arena);
 extern const char stub_helper_source[];

@@ -1,8 +1,7 @@
 /* Giving each large, zeroed static object pages of its own, so that they can be protected. */
 #include "compiler/rewrite.h"
 
-/* The size from which the runtime's heap gives a block whole pages too. */
-enum { LARGE_BYTES = 32 << 10, PAGE_BYTES = 4096 };
+enum { PAGE_BYTES = 4096 };
 
 static bool is_movable(const struct unit *unit, CXCursor declaration)
 {

@@ -6,8 +6,8 @@
 #include "compiler/print.h"
 #include "compiler/rewrite.h"
 
-/* A larger shared array may live on a device, and reading it would bring it back. */
-enum { MOST_SEARCHED_BYTES = (32 << 10) - 1 };
+/* Reading a larger shared array could bring it back from a device. */
+enum { MOST_SEARCHED_BYTES = LARGE_BYTES - 1 };
 
 /* In C89, as that may be the program's dialect. */
 const char stub_helper_source[] =

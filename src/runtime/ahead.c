@@ -9,11 +9,6 @@
 /* With every core busy, a device's start takes this share of the time longer. */
 static const double HINDRANCE = 1.0 / 3;
 
-static bool is_to_come(const struct loop *loop)
-{
-    return PEEK(loop->first_work) == 0;
-}
-
 static bool has_repeated_before(const struct loop *loop)
 {
     vec_each (course, loop->courses)
@@ -33,7 +28,7 @@ void ahead_start(const struct loop *current, int place)
         if (loop->kernel && (loop->repeats || has_repeated_before(loop)))
             loop_build(loop, place, loop->variant);
     for (struct loop *loop = current->next; loop && ahead > 0; loop = loop->next)
-        if (loop->kernel && loop->kernel->shape && is_to_come(loop)) {
+        if (loop->kernel && loop->kernel->shape && loop_is_to_come(loop)) {
             loop_build(loop, place, loop->variant);
             ahead--;
         }
@@ -45,7 +40,7 @@ void ahead_foresee(struct policy_run *run, const struct policy_launch *question,
     static bool foreseen;
     for (struct loop *loop = loops_first(); loop && question->foreseen && !foreseen;
          loop = loop->next)
-        for (int place = HOST + 1; place < place_count && is_to_come(loop); place++)
+        for (int place = HOST + 1; place < place_count && loop_is_to_come(loop); place++)
             policy_promise(run, &loop->policy, place, timing_saved_before(loop, place, threads));
     foreseen |= question->foreseen;
     for (int place = HOST + 1; place < place_count; place++)
@@ -67,7 +62,8 @@ static double serial_between_s(const struct loop *current, int place)
 {
     double least_s = INFINITY;
     for (const struct loop *loop = loops_first(); loop; loop = loop->next)
-        if (is_to_come(loop) && loop->policy.promised_s[place] > place_processor(place)->open_s)
+        if (loop_is_to_come(loop) &&
+            loop->policy.promised_s[place] > place_processor(place)->open_s)
             least_s = fmin(least_s, serial_before_s(loop) - serial_before_s(current));
     return MAX(least_s, 0);
 }

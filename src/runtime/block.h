@@ -15,8 +15,8 @@ struct block {
     bool declared;
     bool borrowed; /* a declared one whose memory is the program's */
 
-    /* System calls in progress on it, and pages that need no service first, as first << 32
-     * | end. */
+    /* System calls in progress on it, and pages that need no service first, packed as
+     * first << 32 | end. */
     atomic_int system_calls;
     _Atomic uint64_t readable_pages, writable_pages;
 

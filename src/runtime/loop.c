@@ -38,7 +38,7 @@ struct course loop_course(const struct loop *loop)
 
 void loop_note_launch(struct loop *loop, double work)
 {
-    if (PEEK(loop->first_work) != 0)
+    if (!loop_is_to_come(loop))
         return;
     POKE(loop->first_work, work);
     POKE(loop->serial_s, MAX(0, clock_seconds() - runtime.began_s - PEEK(busy_s)));

@@ -75,6 +75,11 @@ struct loop {
     atomic_bool differs;       /* verification has reported it */
 };
 
+static inline bool loop_is_to_come(const struct loop *loop)
+{
+    return PEEK(loop->first_work) == 0;
+}
+
 /* In an earlier run, by the history. */
 static inline bool loop_has_run_before(const struct loop *loop, int place)
 {

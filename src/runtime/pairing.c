@@ -90,7 +90,7 @@ static double measured(const struct correction *seen, double amount, double othe
 static bool is_last_to_run(void)
 {
     for (const struct loop *loop = loops_first(); loop; loop = loop->next)
-        if (loop->identity && PEEK(loop->first_work) == 0)
+        if (loop->identity && loop_is_to_come(loop))
             return false;
     return true;
 }

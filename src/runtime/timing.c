@@ -187,7 +187,7 @@ double timing_on_host(const struct loop *loop, const struct demand *demand, int 
 {
     struct cost known = known_cost(loop, HOST, demand, threads);
     double seconds = cost_seconds(corrected_cost(&loop->timings[HOST], known));
-    if (loop->timings[HOST].experience.samples.count > 0 && loop->host_s < LONGEST_STALL_S)
+    if (loop_has_run_before(loop, HOST) && loop->host_s < LONGEST_STALL_S)
         seconds = MIN(seconds, STALL_FACTOR * cost_seconds(known));
     return seconds * load_slowdown(threads);
 }

@@ -467,7 +467,6 @@ static void linked(void)
     program = usual;
 }
 
-/* Each writes through its `const` parameter. The last does so only where it is built second. */
 /* `later` is written to the header once the program has been built. */
 static void write_through_const(const char *options, const char *body, const char *later)
 {
