@@ -6,6 +6,7 @@ import math
 import os
 import shlex
 import subprocess
+import tempfile
 import time
 from pathlib import Path
 
@@ -41,6 +42,13 @@ def timed(command: list[str], env: dict[str, str]) -> tuple[float, str]:
     began = time.perf_counter()
     done = subprocess.run(command, env=env, stdout=subprocess.PIPE, text=True, check=True)
     return time.perf_counter() - began, done.stdout
+
+
+def wake_device(device: str) -> None:
+    """An idle card can take 0.4 s longer to start, which would count against whatever ran first."""
+    with tempfile.TemporaryDirectory() as home:
+        env = environment(HETMAP_HOME=home, HETMAP_DEVICE=device, HETMAP_HISTORY="0")
+        timed([str(PROGRAMS / "heat-hetmap"), "small"], env)
 
 
 def agree(got: str, want: str) -> bool:

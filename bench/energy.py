@@ -32,6 +32,7 @@ from common import (
     environment,
     new_parser,
     timed,
+    wake_device,
 )
 
 MAPS = [("copy", 1), ("copy", 8), ("copy", 16), ("update", 1), ("sum", 8)]
@@ -78,16 +79,10 @@ def copy_of(home: str) -> Iterator[dict[str, str]]:
         yield environment(HETMAP_HOME=own)
 
 
-def wake_card(home: str) -> None:
-    """An idle card can take 0.4 s longer to start, which would count against whatever ran first."""
-    env = environment(HETMAP_HOME=home, HETMAP_DEVICE="cuda", HETMAP_HISTORY="0")
-    timed([str(PROGRAMS / "heat-hetmap"), "small"], env)
-
-
 def meter(home: str, options: list[str], workload: str, seconds: float, limit_s: float) -> Usage:
     inner = [sys.executable, __file__, "repeat", str(seconds), str(limit_s)]
     command = [*inner, str(PROGRAMS / f"{workload}-hetmap"), "large"]
-    wake_card(home)
+    wake_device("cuda")
     with copy_of(home) as env:
         output = timed([HETMAP, "run", "--energy=-", *options, "--", *command], env)[1]
     runs, shared, report = output.split(maxsplit=2)

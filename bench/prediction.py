@@ -39,6 +39,7 @@ from common import (
     environment,
     new_parser,
     timed,
+    wake_device,
 )
 
 HELD_OUT = sorted(source.stem for source in (HERE / "programs").glob("*.c"))
@@ -121,8 +122,7 @@ class Contest:
         return statistics.median(self.seconds[device])
 
     def hold(self, args: argparse.Namespace) -> None:
-        # A card that has been idle starts slowly, which would count against whatever ran first.
-        timed([HETMAP, "devices"], environment())
+        wake_device(args.device)
         for _ in range(args.repeats):
             self.run(args.auto, self.longest_s)
             for device in {"cpu", args.device} - self.cut_off:

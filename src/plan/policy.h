@@ -50,7 +50,7 @@ struct policy_option {
 struct policy_launch {
     struct policy_kernel *kernel;
     struct policy_option options[MOST_PLACES]; /* the host is always possible */
-    const struct policy_use *uses;
+    struct policy_use *uses;
     int use_count;
     bool measured;      /* the times rest on more than a model */
     double ahead;       /* launches like this that are expected after it */

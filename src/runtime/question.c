@@ -18,8 +18,6 @@ static const double SURELY_LONG_S = 1;
 /* A core is as fast as this many of a GPU's threads at the very least. */
 enum { THREADS_FOR_A_CORE = 4 };
 
-static struct policy_use uses[HM_RT_MAX_ROOTS];
-
 static struct policy_option device_option(const struct loop *loop, const struct survey *survey,
                                           int place, int threads)
 {
@@ -94,7 +92,8 @@ void question_weigh(struct policy_launch *question, const struct loop *loop, int
         if (option->startup_s > 0)
             option->startup_s = waiting * option->startup_s +
                                 others_s * MAX(power_surcharge(loop->objective, place, threads), 0);
-        for (struct policy_use *use = uses; use < uses + question->use_count; use++) {
+        for (int i = 0; i < question->use_count; i++) {
+            struct policy_use *use = &question->uses[i];
             use->fetch_s[place] *= waiting;
             use->up_s[place] *= waiting;
             use->down_s[place] *= waiting;
@@ -106,6 +105,7 @@ void question_weigh(struct policy_launch *question, const struct loop *loop, int
 void question_put(struct policy_launch *question, struct loop *loop, const struct survey *survey,
                   int threads, bool sliceable, double launches)
 {
+    static struct policy_use uses[HM_RT_MAX_ROOTS];
     double host_s = timing_on_host(loop, &survey->demand, threads);
     *question = (struct policy_launch){
         .kernel = &loop->policy,
@@ -120,8 +120,8 @@ void question_put(struct policy_launch *question, struct loop *loop, const struc
     look_ahead(question, loop, survey->demand.work);
 }
 
-void question_clear_touches(const struct policy_launch *question)
+void question_clear_touches(struct policy_launch *question)
 {
     for (int i = 0; i < question->use_count; i++)
-        memset(uses[i].touched_s, 0, sizeof uses[i].touched_s);
+        memset(question->uses[i].touched_s, 0, sizeof question->uses[i].touched_s);
 }

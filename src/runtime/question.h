@@ -9,4 +9,4 @@ void question_put(struct policy_launch *question, struct loop *loop, const struc
 /* Under another objective the policy still counts in seconds, but in those of the host alone. */
 void question_weigh(struct policy_launch *question, const struct loop *loop, int threads);
 /* Once the policy has learnt of the host's touches, so that they do not count twice. */
-void question_clear_touches(const struct policy_launch *question);
+void question_clear_touches(struct policy_launch *question);
