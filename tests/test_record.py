@@ -222,6 +222,18 @@ def test_tune_keeps_a_plan_for_that_command_alone(program, tmp_path):
     assert plain_run() == [0, 0]
 
 
+@pytest.mark.parametrize("options", [[], ["--device", "opencl,opencl0,cpu"]])
+def test_tune_holds_no_driver_that_would_hide_a_start_up(program, tmp_path, options):
+    script = 'cat /proc/$PPID/maps >> maps; exec "$0"'
+    command = [HETMAP, "tune", "--json", *options, "--", "sh", "-c", script, program]
+    done = cases.run(command, tmp_path, {"HETMAP_HOME": tmp_path}, input="")
+    assert done.returncode == 0, done.stderr
+    names = [run["name"] for run in json.loads(done.stdout)["runs"]]
+    assert len(names) == len(set(names)) >= 3
+    loaded = (tmp_path / "maps").read_text()
+    assert "bin/hetmap" in loaded and "libpocl" not in loaded and "libcuda" not in loaded
+
+
 def test_tune_reports_a_program_that_fails(program, tmp_path):
     done = cases.run([HETMAP, "tune", program], tmp_path, {"HETMAP_HOME": tmp_path}, input="")
     assert (done.returncode, done.stdout) == (1, "")

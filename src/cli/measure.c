@@ -54,12 +54,24 @@ static bool in_child(bool (*run)(struct errand *), struct errand *errand, struct
     return errand->succeeded || fail(error, "%s", errand->error.message);
 }
 
+static bool is_listed(const struct device_list *list, const char *name)
+{
+    for (int i = 0; i < list->count; i++)
+        if (same(list->items[i].name, name))
+            return true;
+    return false;
+}
+
 static bool list_devices(struct errand *errand)
 {
     struct device_list *list = &errand->list;
-    vec_each (name, errand->names)
-        if (!device_find(name, &list->items[list->count++], &errand->error))
+    vec_each (name, errand->names) {
+        struct device device;
+        if (!device_find(name, &device, &errand->error))
             return false;
+        if (!is_listed(list, device.name) && list->count < MOST_DEVICES)
+            list->items[list->count++] = device;
+    }
     if (errand->names.count > 0)
         return true;
     struct error missing[BACKEND_COUNT];

@@ -2,8 +2,8 @@
 #include "cli/trial.h"
 
 #include "cli/cli.h"
+#include "cli/measure.h"
 #include "cli/planning.h"
-#include "device/device.h"
 #include "runtime/settings.h"
 
 #include <math.h>
@@ -71,21 +71,16 @@ static const char *last_line(struct arena *arena, const char *path)
                       : "";
 }
 
+/* A driver that this process had loaded would keep its card awake, and halve every start-up. */
 bool trial_choose_devices(struct arena *arena, strings *devices, struct error *error)
 {
     struct device_list *list = NEW(arena, struct device_list);
-    struct error missing[BACKEND_COUNT];
-    struct device device;
-    strings chosen = { 0 };
-    vec_each (name, *devices) {
-        if (!same(name, "cpu") && !device_find(name, &device, error))
-            return false;
-        if (!same(name, "cpu") && !strings_contain(&chosen, device.name))
-            vec_push(arena, &chosen, arena_format(arena, "%s", device.name));
-    }
-    if (devices->count == 0)
-        devices_list(list, missing);
-    devices_prefer_gpus(list);
+    strings named = { 0 }, chosen = { 0 };
+    vec_each (name, *devices)
+        if (!same(name, "cpu"))
+            vec_push(arena, &named, name);
+    if ((devices->count == 0 || named.count > 0) && !measure_list(named, list, error))
+        return false;
     for (int i = 0; i < list->count; i++)
         vec_push(arena, &chosen, list->items[i].name);
     vec_push(arena, &chosen, "cpu");
