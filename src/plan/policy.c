@@ -11,7 +11,8 @@ static const double LEAST_TRIAL_INTERVAL_S = 0.1;
 /* A run that has forgone some savings is as likely as not to have as many ahead of it. So a device
  * starts when those behind and those ahead together would pay for it. */
 static const double SAVINGS_AHEAD = 1;
-/* When the end is foreseen, forgone savings count for only this much, in case it never comes. */
+/* When the end is foreseen or counted, forgone savings count for only this much, in case it never
+ * comes. More would start a device during the last steps of a run that had promised too little. */
 static const double WHEN_FORESEEN = 0.5;
 /* When it is only hinted at, they count in full, but none are assumed beyond the hint. */
 static const double WHEN_HINTED = 1;
@@ -72,21 +73,27 @@ static double score(const struct policy_launch *launch, int place, double promis
     return cost_now(launch, place) - MIN(stakes_s, most_s);
 }
 
+static double weight_of_forgone(const struct policy_launch *launch)
+{
+    if (launch->foreseen || launch->counted)
+        return WHEN_FORESEEN;
+    return launch->hinted ? WHEN_HINTED : 1 + SAVINGS_AHEAD;
+}
+
 /* The first copies are in the saving of this launch, as far as the promise has not paid
- * for them. */
+ * for them. A promise must pay for compiling too. */
 static bool earns_start(const struct policy_run *run, const struct policy_launch *launch,
                         struct policy_choice choice)
 {
     int place = choice.wanted;
     double startup_s = launch->options[place].startup_s;
     double now_s = launch->measured ? choice.saving_s : 0;
-    double behind_s = run->forgone_s[place] * (launch->foreseen ? WHEN_FORESEEN
-                                               : launch->hinted ? WHEN_HINTED
-                                                                : 1 + SAVINGS_AHEAD);
+    double behind_s = run->forgone_s[place] * weight_of_forgone(launch);
     double all_s =
         run->promised_s[place] - launch->kernel->promised_s[place] + promise(launch, place);
     double paid_s = score(launch, place, 0) - score(launch, place, choice.promised_s);
-    double ahead_s = MIN(all_s, credit(run, launch, place));
+    double build_s = MAX(0, launch->options[place].wait_s - startup_s);
+    double ahead_s = MIN(all_s - build_s, credit(run, launch, place));
     return startup_s > 0 && MAX(behind_s, ahead_s) + now_s - paid_s >= startup_s;
 }
 

@@ -74,7 +74,7 @@ static void look_ahead(struct policy_launch *question, const struct loop *loop, 
     question->hinted = outlook.hinted;
     if (can_count_on(loop)) {
         question->ahead = MAX(question->ahead, loop->countdown.work_ahead / MAX(work, 1) - 1);
-        question->hinted |= loop->countdown.passes == 1; /* else an uncounted loop is around it */
+        question->counted = loop->countdown.passes == 1; /* else an uncounted loop is around it */
     }
     double seen = loop->repeats && !isnan(so_far.touch_share) ? so_far.touch_share : 1;
     question->touch_share = isnan(outlook.touch_share) ? seen : outlook.touch_share;

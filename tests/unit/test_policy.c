@@ -6,7 +6,7 @@
 enum { GPU = 1 };
 
 struct world {
-    double copy_s, startup_s;
+    double copy_s, startup_s, build_s;
     struct policy_run run;
     struct policy_buffer buffer;
     struct policy_kernel kernels[2];
@@ -14,7 +14,7 @@ struct world {
     bool touched; /* by the host, unobserved, since the last launch */
     double total_s;
     double ahead, touch_share; /* what the history says */
-    bool foreseen, hinted;
+    bool foreseen, counted, hinted;
 };
 
 /* Returns where it ran. The policy is told `believed_s` for the GPU. */
@@ -34,15 +34,20 @@ static int launch(struct world *w, int kernel, double host_s, double gpu_s, doub
         .ahead = w->ahead = MAX(0, w->ahead - 1),
         .touch_share = w->touch_share,
         .foreseen = w->foreseen,
+        .counted = w->counted,
         .hinted = w->hinted,
         .options = { { .possible = true, .run_s = host_s },
-                     { .possible = true, .run_s = believed_s, .startup_s = w->startup_s } },
+                     { .possible = true,
+                       .run_s = believed_s,
+                       .startup_s = w->startup_s,
+                       .wait_s = w->build_s ? w->startup_s + w->build_s : 0 } },
     };
     struct policy_choice choice = policy_choose(&w->run, &question);
     policy_learn(&w->run, &question, choice.place, 1);
     w->total_s += (choice.start ? w->startup_s : 0) + use.fetch_s[choice.place] +
                   (choice.place == GPU ? gpu_s : host_s);
-    w->startup_s = choice.start ? 0 : w->startup_s;
+    if (choice.start)
+        w->startup_s = w->build_s = 0;
     w->home = choice.place;
     w->touched = false;
     return choice.place;
@@ -187,7 +192,20 @@ TEST(a_hint_of_the_end_holds_a_start_back_until_it_has_been_paid_for)
     assert_true(repeat(&hinted, 50, 1e-3, 1e-5) > 0);
 }
 
-RUN_TESTS(CASE(a_hint_of_the_end_holds_a_start_back_until_it_has_been_paid_for),
+TEST(a_counted_run_starts_the_device_early_or_never)
+{
+    for (int steps = 200; steps < 600; steps += 10) {
+        struct world w = { .startup_s = 0.3, .build_s = 0.085, .ahead = steps, .counted = true };
+        repeat(&w, 10, 1e-3, 1e-6);
+        bool early = w.startup_s == 0;
+        repeat(&w, steps - 10, 1e-3, 1e-6);
+        assert_int_equal(early, steps >= 400);
+        assert_int_equal(w.startup_s == 0, early);
+    }
+}
+
+RUN_TESTS(CASE(a_counted_run_starts_the_device_early_or_never),
+          CASE(a_hint_of_the_end_holds_a_start_back_until_it_has_been_paid_for),
           CASE(a_promise_starts_the_device_and_moves_the_data_early),
           CASE(no_promise_counts_where_touches_or_the_copy_would_eat_it),
           CASE(a_run_that_is_known_to_end_soon_does_not_start_the_device),
