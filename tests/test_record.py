@@ -224,7 +224,7 @@ def test_tune_keeps_a_plan_for_that_command_alone(program, tmp_path):
 
 @pytest.mark.parametrize("options", [[], ["--device", "opencl,opencl0,cpu"]])
 def test_tune_holds_no_driver_that_would_hide_a_start_up(program, tmp_path, options):
-    script = 'cat /proc/$PPID/maps >> maps; exec "$0"'
+    script = f'cat /proc/$PPID/maps >> maps; exec "$0" {N}'
     command = [HETMAP, "tune", "--json", *options, "--", "sh", "-c", script, program]
     done = cases.run(command, tmp_path, {"HETMAP_HOME": tmp_path}, input="")
     assert done.returncode == 0, done.stderr
