@@ -2,15 +2,14 @@
  *
  * An automatic run comes first. It gives the launches and buffers, and a time that shows when a
  * forced run has become hopeless. */
+#include "cli/tune.h"
+
 #include "base/sort.h"
 #include "cli/cli.h"
 #include "cli/energy.h"
 #include "cli/options.h"
-#include "cli/planning.h"
-#include "cli/trial.h"
 #include "runtime/settings.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -19,32 +18,8 @@
 static const double HOPELESS_FACTOR = 1.25, HOPELESS_GRACE_S = 0.5;
 /* A plan that measures this much worse than one device alone gives way to that device. */
 static const double DISAPPOINTING = 1.05;
-static const double SHORT_RUN_S = 2;
-
-/* NaN where not known. Joules are of interest only under an objective other than time. */
-struct figures {
-    double seconds, joules;
-};
-#define UNKNOWN ((struct figures){ NAN, NAN })
-
-struct row {
-    const char *label;
-    struct trial recorded;
-    struct solution solution;
-    struct figures predicted, measured;
-};
-
-struct tuning {
-    struct arena *arena;
-    strings command, devices;
-    const char *input, *plan_path, *profile_path, *record;
-    bool json;
-    struct goal goal;
-    struct profile *profile;
-    VEC(struct row) rows;                 /* each device, then the plan */
-    double ready_s[MOST_PROFILE_DEVICES]; /* start-up without what leaving costs */
-    struct error error;
-};
+static const double SHORT_RUN_S = 2, MOSTLY_START_UP_S = 1;
+enum { SHORT_RUNS = 3 };
 
 static int read_options(struct tuning *t, strings arguments)
 {
@@ -93,6 +68,35 @@ static struct profile *read_record(struct tuning *t)
     return has_record(t->record, &t->error) ? profile_read(t->record, &t->error) : NULL;
 }
 
+/* A short run on a device is mostly its start-up, which now and then takes half as long again. So
+ * those are recorded three times, and the middle one is left in `t->record`. */
+static bool record_forced(struct tuning *t, struct trial *trial)
+{
+    const char *activity = arena_format(t->arena, "recording on %s", trial->device);
+    struct trial tries[SHORT_RUNS];
+    double times[SHORT_RUNS];
+    size_t count = 0;
+    bool ran = true, again = true;
+    for (; ran && again && count < SHORT_RUNS; count++) {
+        tries[count] = *trial;
+        tries[count].record = arena_format(t->arena, "%s.%zu", t->record, count);
+        ran = run_trial(t, activity, &tries[count]);
+        times[count] = tries[count].seconds;
+        again = count > 0 ||
+                (times[0] <= MOSTLY_START_UP_S && !tries[0].cut_off && !same(trial->device, "cpu"));
+    }
+    double median_s = median_of(times, count);
+    unlink(t->record);
+    for (size_t i = 0; i < count; i++) {
+        if (ran && tries[i].seconds == median_s) {
+            *trial = tries[i];
+            rename(trial->record, t->record);
+        }
+        unlink(tries[i].record);
+    }
+    return ran;
+}
+
 /* Leaving costs time too, which no record can see from inside. */
 static void count_leaving(struct tuning *t)
 {
@@ -133,11 +137,10 @@ static bool gather_profile(struct tuning *t)
                            .predicted = UNKNOWN,
                            .measured = UNKNOWN,
                            .recorded = { .device = name,
-                                         .record = t->record,
                                          .limit_s = HOPELESS_FACTOR * best_s + HOPELESS_GRACE_S } };
         if (same(name, "cpu") && device_count(t->profile) == 1)
             row.recorded = automatic;
-        else if (!run_trial(t, arena_format(t->arena, "recording on %s", name), &row.recorded)) {
+        else if (!record_forced(t, &row.recorded)) {
             if (!can_do_without(t, name))
                 return false;
             complain("%s is left out: %s", name, t->error.message);
@@ -227,7 +230,7 @@ static bool run_plainly(struct tuning *t, const char *activity, const char *devi
 {
     struct metering *metering =
         t->goal.objective == OBJECTIVE_TIME ? NULL : metering_start(t->arena);
-    double times[3];
+    double times[SHORT_RUNS];
     size_t count = 0;
     bool ran = true;
     while (ran && count < COUNT_OF(times) && (count == 0 || times[0] <= SHORT_RUN_S)) {
@@ -274,50 +277,6 @@ static bool measure(struct tuning *t, const char *path)
            run_plainly(t, "running that", "auto", &plan->measured);
 }
 
-static const char *member(struct arena *arena, const char *key, double value)
-{
-    return arena_format(arena, isnan(value) ? ", \"%s\": null" : ", \"%s\": %.4f", key, value);
-}
-
-static void show_json(const struct tuning *t, const char *path)
-{
-    struct arena *arena = t->arena;
-    printf("{\"version\": 1, \"plan\": %s, \"runs\": [", quote_json(arena, path));
-    vec_each (row, t->rows)
-        printf("%s\n  {\"name\": \"%s\"%s%s%s%s%s}", row_at ? "," : "", row.label,
-               member(arena, "predicted_s", row.predicted.seconds),
-               member(arena, "measured_s", row.measured.seconds),
-               member(arena, "cut_off_s", row.recorded.cut_off ? row.recorded.seconds : NAN),
-               member(arena, "predicted_joules", row.predicted.joules),
-               member(arena, "metered_joules", row.measured.joules));
-    puts("]}");
-}
-
-static const char *cell(struct arena *arena, double value, int decimals, const char *unit)
-{
-    return isnan(value) ? "-" : arena_format(arena, "%.*f %s", decimals, value, unit);
-}
-
-static void show(const struct tuning *t, const char *path)
-{
-    struct arena *arena = t->arena;
-    bool joules = t->goal.objective != OBJECTIVE_TIME;
-    show_kernels(arena, t->profile, t->rows.items[t->rows.count - 1].solution.devices);
-    printf("\n%-10s %11s %11s%s\n", "", "predicted", "measured",
-           joules ? "   predicted     metered" : "");
-    vec_each (row, t->rows) {
-        printf("%-10s %11s %11s", row.label, cell(arena, row.predicted.seconds, 3, "s"),
-               row.recorded.cut_off ? "cut off" : cell(arena, row.measured.seconds, 3, "s"));
-        printf(joules ? " %11s %11s\n" : "\n", cell(arena, row.predicted.joules, 1, "J"),
-               cell(arena, row.measured.joules, 1, "J"));
-    }
-    if (joules)
-        puts("\nMetered joules are those of 'hetmap run --energy': modelled for a cpu without a "
-             "meter.");
-    printf("\n%s command now follows the plan in %s\n",
-           joules || t->goal.capped ? "With this objective and cap, the" : "This", path);
-}
-
 static bool tune(struct tuning *t)
 {
     struct settings settings; /* the variables count too, as they do for the program */
@@ -340,7 +299,7 @@ static bool tune(struct tuning *t)
     const char *path = plan_kept_path(t->arena, t->profile->program, true);
     if (!path || !measure(t, path))
         return path ? false : fail(&t->error, "cannot keep a plan in %s", folder);
-    (t->json ? show_json : show)(t, path);
+    tuning_show(t, path);
     return true;
 }
 

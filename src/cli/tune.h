@@ -1,0 +1,34 @@
+/* What `hetmap tune` finds out, and showing it. */
+#pragma once
+#include "cli/planning.h"
+#include "cli/trial.h"
+
+#include <math.h>
+
+/* NaN where not known. Joules are of interest only under an objective other than time. */
+struct figures {
+    double seconds, joules;
+};
+#define UNKNOWN ((struct figures){ NAN, NAN })
+
+struct row {
+    const char *label;
+    struct trial recorded;
+    struct solution solution;
+    struct figures predicted, measured;
+};
+
+struct tuning {
+    struct arena *arena;
+    strings command, devices;
+    const char *input, *plan_path, *profile_path, *record;
+    bool json;
+    struct goal goal;
+    struct profile *profile;
+    VEC(struct row) rows;                 /* each device, then the plan */
+    double ready_s[MOST_PROFILE_DEVICES]; /* start-up without what leaving costs */
+    struct error error;
+};
+
+/* The plan is the last row, and has been kept in `path`. */
+void tuning_show(const struct tuning *t, const char *path);
