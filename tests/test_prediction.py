@@ -176,6 +176,7 @@ def test_queued_launches_stay_on_a_shared_device(user):
     assert share_on_host(shared) < 0.1
 
 
+@pytest.mark.alone  # a turn lasts 2 ms, which another test could take from it
 def test_a_card_that_lingers_with_its_last_user_is_seen_to_be_shared(user):
     words = ["sum", "1s", "crowd", "1s", "0.5s"]
     phases = user.steps(AUTO, 5 * SMALL, *words, TURN_US=20000, KERNEL_US=100, LINGERS=1)

@@ -73,28 +73,31 @@ static double score(const struct policy_launch *launch, int place, double promis
     return cost_now(launch, place) - MIN(stakes_s, most_s);
 }
 
-static double weight_of_forgone(const struct policy_launch *launch)
+/* What the run's past says of the savings that lie ahead. */
+static double behind(const struct policy_run *run, const struct policy_launch *launch, int place)
 {
-    if (launch->foreseen || launch->counted)
-        return WHEN_FORESEEN;
-    return launch->hinted ? WHEN_HINTED : 1 + SAVINGS_AHEAD;
+    double weight = launch->foreseen || launch->counted ? WHEN_FORESEEN
+                    : launch->hinted                    ? WHEN_HINTED
+                                                        : 1 + SAVINGS_AHEAD;
+    return WHEN_FORESEEN * run->counted_s[place] +
+           weight * (run->forgone_s[place] - run->counted_s[place]);
 }
 
-/* The first copies are in the saving of this launch, as far as the promise has not paid
- * for them. A promise must pay for compiling too. */
+/* The first copies are in the saving of this launch, as far as the promise has not paid for them.
+ * Where the end is known, the past must not tip the scales for one of the last launches. */
 static bool earns_start(const struct policy_run *run, const struct policy_launch *launch,
                         struct policy_choice choice)
 {
     int place = choice.wanted;
     double startup_s = launch->options[place].startup_s;
-    double now_s = launch->measured ? choice.saving_s : 0;
-    double behind_s = run->forgone_s[place] * weight_of_forgone(launch);
+    double paid_s = score(launch, place, 0) - score(launch, place, choice.promised_s);
+    double now_s = (launch->measured ? choice.saving_s : 0) - paid_s;
     double all_s =
         run->promised_s[place] - launch->kernel->promised_s[place] + promise(launch, place);
-    double paid_s = score(launch, place, 0) - score(launch, place, choice.promised_s);
-    double build_s = MAX(0, launch->options[place].wait_s - startup_s);
-    double ahead_s = MIN(all_s - build_s, credit(run, launch, place));
-    return startup_s > 0 && MAX(behind_s, ahead_s) + now_s - paid_s >= startup_s;
+    double by_promise_s = MIN(all_s, credit(run, launch, place)) + now_s;
+    double by_past_s =
+        behind(run, launch, place) + (launch->foreseen || launch->counted ? MIN(now_s, 0) : now_s);
+    return startup_s > 0 && MAX(by_promise_s, by_past_s) >= startup_s;
 }
 
 bool policy_starts_ahead(const struct policy_run *run, const struct policy_launch *launch,
@@ -189,6 +192,20 @@ static double forgone(const struct policy_launch *launch, int place, int other, 
     return MAX(0, saving_s);
 }
 
+/* Once a kernel's steps are counted, what it has forgone is no sign of more to come. That holds for
+ * other kernels' questions too, such as that of a checksum after its last step. */
+static void add_forgone(struct policy_run *run, const struct policy_launch *launch, int place,
+                        double seconds)
+{
+    double *uncounted_s = &launch->kernel->uncounted_s[place];
+    run->forgone_s[place] += seconds;
+    *uncounted_s += seconds;
+    if (launch->counted) {
+        run->counted_s[place] += *uncounted_s;
+        *uncounted_s = 0;
+    }
+}
+
 void policy_promise(struct policy_run *run, struct policy_kernel *kernel, int place, double seconds)
 {
     run->promised_s[place] += seconds - kernel->promised_s[place];
@@ -223,7 +240,7 @@ void policy_learn(struct policy_run *run, const struct policy_launch *launch, in
         if (!option->possible)
             continue;
         if (other != place)
-            run->forgone_s[other] += forgone(launch, place, other, times);
+            add_forgone(run, launch, other, forgone(launch, place, other, times));
         double *untried_s = &launch->kernel->untried_s[other];
         *untried_s =
             other == place && times > 0 ? 0 : *untried_s + times * launch->options[place].run_s;

@@ -23,11 +23,13 @@ struct policy_buffer {
 struct policy_kernel {
     double untried_s[MOST_PLACES]; /* its time elsewhere since it last ran in each place */
     double promised_s[MOST_PLACES];
+    double uncounted_s[MOST_PLACES];       /* forgone since its steps were last counted */
     double host_s, touched_s[MOST_PLACES]; /* in all, had it always run on the host or a device */
 };
 struct policy_run {
     double promised_s[MOST_PLACES]; /* by all kernels */
     double forgone_s[MOST_PLACES];  /* by running elsewhere than in each place */
+    double counted_s[MOST_PLACES];  /* the part of that in runs of steps that were counted */
 };
 
 struct policy_use {

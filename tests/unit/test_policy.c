@@ -6,7 +6,7 @@
 enum { GPU = 1 };
 
 struct world {
-    double copy_s, startup_s, build_s;
+    double copy_s, startup_s;
     struct policy_run run;
     struct policy_buffer buffer;
     struct policy_kernel kernels[2];
@@ -37,17 +37,13 @@ static int launch(struct world *w, int kernel, double host_s, double gpu_s, doub
         .counted = w->counted,
         .hinted = w->hinted,
         .options = { { .possible = true, .run_s = host_s },
-                     { .possible = true,
-                       .run_s = believed_s,
-                       .startup_s = w->startup_s,
-                       .wait_s = w->build_s ? w->startup_s + w->build_s : 0 } },
+                     { .possible = true, .run_s = believed_s, .startup_s = w->startup_s } },
     };
     struct policy_choice choice = policy_choose(&w->run, &question);
     policy_learn(&w->run, &question, choice.place, 1);
     w->total_s += (choice.start ? w->startup_s : 0) + use.fetch_s[choice.place] +
                   (choice.place == GPU ? gpu_s : host_s);
-    if (choice.start)
-        w->startup_s = w->build_s = 0;
+    w->startup_s = choice.start ? 0 : w->startup_s;
     w->home = choice.place;
     w->touched = false;
     return choice.place;
@@ -194,17 +190,32 @@ TEST(a_hint_of_the_end_holds_a_start_back_until_it_has_been_paid_for)
 
 TEST(a_counted_run_starts_the_device_early_or_never)
 {
-    for (int steps = 200; steps < 600; steps += 10) {
-        struct world w = { .startup_s = 0.3, .build_s = 0.085, .ahead = steps, .counted = true };
+    for (int steps = 205; steps < 600; steps += 10) {
+        /* Touches are thought to take a third of the gain, and turn out to take none. */
+        struct world w = { .startup_s = 0.3, .ahead = steps, .touch_share = 0.33, .counted = true };
         repeat(&w, 10, 1e-3, 1e-6);
         bool early = w.startup_s == 0;
         repeat(&w, steps - 10, 1e-3, 1e-6);
-        assert_int_equal(early, steps >= 400);
+        assert_int_equal(early, steps > 450);
+        w.counted = false;
+        launch(&w, 1, 1e-3, 1e-6, 1e-6);
         assert_int_equal(w.startup_s == 0, early);
     }
 }
 
-RUN_TESTS(CASE(a_counted_run_starts_the_device_early_or_never),
+TEST(the_last_of_a_few_long_steps_does_not_start_the_device_but_further_work_does)
+{
+    struct world w = { .startup_s = 0.3 };
+    launch(&w, 0, 0.14, 1e-3, 1e-3);
+    w.counted = true;
+    w.ahead = 2;
+    assert_int_equal(repeat(&w, 2, 0.14, 1e-3), 0);
+    w.counted = false;
+    assert_in_range(repeat(&w, 100, 1e-3, 1e-6), 40, 60);
+}
+
+RUN_TESTS(CASE(the_last_of_a_few_long_steps_does_not_start_the_device_but_further_work_does),
+          CASE(a_counted_run_starts_the_device_early_or_never),
           CASE(a_hint_of_the_end_holds_a_start_back_until_it_has_been_paid_for),
           CASE(a_promise_starts_the_device_and_moves_the_data_early),
           CASE(no_promise_counts_where_touches_or_the_copy_would_eat_it),
