@@ -73,12 +73,17 @@ static double score(const struct policy_launch *launch, int place, double promis
     return cost_now(launch, place) - MIN(stakes_s, most_s);
 }
 
+static bool end_is_known(const struct policy_launch *launch)
+{
+    return launch->foreseen || launch->counted;
+}
+
 /* What the run's past says of the savings that lie ahead. */
 static double behind(const struct policy_run *run, const struct policy_launch *launch, int place)
 {
-    double weight = launch->foreseen || launch->counted ? WHEN_FORESEEN
-                    : launch->hinted                    ? WHEN_HINTED
-                                                        : 1 + SAVINGS_AHEAD;
+    double weight = end_is_known(launch) ? WHEN_FORESEEN
+                    : launch->hinted     ? WHEN_HINTED
+                                         : 1 + SAVINGS_AHEAD;
     return WHEN_FORESEEN * run->counted_s[place] +
            weight * (run->forgone_s[place] - run->counted_s[place]);
 }
@@ -95,8 +100,7 @@ static bool earns_start(const struct policy_run *run, const struct policy_launch
     double all_s =
         run->promised_s[place] - launch->kernel->promised_s[place] + promise(launch, place);
     double by_promise_s = MIN(all_s, credit(run, launch, place)) + now_s;
-    double by_past_s =
-        behind(run, launch, place) + (launch->foreseen || launch->counted ? MIN(now_s, 0) : now_s);
+    double by_past_s = behind(run, launch, place) + (end_is_known(launch) ? MIN(now_s, 0) : now_s);
     return startup_s > 0 && MAX(by_promise_s, by_past_s) >= startup_s;
 }
 

@@ -58,8 +58,8 @@ struct policy_launch {
     double ahead;       /* launches like this that are expected after it */
     double touch_share; /* of the host's time, that touches would cost those on a device */
     bool foreseen;      /* there will hardly be more */
-    bool counted;       /* `ahead` is from the trips that the serial loops around it have left */
-    bool hinted;        /* `ahead` is from runs of another size, and has not been outrun */
+    bool counted; /* serial loops around it tell its steps, and have not been entered before */
+    bool hinted;  /* `ahead` is from runs of another size, and has not been outrun */
 };
 
 struct policy_choice {
