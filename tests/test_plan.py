@@ -184,6 +184,18 @@ def test_start_ups_that_pay_back_slowly_are_made_and_no_others():
     assert set(solved(profile)["mapping"]) == set("ABC")
 
 
+@pytest.mark.parametrize(
+    ("steps", "ahead", "on_host"),
+    [(1000, None, 149), (1000, 998, 40), (250, None, 149), (250, 248, 250)],
+)
+def test_the_online_policy_knows_only_the_steps_that_the_run_counted(steps, ahead, on_host):
+    profile = profile_of("AB", [launch({"A": 1.01e-3, "B": 1e-5}) for _ in range(steps)])
+    profile["devices"][1]["startup_s"] = 0.2985
+    profile["launches"][1]["ahead"] = ahead
+    mapping = solved(profile, "--solver", "online")["mapping"]
+    assert mapping == ["A"] * on_host + ["B"] * (steps - on_host)
+
+
 @pytest.mark.parametrize("solver", ["exact", "mip", "greedy", "lookahead", "online"])
 def test_memory_sizes_are_kept(solver):
     profile = random_profile(2, "AB", 8, "wxyz", [1, 9])

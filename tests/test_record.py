@@ -90,6 +90,16 @@ def test_a_record_has_launches_buffers_and_touches_whichever_device_ran(program,
     assert all(link["latency_s"] > 0 and link["bytes_per_s"] > 0 for link in profile["links"])
 
 
+@pytest.mark.parametrize("device", ["cpu", "opencl0", "auto"])
+def test_a_record_says_once_how_many_counted_steps_are_ahead(program, tmp_path, device):
+    run(program, tmp_path, "--device", device, "--record", "p.json")
+    cases.succeed([HETMAP, "plan", "p.json", "p.json", "--merged", "m.json"], tmp_path)
+    for name in "p.json", "m.json":
+        launches = json.loads((tmp_path / name).read_text())["launches"]
+        counts = [x.get("ahead") for x in launches if x["kernel"] == FILL]
+        assert counts == [None, 4, None, None, None, None]
+
+
 def test_runs_on_different_devices_merge_and_their_plan_is_followed(program, tmp_path):
     for device in "cpu", "opencl0":
         run(program, tmp_path, "--device", device, "--record", "p.json")

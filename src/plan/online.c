@@ -4,25 +4,53 @@
 
 #include <math.h>
 
+struct replayed_kernel {
+    struct policy_kernel policy;
+    long launches;
+    double ahead; /* by its latest count; below 0 once that has run out */
+    int counts;   /* that have begun with none running */
+};
+
 struct replay {
     const struct problem *problem;
     state now;
     struct policy_run run;
     struct policy_buffer *buffers;
-    struct policy_kernel *kernels;
+    struct replayed_kernel *kernels;
     struct policy_use *uses;
+    double busy_s; /* in launches that had a choice */
     copies started;
     copies
         *would_hold; /* for each buffer, the devices that would have it had they run every kernel */
 };
 
+/* A first run knows what lies ahead only from the counted loops around a launch. */
+static void count_steps(struct replay *r, size_t launch, struct policy_launch *question)
+{
+    const struct launch *recorded = &r->problem->profile->launches[launch];
+    struct replayed_kernel *kernel = &r->kernels[recorded->kernel];
+    kernel->ahead--;
+    if (recorded->ahead != ABSENT) {
+        kernel->counts += kernel->ahead < 0;
+        kernel->ahead = recorded->ahead;
+    }
+    if (policy_trusts_count(kernel->launches++, r->busy_s) && kernel->ahead >= 0) {
+        question->ahead = kernel->ahead;
+        question->counted = kernel->counts == 1;
+    }
+    question->touch_share = 1;
+    for (int d = HOST + 1; d < r->problem->devices; d++)
+        question->touch_share = fmin(question->touch_share, policy_touch_share(&kernel->policy, d));
+}
+
 static struct policy_launch describe(struct replay *r, size_t launch)
 {
     const struct problem *problem = r->problem;
-    struct policy_launch question = { .kernel =
-                                          &r->kernels[problem->profile->launches[launch].kernel],
+    struct replayed_kernel *kernel = &r->kernels[problem->profile->launches[launch].kernel];
+    struct policy_launch question = { .kernel = &kernel->policy,
                                       .uses = r->uses,
                                       .measured = true };
+    count_steps(r, launch, &question);
     for (int d = 0; d < problem->devices; d++)
         if (step_cost(problem, r->now, launch, d) < INFINITY)
             question.options[d] = (struct policy_option){
@@ -83,6 +111,7 @@ static int place(struct replay *r, size_t launch)
     struct policy_choice choice = policy_choose(&r->run, &question);
     policy_learn(&r->run, &question, choice.place, 1);
     r->started |= choice.start ? copies_only(choice.wanted) : 0;
+    r->busy_s += launch_seconds(problem->profile, launch)[choice.place];
     return choice.place;
 }
 

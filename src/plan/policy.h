@@ -14,6 +14,13 @@
  * times the savings that this run has shown: 10 ms of them can start a GPU. */
 enum { POLICY_CREDIT = 40 };
 
+/* A count of steps multiplies an estimate by hundreds, so the run must have shown that estimate
+ * several times, over some time in loops. */
+static inline bool policy_trusts_count(long times, double busy_s)
+{
+    return times >= 3 && busy_s >= 0.04;
+}
+
 /* The state that the policy keeps. All of it starts zeroed. */
 struct policy_buffer {
     double lean_s[MOST_PLACES];

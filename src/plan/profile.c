@@ -49,7 +49,8 @@ struct launch *profile_add_launch(struct profile *profile, const char *kernel)
         launch_seconds(profile, index)[device] = ABSENT;
     profile->launches[index] =
         (struct launch){ .kernel = names_add(&profile->arena, &profile->kernel_names, kernel),
-                         .first_use = profile->use_count };
+                         .first_use = profile->use_count,
+                         .ahead = ABSENT };
     return &profile->launches[index];
 }
 

@@ -36,6 +36,8 @@ struct launch {
     int kernel, use_count;
     size_t first_use;
     double work; /* as the runtime counts it; 0 if not given */
+    double
+        ahead; /* launches of its kernel that counted loops had left; ABSENT if that is no news */
 };
 
 struct profile {

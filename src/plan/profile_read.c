@@ -134,8 +134,9 @@ static void read_launch(const struct json *root, const struct json *item, void *
         json_refuse(&r->file, item, "there are more than %d launches", MOST_LAUNCHES);
     if (!kernel || !seconds || r->file.failed)
         return;
-    profile_add_launch(profile, kernel->string)->work =
-        json_member_amount(&r->file, item, "work", 0);
+    struct launch *launch = profile_add_launch(profile, kernel->string);
+    launch->work = json_member_amount(&r->file, item, "work", 0);
+    launch->ahead = json_member_amount(&r->file, item, "ahead", ABSENT);
     double *times = launch_seconds(profile, profile->launch_count - 1);
     bool runnable = false;
     json_each (time, seconds) {

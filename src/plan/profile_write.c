@@ -63,7 +63,7 @@ void profile_write_head(const struct profile *profile, FILE *out)
 void profile_write_launch(const struct profile *profile, size_t index, bool is_first, FILE *out)
 {
     struct arena arena = { 0 };
-    struct text times = { .arena = &arena }, reads = times, writes = times, work = times;
+    struct text times = { .arena = &arena }, reads = times, writes = times, amounts = times;
     vec_each (name, profile->device_names.list) {
         double seconds = launch_seconds(profile, index)[name_at];
         if (seconds != ABSENT)
@@ -78,10 +78,11 @@ void profile_write_launch(const struct profile *profile, size_t index, bool is_f
         if (use->writes)
             text_join(&writes, ", ", name);
     }
-    add_amount(&work, "work", profile->launches[index].work, 0);
+    add_amount(&amounts, "work", profile->launches[index].work, 0);
+    add_amount(&amounts, "ahead", profile->launches[index].ahead, ABSENT);
     fprintf(out, "%s\n  {\"kernel\": %s, \"seconds\": {%s}, \"reads\": [%s], \"writes\": [%s]%s}",
             is_first ? "" : ",", quote_json(&arena, kernel_name(profile, index)),
-            text_string(&times), text_string(&reads), text_string(&writes), text_string(&work));
+            text_string(&times), text_string(&reads), text_string(&writes), text_string(&amounts));
     arena_free(&arena);
 }
 

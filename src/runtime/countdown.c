@@ -48,3 +48,8 @@ void countdown_update(struct countdown *countdown, double work)
         countdown->work_ahead = (work - countdown->work) / done * left;
     }
 }
+
+double countdown_launches(const struct countdown *countdown, double work)
+{
+    return MAX(countdown->work_ahead / MAX(work, 1) - 1, 0);
+}

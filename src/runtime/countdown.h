@@ -16,3 +16,5 @@ struct countdown {
 /* At a launch's start, in the thread that has come to it. `work` is that of all
  * earlier launches. */
 void countdown_update(struct countdown *countdown, double work);
+/* How many launches of this work are to come after the present one, once that is known. */
+double countdown_launches(const struct countdown *countdown, double work);

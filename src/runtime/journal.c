@@ -119,7 +119,9 @@ static void write_profile(FILE *out, const void *context)
         if (count != (size_t)event.stretch_count)
             break;
         profile->launch_count = profile->use_count = 0;
-        profile_add_launch(profile, event.kernel)->work = round(event.work);
+        struct launch *launch = profile_add_launch(profile, event.kernel);
+        launch->work = round(event.work);
+        launch->ahead = event.ahead;
         launch_seconds(profile, 0)[c->devices[event.place]] = journal_round(event.seconds);
         for (const struct stretch *s = stretches; s < stretches + count; s++) {
             const struct recorded_object *object = &recorded_objects[s->object];

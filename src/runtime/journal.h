@@ -24,7 +24,7 @@ struct stretch {
 struct event {
     const char *kernel;
     int place, stretch_count;
-    double seconds, work;
+    double seconds, work, ahead; /* as in a profile */
 };
 
 /* Numbered from 1; 0 is no object. */

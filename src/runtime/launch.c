@@ -348,8 +348,7 @@ static int begin(struct hm_rt_launch *launch, struct loop *loop)
     return place_rest(launch, loop, given);
 }
 
-static void record_on_host(const struct hm_rt_launch *launch, const struct loop *loop,
-                           double seconds)
+static void record_on_host(const struct hm_rt_launch *launch, struct loop *loop, double seconds)
 {
     struct error ignored;
     runtime_lock();

@@ -33,6 +33,13 @@ static inline bool tandem_is_running(const struct tandem_state *state)
     return copies_are_several(state->last);
 }
 
+/* A record counts a loop's steps for itself, since a forced run makes no decisions. */
+struct recorded_steps {
+    struct countdown countdown;
+    double work;  /* of the launches recorded */
+    double ahead; /* as the record's reader will believe */
+};
+
 struct loop {
     struct loop *next;                 /* in order of loading */
     const struct hm_rt_kernel *kernel; /* NULL once unloaded */
@@ -56,6 +63,7 @@ struct loop {
     double work;                         /* of all its launches so far */
     _Atomic double first_work, serial_s; /* as in its course */
     struct countdown countdown;
+    struct recorded_steps recorded;
 
     uint64_t identity; /* the kernel's; 0 if it stays on the host */
     bool recalled;     /* the history has been asked about it */

@@ -57,13 +57,6 @@ static bool is_surely_long(const struct loop *loop, const struct survey *survey,
     return survey->certain_share * timing_on_host(loop, &survey->demand, threads) >= SURELY_LONG_S;
 }
 
-/* A countdown multiplies the estimate by hundreds, so the run must have shown it several times. */
-static bool can_count_on(const struct loop *loop)
-{
-    return loop->countdown.known && PEEK(busy_s) >= SOME_EVIDENCE_S &&
-           loop->timings[HOST].correction.count >= SEVERAL_SAMPLES;
-}
-
 /* Until something tells what the host does to the data between launches, it may spoil all gain. */
 static void look_ahead(struct policy_launch *question, const struct loop *loop, double work)
 {
@@ -72,8 +65,9 @@ static void look_ahead(struct policy_launch *question, const struct loop *loop, 
     question->ahead = MAX(0, outlook.steps * so_far.first_work / MAX(work, 1) - 1);
     question->foreseen = outlook.foreseen;
     question->hinted = outlook.hinted;
-    if (can_count_on(loop)) {
-        question->ahead = MAX(question->ahead, loop->countdown.work_ahead / MAX(work, 1) - 1);
+    if (loop->countdown.known &&
+        policy_trusts_count(loop->timings[HOST].correction.count, PEEK(busy_s))) {
+        question->ahead = MAX(question->ahead, countdown_launches(&loop->countdown, work));
         question->counted = loop->countdown.passes == 1; /* else an uncounted loop is around it */
     }
     double seen = loop->repeats && !isnan(so_far.touch_share) ? so_far.touch_share : 1;

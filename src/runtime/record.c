@@ -6,6 +6,7 @@
 #include "runtime/journal.h"
 #include "runtime/residence.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -29,7 +30,8 @@ static void add_host_event(void)
 {
     journal_add((struct event){ .kernel = HOST_KERNEL,
                                 .stretch_count = touch_count,
-                                .seconds = MAX(host_s, 0) },
+                                .seconds = MAX(host_s, 0),
+                                .ahead = ABSENT },
                 touches);
     touch_count = 0;
     host_s = 0;
@@ -132,7 +134,18 @@ void record_prepare(const struct survey *survey, const struct hm_rt_kernel *kern
     }
 }
 
-void record_launch(const struct loop *loop, const struct survey *survey, int place, double work,
+/* ABSENT unless the count is other than the last one, less the launches since. */
+static double count_ahead(struct recorded_steps *steps, double work)
+{
+    countdown_update(&steps->countdown, steps->work);
+    steps->work += work;
+    double believed = --steps->ahead;
+    if (steps->countdown.known)
+        steps->ahead = round(countdown_launches(&steps->countdown, work));
+    return steps->ahead != believed ? steps->ahead : ABSENT;
+}
+
+void record_launch(struct loop *loop, const struct survey *survey, int place, double work,
                    double seconds)
 {
     if (!is_recording())
@@ -154,7 +167,8 @@ void record_launch(const struct loop *loop, const struct survey *survey, int pla
     }
     if (touch_count > 0 || host_s >= NOTABLE_S)
         add_host_event();
-    journal_add((struct event){ loop->name, place, count, seconds, work }, stretches);
+    double ahead = count_ahead(&loop->recorded, work);
+    journal_add((struct event){ loop->name, place, count, seconds, work, ahead }, stretches);
     record_leave();
 }
 

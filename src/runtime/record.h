@@ -11,7 +11,7 @@ void record_enter(void);
 /* Before its loop runs anywhere: lets it at its blocks. */
 void record_prepare(const struct survey *survey, const struct hm_rt_kernel *kernel);
 /* After it has run. `survey` is NULL if what it touches is not known. */
-void record_launch(const struct loop *loop, const struct survey *survey, int place, double work,
+void record_launch(struct loop *loop, const struct survey *survey, int place, double work,
                    double seconds);
 /* In place of that, if it could run nowhere. */
 void record_leave(void);
