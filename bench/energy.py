@@ -17,7 +17,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -39,13 +39,18 @@ MAPS = [("copy", 1), ("copy", 8), ("copy", 16), ("update", 1), ("sum", 8)]
 
 
 @dataclass
-class Usage:
-    """Of one run; or the least that it would have needed, if it was cut off."""
+class Series:
+    """Metered runs with the same options, which build up a history of their own."""
 
-    joules: float
-    seconds: float
-    cut_off: bool
-    shared: int  # launches, in all its runs
+    options: list[str]
+    env: dict[str, str]
+    joules: float = 0
+    runs: int = 0  # that ended
+    shared: int = 0  # launches
+
+    def joules_a_run(self) -> float:
+        """Or the least that a run would have needed, if it was cut off."""
+        return self.joules / max(self.runs, 1)
 
 
 def build(args: argparse.Namespace) -> None:
@@ -79,15 +84,15 @@ def copy_of(home: str) -> Iterator[dict[str, str]]:
         yield environment(HETMAP_HOME=own)
 
 
-def meter(home: str, options: list[str], workload: str, seconds: float, limit_s: float) -> Usage:
+def meter(series: Series, workload: str, seconds: float, limit_s: float) -> None:
     inner = [sys.executable, __file__, "repeat", str(seconds), str(limit_s)]
-    command = [*inner, str(PROGRAMS / f"{workload}-hetmap"), "large"]
-    wake_device("cuda")
-    with copy_of(home) as env:
-        output = timed([HETMAP, "run", "--energy=-", *options, "--", *command], env)[1]
+    command = [*series.options, "--", *inner, str(PROGRAMS / f"{workload}-hetmap"), "large"]
+    output = timed([HETMAP, "run", "--energy=-", *command], series.env)[1]
     runs, shared, report = output.split(maxsplit=2)
-    total, count = json.loads(report), max(int(runs), 1)
-    return Usage(total["joules"] / count, total["seconds"] / count, runs == "0", int(shared))
+    if int(runs) or not series.runs:
+        series.joules += json.loads(report)["joules"]
+        series.runs += int(runs)
+        series.shared += int(shared)
 
 
 def idle_watts(home: str) -> float:
@@ -96,25 +101,36 @@ def idle_watts(home: str) -> float:
     return float(sum(device["power"]["idle_watts"] for device in devices if "power" in device))
 
 
-def compare_objectives(home: str, workload: str, seconds: float) -> None:
-    """A forced run is cut off when even an idle machine would have used more by then."""
-    ours = meter(home, ["--objective", "energy"], workload, seconds, 600)
-    others = [meter(home, [], workload, seconds, 600)]
-    limit_s = ours.joules / idle_watts(home)
-    for device in "cpu", "cuda":
-        others.append(meter(home, ["--device", device], workload, seconds, limit_s))
-    cells = "".join(f"{'>' * use.cut_off}{use.joules:.1f}".rjust(9) for use in [ours, *others])
-    best = min(use.joules for use in others)
-    print(f"{workload:<14}{cells}{ours.joules / best:8.3f}{others[0].shared:8}", flush=True)
+def compare_objectives(home: str, workload: str, args: argparse.Namespace) -> None:
+    """The series take turns, there and back, since the machine's speed drifts within seconds.
+
+    A forced run is cut off when even an idle machine would have used more by then.
+    """
+    choices = [["--objective", "energy"], [], ["--device", "cpu"], ["--device", "cuda"]]
+    with ExitStack() as homes:
+        columns = [Series(options, homes.enter_context(copy_of(home))) for options in choices]
+        ours, *others = order = columns
+        wake_device("cuda")
+        for _ in range(args.turns):
+            for series in order:
+                forced = "--device" in series.options
+                limit_s = ours.joules_a_run() / idle_watts(home) if forced else 600
+                meter(series, workload, args.seconds / args.turns, limit_s)
+            order = [series for series in reversed(order) if series.runs]
+    cells = "".join(f"{'' if s.runs else '>'}{s.joules_a_run():.1f}".rjust(9) for s in columns)
+    ratio = ours.joules_a_run() / min(series.joules_a_run() for series in others)
+    print(f"{workload:<14}{cells}{ratio:8.3f}{others[0].shared:8}{ours.runs:6}", flush=True)
 
 
 def objective(home: str, args: argparse.Namespace) -> None:
-    print(f"{'joules a run':<14}{'energy':>9}{'time':>9}{'cpu':>9}{'cuda':>9}  ÷ best  shared")
+    print(
+        f"{'joules a run':<14}{'energy':>9}{'time':>9}{'cpu':>9}{'cuda':>9}  ÷ best  shared  runs"
+    )
     for workload in args.workloads:
         with copy_of(home) as env:
             if args.with_history:
                 timed([str(PROGRAMS / f"{workload}-hetmap"), "large"], env)
-            compare_objectives(env["HETMAP_HOME"], workload, args.seconds)
+            compare_objectives(env["HETMAP_HOME"], workload, args)
 
 
 def caps(home: str, args: argparse.Namespace) -> None:
@@ -194,6 +210,7 @@ def main() -> None:
     add("parts", nargs="*", metavar="PART")
     add("--workloads", nargs="+", choices=WORKLOADS, default=WORKLOADS)
     add("--seconds", type=float, default=10, help="for which each workload is repeated")
+    add("--turns", type=int, default=4, help="in which those seconds are taken")
     add("--with-history", action="store_true", help="meter objectives after an automatic run")
     add("--rest", type=float, default=2.5, help="seconds for the card to idle before each cap")
     add("--caps", nargs="+", default=["400", "250", "140"], help="in watts")
