@@ -79,6 +79,17 @@ def test_a_faster_card_loses_on_energy_if_it_draws_enough(metered):
 
 
 @pytest.mark.alone
+@pytest.mark.parametrize(("steps", "opened"), [("140c", False), ("300c", True)])
+def test_the_meter_is_not_opened_for_a_loop_that_is_about_to_end(metered, steps, opened):
+    (metered.home / "unopened").touch()
+    card = CARD | {"KERNEL_US": 5000, "WARP_WATTS": 0.01}
+    metered.steps(
+        "cpu,cuda", 5 * SIZE, steps, HETMAP_OBJECTIVE="energy", HETMAP_SHARE="off", **card
+    )
+    assert (metered.home / "unopened").exists() != opened
+
+
+@pytest.mark.alone
 def test_calibration_finds_the_cards_power_and_split_takes_a_loops_history(metered):
     env = metered.settings("auto") | CARD | {"COUNTER_WATTS": 50, "HETMAP_POWERCAP": "/nonexistent"}
     calibrate = [cases.HETMAP, "calibrate", "--device", "cuda", "--seconds", "1", "--json"]

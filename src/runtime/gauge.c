@@ -20,6 +20,8 @@ static const double LEAST_DUTY = 0.1;
 /* Without a cap the power only sways close choices. So a device is read once it has worked for this
  * long, for launches that lose little by being waited for, and so many times. */
 static const double WORTH_READING_S = 0.5, WORTH_WAITING_S = 0.2e-3;
+/* Opening the meter and seeing two steps take this long, and exit would wait for part of it. */
+static const double FIRST_READING_S = 0.3;
 enum { UNCAPPED_READINGS = 30, MOST_STINTS = 1 << 16 };
 
 struct step {
@@ -124,6 +126,18 @@ static void take_reading(int place)
     gauge->stints.count = kept;
 }
 
+/* By the count of its steps, or by earlier runs. */
+static bool may_end_before_reading(const struct loop *loop, int place)
+{
+    const struct timing_state *state = &loop->timings[place];
+    struct course so_far = loop_course(loop);
+    struct outlook outlook = outlook_from(loop->courses, so_far);
+    double work = loop->countdown.known && loop->countdown.passes == 1 ? loop->countdown.work_ahead
+                  : outlook.foreseen ? outlook.steps * so_far.first_work
+                                     : INFINITY;
+    return state->timed_s == 0 || work * state->timed_s < FIRST_READING_S * state->timed_work;
+}
+
 static bool wants_reading(const struct loop *loop, int place)
 {
     const struct gauge *gauge = &gauges[place];
@@ -131,7 +145,8 @@ static bool wants_reading(const struct loop *loop, int place)
         return false;
     return runtime.settings.goal.capped ||
            (loop->objective != OBJECTIVE_TIME && gauge->worked_s >= WORTH_READING_S &&
-            gauge->readings < UNCAPPED_READINGS);
+            gauge->readings < UNCAPPED_READINGS &&
+            (gauge->started || !may_end_before_reading(loop, place)));
 }
 
 bool gauge_prepare(const struct loop *loop, int place)

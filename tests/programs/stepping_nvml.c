@@ -1,6 +1,7 @@
 /* Stands in for NVML in tests of the meter. Its one card draws COUNTER_WATTS by a counter that
  * steps every 0.1 s, or has no counter if that is unset; and READING_WATTS by its power reading.
- * The counter also has what the stand-in for CUDA has put in the file "joules". */
+ * The counter also has what the stand-in for CUDA has put in the file "joules". Opening it removes
+ * any file "unopened". */
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
@@ -35,6 +36,7 @@ int nvmlDeviceGetPowerUsage(void *card, unsigned *milliwatts)
 
 int nvmlInit_v2(void)
 {
+    remove("unopened");
     return 0;
 }
 
