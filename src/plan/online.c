@@ -6,9 +6,9 @@
 
 struct replayed_kernel {
     struct policy_kernel policy;
-    long launches; /* whose times it has been given */
-    double ahead;  /* by its latest count; below 0 once that has run out */
-    int counts;    /* that have begun with none running */
+    long launches;
+    double ahead; /* by its latest count; below 0 once that has run out */
+    int counts;   /* that have begun with none running */
 };
 
 struct replay {
@@ -34,7 +34,7 @@ static void count_steps(struct replay *r, size_t launch, struct policy_launch *q
         kernel->counts += kernel->ahead < 0;
         kernel->ahead = recorded->ahead;
     }
-    if (policy_trusts_count(++kernel->launches, r->busy_s) && kernel->ahead >= 0) {
+    if (policy_trusts_count(kernel->launches++, r->busy_s) && kernel->ahead >= 0) {
         question->ahead = kernel->ahead;
         question->counted = kernel->counts == 1;
     }

@@ -14,11 +14,11 @@
  * times the savings that this run has shown: 10 ms of them can start a GPU. */
 enum { POLICY_CREDIT = 40 };
 
-/* A count of steps multiplies an estimate by hundreds, so the run must have shown that estimate
- * several times, over some time in loops. */
+/* A count of steps multiplies an estimate by hundreds. So the run must have spent some time in
+ * loops, and timed this one twice: the estimate is then the lesser, whatever one stall adds. */
 static inline bool policy_trusts_count(long times, double busy_s)
 {
-    return times >= 3 && busy_s >= 0.04;
+    return times >= 2 && busy_s >= 0.04;
 }
 
 /* The state that the policy keeps. All of it starts zeroed. */
