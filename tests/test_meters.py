@@ -119,6 +119,13 @@ def test_a_coarse_counter_meters_a_command_shorter_than_its_step(nvml):
     assert result["joules"] == pytest.approx(sum(d["joules"] for d in result["devices"]), abs=1e-5)
 
 
+@pytest.mark.alone
+@pytest.mark.parametrize("late", [1, 2])
+def test_a_step_that_is_seen_late_does_not_bend_the_power(nvml, late):
+    result = meter("sleep", "0.32", LD_LIBRARY_PATH=nvml, COUNTER_WATTS=200, LATE_STEP=late)
+    assert result["devices"][1]["watts"] == pytest.approx(200, rel=0.05)
+
+
 @pytest.mark.parametrize(("reading", "noted"), [(200, False), (20, True)])
 def test_the_counter_is_checked_against_the_power_readings(nvml, reading, noted):
     env = {"LD_LIBRARY_PATH": nvml, "COUNTER_WATTS": 200, "READING_WATTS": reading}

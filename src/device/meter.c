@@ -11,6 +11,8 @@ static const long SAMPLE_NS = 100000000;
 /* NVML's counter steps every 0.1 s, and RAPL's every millisecond. */
 static const double STUCK_S = 0.5;
 enum { STEP_POLL_US = 500 };
+/* A step comes within two readings, which take NVML 9 ms, or far more if they wait for others'. */
+static const double MOST_DOUBT_S = 0.013;
 /* Recent cards report their mean power over the last second, so the readings lag. */
 static const double LAG_S = 1, AGREEMENT = 0.1;
 
@@ -31,6 +33,8 @@ static bool works(const struct meter *meter)
 static void read_counters(struct meter *meter, bool first)
 {
     uint64_t moved = 0, count;
+    double asked_before_s = meter->asked_s;
+    meter->asked_s = seconds_now();
     for (int i = 0; works(meter) && i < meter->counters.count; i++) {
         struct counter *counter = &meter->counters.items[i];
         if (!meter->source->count(counter, &count, &meter->trouble))
@@ -44,6 +48,7 @@ static void read_counters(struct meter *meter, bool first)
         return;
     meter->counted_joules += (double)moved * meter->source->joules_per_count;
     meter->last_step_s = seconds_now();
+    meter->doubt_s = meter->last_step_s - asked_before_s;
 }
 
 static void read_power(struct meter *meter)
@@ -55,7 +60,7 @@ static void read_power(struct meter *meter)
 }
 
 /* Leaves each meter's `last_step_s` at the first step from now on. */
-static void await_steps(struct meter *meters, int count)
+static void await_first_steps(struct meter *meters, int count)
 {
     for (int i = 0; i < count; i++)
         read_counters(&meters[i], meters[i].last_step_s == 0);
@@ -72,6 +77,17 @@ static void await_steps(struct meter *meters, int count)
             waiting = true;
         }
     }
+}
+
+/* A step that is seen late would pass for a dip in the power, and the next one for a peak. */
+static void await_steps(struct meter *meters, int count)
+{
+    bool doubtful = false;
+    await_first_steps(meters, count);
+    for (struct meter *meter = meters; meter < meters + count; meter++)
+        doubtful |= works(meter) && meter->doubt_s > MOST_DOUBT_S;
+    if (doubtful)
+        await_first_steps(meters, count);
 }
 
 bool meter_await_step(struct meter *meter)

@@ -35,6 +35,8 @@ struct meter {
     double sampled_joules; /* from readings of the power instead; NaN without any */
 
     double counted_joules, first_step_s, last_step_s, sampled_s;
+    double asked_s; /* when its last reading began */
+    double doubt_s; /* how much earlier its last step may have come */
 };
 
 struct meters {
@@ -50,8 +52,8 @@ struct meters {
 };
 
 struct meters *meters_find(struct arena *arena);
-/* Each waits for the counters' next step, which takes NVML up to 0.1 s; the second may
- * wait for two. */
+/* Each waits for the counters' next step, which takes NVML up to 0.1 s; the second may wait for
+ * two. A step that is seen late is passed over for the next. */
 void meters_start(struct meters *meters);
 void meters_stop(struct meters *meters);
 /* Whether the counters and the power readings differ by more than their coarseness explains. */

@@ -1,23 +1,28 @@
 /* Stands in for NVML in tests of the meter. Its one card draws COUNTER_WATTS by a counter that
  * steps every 0.1 s, or has no counter if that is unset; and READING_WATTS by its power reading.
  * The counter also has what the stand-in for CUDA has put in the file "joules". Opening it removes
- * any file "unopened". */
+ * any file "unopened". Of the steps that are watched for, the one numbered LATE_STEP is seen late.
+ */
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
-enum { NOT_SUPPORTED = 3 };
+enum { NOT_SUPPORTED = 3, LATE_US = 45000 };
 
 int nvmlDeviceGetTotalEnergyConsumption(void *card, unsigned long long *millijoules)
 {
-    static unsigned long long seen;
+    static unsigned long long seen, last;
+    static int watched;
     static double joules;
     struct timespec now;
     syscall(SYS_clock_gettime, CLOCK_MONOTONIC, &now);
     const char *watts = getenv("COUNTER_WATTS");
     unsigned long long step = now.tv_sec * 10ULL + now.tv_nsec / 100000000;
+    if (step == last + 1 && ++watched == atoi(getenv("LATE_STEP") ?: "0"))
+        usleep(LATE_US);
+    last = step;
     FILE *file = step != seen ? fopen("joules", "r") : NULL;
     if (file) {
         seen = fread(&joules, sizeof joules, 1, file) ? step : seen;
