@@ -35,9 +35,8 @@ struct use {
 struct launch {
     int kernel, use_count;
     size_t first_use;
-    double work; /* as the runtime counts it; 0 if not given */
-    double
-        ahead; /* launches of its kernel that counted loops had left; ABSENT if that is no news */
+    double work;  /* as the runtime counts it; 0 if not given */
+    double ahead; /* its kernel's launches to come, if newly counted; else ABSENT */
 };
 
 struct profile {

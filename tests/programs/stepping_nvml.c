@@ -1,8 +1,7 @@
 /* Stands in for NVML in tests of the meter. Its one card draws COUNTER_WATTS by a counter that
  * steps every 0.1 s, or has no counter if that is unset; and READING_WATTS by its power reading.
  * The counter also has what the stand-in for CUDA has put in the file "joules". Opening it removes
- * any file "unopened". Of the steps that are watched for, the one numbered LATE_STEP is seen late.
- */
+ * any file "unopened". The LATE_STEPth step that is watched for is seen late. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
