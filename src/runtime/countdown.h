@@ -18,3 +18,9 @@ struct countdown {
 void countdown_update(struct countdown *countdown, double work);
 /* How many launches of this work are to come after the present one, once that is known. */
 double countdown_launches(const struct countdown *countdown, double work);
+
+/* Whether the work ahead is all that there is. A second pass shows an uncounted loop around it. */
+static inline bool countdown_tells_end(const struct countdown *countdown)
+{
+    return countdown->known && countdown->passes == 1;
+}

@@ -132,9 +132,9 @@ static bool may_end_before_reading(const struct loop *loop, int place)
     const struct timing_state *state = &loop->timings[place];
     struct course so_far = loop_course(loop);
     struct outlook outlook = outlook_from(loop->courses, so_far);
-    double work = loop->countdown.known && loop->countdown.passes == 1 ? loop->countdown.work_ahead
-                  : outlook.foreseen ? outlook.steps * so_far.first_work
-                                     : INFINITY;
+    double work = countdown_tells_end(&loop->countdown) ? loop->countdown.work_ahead
+                  : outlook.foreseen                    ? outlook.steps * so_far.first_work
+                                                        : INFINITY;
     return state->timed_s == 0 || work * state->timed_s < FIRST_READING_S * state->timed_work;
 }
 

@@ -68,7 +68,7 @@ static void look_ahead(struct policy_launch *question, const struct loop *loop, 
     if (loop->countdown.known &&
         policy_trusts_count(loop->timings[HOST].correction.count, PEEK(busy_s))) {
         question->ahead = MAX(question->ahead, countdown_launches(&loop->countdown, work));
-        question->counted = loop->countdown.passes == 1; /* else an uncounted loop is around it */
+        question->counted = countdown_tells_end(&loop->countdown);
     }
     double seen = loop->repeats && !isnan(so_far.touch_share) ? so_far.touch_share : 1;
     question->touch_share = isnan(outlook.touch_share) ? seen : outlook.touch_share;
