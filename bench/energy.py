@@ -107,6 +107,7 @@ def compare_objectives(home: str, workload: str, args: argparse.Namespace) -> No
     A forced run is cut off when even an idle machine would have used more by then.
     """
     choices = [["--objective", "energy"], [], ["--device", "cpu"], ["--device", "cuda"]]
+    idle = idle_watts(home)
     with ExitStack() as homes:
         columns = [Series(options, homes.enter_context(copy_of(home))) for options in choices]
         ours, *others = order = columns
@@ -114,7 +115,7 @@ def compare_objectives(home: str, workload: str, args: argparse.Namespace) -> No
         for _ in range(args.turns):
             for series in order:
                 forced = "--device" in series.options
-                limit_s = ours.joules_a_run() / idle_watts(home) if forced else 600
+                limit_s = ours.joules_a_run() / idle if forced else 600
                 meter(series, workload, args.seconds / args.turns, limit_s)
             order = [series for series in reversed(order) if series.runs]
     cells = "".join(f"{'' if s.runs else '>'}{s.joules_a_run():.1f}".rjust(9) for s in columns)
