@@ -110,6 +110,24 @@ def test_a_passing_stall_is_not_multiplied_by_the_steps_to_come(user):
     assert not all(stalled_run_starts_device() for _ in range(3))
 
 
+def run_after_a_slow_lone_launch(user, size, steps):
+    """Returns whether the host had any part in the run."""
+    user.hetmap("history", "clear")
+    user.steps("cpu", size, 1)
+    user.sql("UPDATE samples SET seconds = 0.5")
+    user.steps("cuda", size, "slices", steps)
+    user.sql("UPDATE runs SET touch_share = 0, steps = ?1, earlier_steps = ?1", steps)
+    return user.steps(AUTO, size, "slices", steps) != [(0, steps)]
+
+
+def test_a_lone_launch_needs_no_check_if_the_model_agrees_that_much_is_saved(user):
+    assert not all(run_after_a_slow_lone_launch(user, 2 * LARGE, 300) for _ in range(3))
+
+
+def test_a_lone_launch_is_checked_if_the_model_finds_the_run_short(user):
+    assert run_after_a_slow_lone_launch(user, 2 * LARGE, 4)
+
+
 def test_another_card_under_the_same_name_is_judged_afresh(user):
     user.steps(AUTO, SMALL, 3000)
     slow = user.steps(AUTO, SMALL, 20, 100, 100, CARD="Slow", KERNEL_US=300000)

@@ -57,6 +57,24 @@ static bool is_surely_long(const struct loop *loop, const struct survey *survey,
     return survey->certain_share * timing_on_host(loop, &survey->demand, threads) >= SURELY_LONG_S;
 }
 
+/* A stall that spoilt the history's lone launches has not touched the model. So they need no check
+ * if a device that has run the kernel saves much by both. */
+static bool surely_pays(const struct policy_launch *question, const struct loop *loop,
+                        const struct survey *survey, int threads)
+{
+    if (!loop_has_run_before(loop, HOST))
+        return false;
+    struct cost model = predictor_cost(&place_processor(HOST)->predictor, &survey->demand, threads);
+    double host_s = MIN(question->options[HOST].run_s, survey->certain_share * cost_seconds(model));
+    for (int place = HOST + 1; place < place_count; place++) {
+        const struct policy_option *option = &question->options[place];
+        if (option->possible && loop_has_run_before(loop, place) &&
+            (1 + question->ahead) * (host_s - option->run_s) >= SURELY_LONG_S)
+            return true;
+    }
+    return false;
+}
+
 /* Until something tells what the host does to the data between launches, it may spoil all gain. */
 static void look_ahead(struct policy_launch *question, const struct loop *loop, double work)
 {
@@ -106,12 +124,13 @@ void question_put(struct policy_launch *question, struct loop *loop, const struc
         .uses = uses,
         .use_count = price_uses(loop->kernel, survey, MAX(launches, 1), uses),
         .options[HOST] = { .possible = true, .run_s = host_s },
-        .measured =
-            is_measured(loop, sliceable) || (!sliceable && is_surely_long(loop, survey, threads)),
     };
     for (int place = HOST + 1; place < place_count; place++)
         question->options[place] = device_option(loop, survey, place, threads);
     look_ahead(question, loop, survey->demand.work);
+    question->measured =
+        is_measured(loop, sliceable) || (sliceable ? surely_pays(question, loop, survey, threads)
+                                                   : is_surely_long(loop, survey, threads));
 }
 
 void question_clear_touches(struct policy_launch *question)

@@ -3,9 +3,9 @@
  *
  *     steps SIZE WORD...
  *
- * A number is so many steps; with an s, steps for so many seconds; with a c, in loops that
- * can be counted down. "crowd" and "leave" make and
- * remove the file "crowded". "sum" makes later steps wait for a result. "fill" runs another loop,
+ * A number is so many steps; with an s, steps for so many seconds; with a c, in loops that can be
+ * counted down. "crowd" and "leave" make and remove the file "crowded". "sum" makes later steps
+ * wait for a result, and "slices" counts those that the host only began. "fill" runs another loop,
  * "nap" sleeps for a second, and "perhaps" ends the program if there is a file "enough". */
 #include <omp.h>
 #include <stdio.h>
@@ -59,7 +59,7 @@ static unsigned step_in_tens(unsigned *counts, unsigned *values, long size, unsi
 
 int main(int count, char **words)
 {
-    long size = atol(words[1]);
+    long size = atol(words[1]), watched = size - 1;
     unsigned *counts = calloc(size, sizeof *counts), *values = calloc(size, sizeof *values);
     int sums = 0;
     for (char **word = words + 2; word < words + count; word++) {
@@ -75,17 +75,19 @@ int main(int count, char **words)
             sleep(1);
         if (strcmp(*word, "perhaps") == 0 && access("enough", F_OK) == 0)
             break;
+        if (strcmp(*word, "slices") == 0)
+            watched = 0;
         sums |= strcmp(*word, "sum") == 0;
         if (unit == *word)
             continue;
-        unsigned before = counts[size - 1], steps = 0;
+        unsigned before = counts[watched], steps = 0;
         if (*unit == 'c')
             steps = step_in_tens(counts, values, size, (unsigned)length);
         /* Reading the clock waits for the device, so it is done seldom. */
         for (; *unit == 's' ? steps % 64 || omp_get_wtime() - began_s < length : steps < length;
              steps++)
             sums ? (void)step_and_sum(counts, values, size) : step(counts, values, size);
-        printf("%u of %u\n", counts[size - 1] - before, steps);
+        printf("%u of %u\n", counts[watched] - before, steps);
     }
     free(counts), free(values);
 }
