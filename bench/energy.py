@@ -104,6 +104,7 @@ def idle_watts(home: str) -> float:
 def compare_objectives(home: str, workload: str, args: argparse.Namespace) -> None:
     """The series take turns, there and back, since the machine's speed drifts within seconds.
 
+    A card draws more for two seconds after its last user, so every turn begins with it awake.
     A forced run is cut off when even an idle machine would have used more by then.
     """
     choices = [["--objective", "energy"], [], ["--device", "cpu"], ["--device", "cuda"]]
@@ -111,9 +112,9 @@ def compare_objectives(home: str, workload: str, args: argparse.Namespace) -> No
     with ExitStack() as homes:
         columns = [Series(options, homes.enter_context(copy_of(home))) for options in choices]
         ours, *others = order = columns
-        wake_device("cuda")
         for _ in range(args.turns):
             for series in order:
+                wake_device("cuda")
                 forced = "--device" in series.options
                 limit_s = ours.joules_a_run() / idle if forced else 600
                 meter(series, workload, args.seconds / args.turns, limit_s)
