@@ -82,6 +82,13 @@ int process_wait(pid_t child)
     return process_wait_killed(child, &killed);
 }
 
+const char *process_ending(struct arena *arena, int status, bool killed)
+{
+    int number = status - SIGNALLED;
+    return killed ? arena_format(arena, "died of signal %d (%s)", number, strsignal(number))
+                  : arena_format(arena, "ended with status %d", status);
+}
+
 int process_pass_on(int status)
 {
     if (status > SIGNALLED)

@@ -18,6 +18,8 @@ pid_t process_start_on(struct arena *arena, strings command, int socket, struct 
 int process_wait(pid_t child);
 /* The same, and whether a signal ended it, which a status above 128 does not prove. */
 int process_wait_killed(pid_t child, bool *killed);
+/* Those two in words, to follow the program's name. */
+const char *process_ending(struct arena *arena, int status, bool killed);
 /* Returns a status from process_wait, or dies of its signal, so that the parent sees the same. */
 int process_pass_on(int status);
 /* Becomes `command`. Returns only on failure, having said why, with a shell's status for it. */

@@ -62,10 +62,12 @@ static bool run_exercise(struct arena *arena, struct findings *findings, double 
     struct text printed = { .arena = arena };
     pid_t child = process_start(arena, (strings){ words, COUNT_OF(words) },
                                 (struct streams){ .out = out }, error);
-    int status = process_wait(child);
-    bool ran = child >= 0 &&
-               (status == 0 || fail(error, "its kernels ended with status %d", status)) &&
-               file_read(out, &printed, error);
+    bool killed;
+    int status = process_wait_killed(child, &killed);
+    bool ran =
+        child >= 0 &&
+        (status == 0 || fail(error, "its kernels %s", process_ending(arena, status, killed))) &&
+        file_read(out, &printed, error);
     findings->printed = printed.data;
     return ran;
 }

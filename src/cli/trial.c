@@ -114,7 +114,8 @@ bool trial_run(struct arena *arena, strings command, struct trial *trial, struct
     killed = false;
     set_deadline(trial->limit_s > 0 ? KILL_FACTOR * trial->limit_s + KILL_GRACE_S
                                     : trial->kill_after_s);
-    int status = process_wait(child);
+    bool signalled;
+    int status = process_wait_killed(child, &signalled);
     running = 0;
     set_deadline(0);
     trial->seconds = seconds_now() - began_s;
@@ -122,7 +123,8 @@ bool trial_run(struct arena *arena, strings command, struct trial *trial, struct
     trial->cut_off = killed || (trial->limit_s > 0 && status == RECORD_CUT_OFF &&
                                 trial->seconds > trial->limit_s);
     if (child >= 0 && status != 0 && !trial->cut_off)
-        fail(error, "%s ended with status %d%s", command.items[0], status, last_line(arena, log));
+        fail(error, "%s %s%s", command.items[0], process_ending(arena, status, signalled),
+             last_line(arena, log));
     scratch_close(log);
     return status == 0 || trial->cut_off;
 }
