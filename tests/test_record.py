@@ -3,6 +3,7 @@
 import json
 import lzma
 import os
+import re
 import subprocess
 
 import cases
@@ -249,6 +250,27 @@ def test_tune_reports_a_program_that_fails(program, tmp_path):
     assert (done.returncode, done.stdout) == (1, "")
     assert "ended with status 3: no size given" in done.stderr
     assert list((tmp_path / "plans").iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    ("script", "ending"),
+    [("kill -TERM $$", "died of signal 15 (Terminated)"), ("exit 143", "ended with status 143")],
+)
+def test_tune_tells_a_signal_from_a_status(tmp_path, script, ending):
+    command = [HETMAP, "tune", "--", "sh", "-c", script]
+    done = cases.run(command, tmp_path, {"HETMAP_HOME": tmp_path}, input="")
+    assert done.returncode == 1 and f"sh {ending}" in done.stderr
+
+
+def test_tune_records_a_short_run_three_times(program, tmp_path):
+    command = [HETMAP, "tune", "--device", "opencl", "--", program, N]
+    done = cases.run(command, tmp_path, {"HETMAP_HOME": tmp_path}, input="")
+    assert done.returncode == 0, done.stderr
+    for device in "opencl0", "cpu":
+        tries = re.findall(rf"recording on {device}... (cut off after )?([\d.]+) s", done.stderr)
+        cut_off, seconds = tries[0]
+        assert len(tries) == (1 if cut_off or float(seconds) > 2 else 3)
+    assert len(list((tmp_path / "plans").iterdir())) == 1
 
 
 def test_a_run_that_is_cut_off_leaves_a_profile_that_merging_extends(program, tmp_path):

@@ -18,7 +18,7 @@
 static const double HOPELESS_FACTOR = 1.25, HOPELESS_GRACE_S = 0.5;
 /* A plan that measures this much worse than one device alone gives way to that device. */
 static const double DISAPPOINTING = 1.05;
-static const double SHORT_RUN_S = 2, MOSTLY_START_UP_S = 1;
+static const double SHORT_RUN_S = 2;
 enum { SHORT_RUNS = 3 };
 
 static int read_options(struct tuning *t, strings arguments)
@@ -68,8 +68,9 @@ static struct profile *read_record(struct tuning *t)
     return has_record(t->record, &t->error) ? profile_read(t->record, &t->error) : NULL;
 }
 
-/* A short run on a device is mostly its start-up, which now and then takes half as long again. So
- * those are recorded three times, and the middle one is left in `t->record`. */
+/* Short runs scatter: a device's start-up now and then takes half as long again, and the host's
+ * threads are at the mercy of its other work. So those are recorded three times, and the middle one
+ * is left in `t->record`. */
 static bool record_forced(struct tuning *t, struct trial *trial)
 {
     const char *activity = arena_format(t->arena, "recording on %s", trial->device);
@@ -82,8 +83,7 @@ static bool record_forced(struct tuning *t, struct trial *trial)
         tries[count].record = arena_format(t->arena, "%s.%zu", t->record, count);
         ran = run_trial(t, activity, &tries[count]);
         times[count] = tries[count].seconds;
-        again = count > 0 ||
-                (times[0] <= MOSTLY_START_UP_S && !tries[0].cut_off && !same(trial->device, "cpu"));
+        again = times[0] <= SHORT_RUN_S && !tries[0].cut_off;
     }
     double median_s = median_of(times, count);
     unlink(t->record);
