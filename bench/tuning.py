@@ -46,6 +46,8 @@ def tune(workload: str, size: str, args: argparse.Namespace) -> None:
         )
         if done.returncode:
             raise SystemExit(done.stderr)
+        if args.log:
+            args.log.write(f"{workload} {size}\n{done.stderr}\n")
         if args.profiles and size == args.sizes[-1]:
             kept = args.profiles / f"{workload}-{size}.json.xz"
             kept.write_bytes(shrink(json.loads(record.read_text())))
@@ -69,6 +71,7 @@ def main() -> None:
     parser.add_argument("--workloads", nargs="+", choices=WORKLOADS, default=WORKLOADS)
     parser.add_argument("--sizes", nargs="+", choices=SIZES, default=SIZES[1:])
     parser.add_argument("--profiles", type=Path, help="a folder for those of the last size")
+    parser.add_argument("--log", type=argparse.FileType("a"), help="a file for every run's time")
     args = parser.parse_args()
     print("predicted and measured seconds; the plan against the better device; prediction error")
     for size in args.sizes:
