@@ -5,6 +5,7 @@ import lzma
 import os
 import re
 import subprocess
+from collections import Counter
 
 import cases
 import pytest
@@ -262,15 +263,22 @@ def test_tune_tells_a_signal_from_a_status(tmp_path, script, ending):
     assert done.returncode == 1 and f"sh {ending}" in done.stderr
 
 
-def test_tune_records_a_short_run_three_times(program, tmp_path):
+def test_tune_repeats_short_runs_and_times_them_in_turns(program, tmp_path):
     command = [HETMAP, "tune", "--device", "opencl", "--", program, N]
     done = cases.run(command, tmp_path, {"HETMAP_HOME": tmp_path}, input="")
     assert done.returncode == 0, done.stderr
     for device in "opencl0", "cpu":
         tries = re.findall(rf"recording on {device}... (cut off after )?([\d.]+) s", done.stderr)
         cut_off, seconds = tries[0]
-        assert len(tries) == (1 if cut_off or float(seconds) > 2 else 3)
+        assert len(tries) == (1 if cut_off or float(seconds) > 4 else 3)
     assert len(list((tmp_path / "plans").iterdir())) == 1
+    timed = re.findall(r"running (.*)\.\.\. ([\d.]+) s", done.stderr.split("the plan lost")[0])
+    order = [name for name, _ in timed]
+    counts = Counter(order)
+    assert order == [name for turn in range(9) for name in counts if turn < counts[name]]
+    for name, count in counts.items():
+        spent = sum(float(seconds) for other, seconds in timed if other == name)
+        assert count == 9 or (count in (1, 3, 5, 7) and spent > 1.9)
 
 
 def test_a_run_that_is_cut_off_leaves_a_profile_that_merging_extends(program, tmp_path):

@@ -18,7 +18,8 @@
 static const double HOPELESS_FACTOR = 1.25, HOPELESS_GRACE_S = 0.5;
 /* A plan that measures this much worse than one device alone gives way to that device. */
 static const double DISAPPOINTING = 1.05;
-static const double SHORT_RUN_S = 2;
+/* Writing the profile of many small launches takes as long as running them. */
+static const double SHORT_RUN_S = 2, SHORT_RECORDING_S = 4;
 enum { SHORT_RUNS = 3 };
 
 static int read_options(struct tuning *t, strings arguments)
@@ -83,7 +84,7 @@ static bool record_forced(struct tuning *t, struct trial *trial)
         tries[count].record = arena_format(t->arena, "%s.%zu", t->record, count);
         ran = run_trial(t, activity, &tries[count]);
         times[count] = tries[count].seconds;
-        again = times[0] <= SHORT_RUN_S && !tries[0].cut_off;
+        again = times[0] <= SHORT_RECORDING_S && !tries[0].cut_off;
     }
     double median_s = median_of(times, count);
     unlink(t->record);
@@ -200,7 +201,7 @@ static bool make_plan(struct tuning *t)
     const struct problem *problem = problem_for(t, t->goal.objective);
     size_t bytes = profile->launch_count * (size_t)device_count(profile) * sizeof(double);
     const double *raw = arena_duplicate(t->arena, profile->seconds, bytes);
-    struct row plan = { .label = "plan" };
+    struct row plan = { .label = "plan", .measured = UNKNOWN };
     fprintf(stderr, "solving for %zu launches\n", profile->launch_count);
     profile_smooth(profile);
     bool solved = problem && solve(t->arena, problem, "exact", options, &plan.solution, &t->error);
@@ -223,28 +224,58 @@ static bool keep(struct tuning *t, mapping devices, const char *path)
            (!t->plan_path || plan_save(plan, t->plan_path, &t->error));
 }
 
-/* One short run is mostly noise, so those take the median of three. The meters are coarse, so they
- * give the mean power over all. */
-static bool run_plainly(struct tuning *t, const char *activity, const char *device,
-                        struct figures *measured)
+static struct row *plan_row(const struct tuning *t)
 {
-    struct metering *metering =
-        t->goal.objective == OBJECTIVE_TIME ? NULL : metering_start(t->arena);
-    double times[SHORT_RUNS];
-    size_t count = 0;
-    bool ran = true;
-    while (ran && count < COUNT_OF(times) && (count == 0 || times[0] <= SHORT_RUN_S)) {
-        struct trial trial = { .device = device };
-        ran = run_trial(t, activity, &trial);
-        times[count++] = trial.seconds;
-    }
-    *measured = (struct figures){ median_of(times, count), NAN };
-    if (metering) {
-        metering_stop(metering);
-        measured->joules =
-            metering_joules(metering) * measured->seconds / metering->meters->seconds;
-    }
+    return &t->rows.items[t->rows.count - 1];
+}
+
+/* One short run is mostly noise. Those are made at least three times, and until they add up to a
+ * long one. The number is odd, so that the median is a run's own time. */
+static bool needs_another_run(const struct row *row)
+{
+    if (row->recorded.cut_off || row->runs == MOST_TIMED_RUNS)
+        return false;
+    return row->runs % 2 == 0 || row->spent_s <= SHORT_RUN_S;
+}
+
+/* The machine's speed drifts, so rows that are to be compared take turns. */
+static bool take_turns(struct tuning *t, struct row *first, struct row *last)
+{
+    for (int turn = 0; turn < MOST_TIMED_RUNS; turn++)
+        for (struct row *row = first; row <= last; row++) {
+            if (!needs_another_run(row))
+                continue;
+            bool is_plan = row == plan_row(t);
+            struct trial trial = { .device = is_plan ? "auto" : row->label };
+            const char *activity =
+                is_plan ? "running the plan" : arena_format(t->arena, "running on %s", row->label);
+            if (!run_trial(t, activity, &trial))
+                return false;
+            row->spent_s += row->times[row->runs++] = trial.seconds;
+            row->measured.seconds = median_of(row->times, row->runs);
+        }
+    return true;
+}
+
+/* The meters are coarse, so a row's runs stay together, and give its mean power. */
+static bool meter_runs(struct tuning *t, struct row *row)
+{
+    struct metering *metering = metering_start(t->arena);
+    bool ran = take_turns(t, row, row);
+    metering_stop(metering);
+    row->measured.joules =
+        metering_joules(metering) * row->measured.seconds / metering->meters->seconds;
     return ran;
+}
+
+static bool run_plainly(struct tuning *t, struct row *first)
+{
+    if (t->goal.objective == OBJECTIVE_TIME)
+        return take_turns(t, first, plan_row(t));
+    for (struct row *row = first; row <= plan_row(t); row++)
+        if (!row->recorded.cut_off && !meter_runs(t, row))
+            return false;
+    return true;
 }
 
 static double value_of(const struct tuning *t, const struct row *row)
@@ -254,27 +285,21 @@ static double value_of(const struct tuning *t, const struct row *row)
 
 static bool measure(struct tuning *t, const char *path)
 {
-    struct row *plan = &t->rows.items[t->rows.count - 1], *best = NULL;
-    if (!keep(t, plan->solution.devices, path))
+    struct row *plan = plan_row(t), *best = NULL;
+    if (!keep(t, plan->solution.devices, path) || !run_plainly(t, t->rows.items))
         return false;
-    for (struct row *row = t->rows.items; row <= plan; row++) {
-        if (row->recorded.cut_off)
-            continue;
-        const char *activity =
-            row == plan ? "running the plan" : arena_format(t->arena, "running on %s", row->label);
-        if (!run_plainly(t, activity, row == plan ? "auto" : row->label, &row->measured))
-            return false;
-        if (row != plan && row->solution.devices && (!best || value_of(t, row) < value_of(t, best)))
+    for (struct row *row = t->rows.items; row < plan; row++)
+        if (row->runs && row->solution.devices && (!best || value_of(t, row) < value_of(t, best)))
             best = row;
-    }
     if (!best || !(value_of(t, plan) > DISAPPOINTING * value_of(t, best)) ||
         memcmp(plan->solution.devices, best->solution.devices, t->profile->launch_count) == 0)
         return true;
     fprintf(stderr, "the plan lost to %s alone, which is kept instead\n", best->label);
-    plan->solution = best->solution;
-    plan->predicted = best->predicted;
-    return keep(t, best->solution.devices, path) &&
-           run_plainly(t, "running that", "auto", &plan->measured);
+    *plan = (struct row){ .label = plan->label,
+                          .solution = best->solution,
+                          .predicted = best->predicted,
+                          .measured = UNKNOWN };
+    return keep(t, best->solution.devices, path) && run_plainly(t, plan);
 }
 
 static bool tune(struct tuning *t)

@@ -11,11 +11,15 @@ struct figures {
 };
 #define UNKNOWN ((struct figures){ NAN, NAN })
 
+enum { MOST_TIMED_RUNS = 9 };
+
 struct row {
     const char *label;
     struct trial recorded;
     struct solution solution;
     struct figures predicted, measured;
+    size_t runs; /* the plain ones so far */
+    double times[MOST_TIMED_RUNS], spent_s;
 };
 
 struct tuning {
