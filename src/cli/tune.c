@@ -18,9 +18,10 @@
 static const double HOPELESS_FACTOR = 1.25, HOPELESS_GRACE_S = 0.5;
 /* A plan that measures this much worse than one device alone gives way to that device. */
 static const double DISAPPOINTING = 1.05;
+static const double SHORT_RUN_S = 2;
 /* Writing the profile of many small launches takes as long as running them. */
-static const double SHORT_RUN_S = 2, SHORT_RECORDING_S = 4;
-enum { SHORT_RUNS = 3 };
+static const double SHORT_RECORDING_S = 4;
+enum { SHORT_RECORDINGS = 3 };
 
 static int read_options(struct tuning *t, strings arguments)
 {
@@ -75,11 +76,11 @@ static struct profile *read_record(struct tuning *t)
 static bool record_forced(struct tuning *t, struct trial *trial)
 {
     const char *activity = arena_format(t->arena, "recording on %s", trial->device);
-    struct trial tries[SHORT_RUNS];
-    double times[SHORT_RUNS];
+    struct trial tries[SHORT_RECORDINGS];
+    double times[SHORT_RECORDINGS];
     size_t count = 0;
     bool ran = true, again = true;
-    for (; ran && again && count < SHORT_RUNS; count++) {
+    for (; ran && again && count < SHORT_RECORDINGS; count++) {
         tries[count] = *trial;
         tries[count].record = arena_format(t->arena, "%s.%zu", t->record, count);
         ran = run_trial(t, activity, &tries[count]);
@@ -222,11 +223,6 @@ static bool keep(struct tuning *t, mapping devices, const char *path)
     const struct plan *plan = plan_from_mapping(t->arena, t->profile, devices);
     return plan_save(plan, path, &t->error) &&
            (!t->plan_path || plan_save(plan, t->plan_path, &t->error));
-}
-
-static struct row *plan_row(const struct tuning *t)
-{
-    return &t->rows.items[t->rows.count - 1];
 }
 
 /* One short run is mostly noise. Those are made at least three times, and until they add up to a

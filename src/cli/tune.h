@@ -34,5 +34,11 @@ struct tuning {
     struct error error;
 };
 
-/* The plan is the last row, and has been kept in `path`. */
+/* Once the plan is made. */
+static inline struct row *plan_row(const struct tuning *t)
+{
+    return &t->rows.items[t->rows.count - 1];
+}
+
+/* The plan has been kept in `path`. */
 void tuning_show(const struct tuning *t, const char *path);

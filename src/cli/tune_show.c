@@ -29,7 +29,7 @@ static void show_table(const struct tuning *t, const char *path)
 {
     struct arena *arena = t->arena;
     bool joules = t->goal.objective != OBJECTIVE_TIME;
-    show_kernels(arena, t->profile, t->rows.items[t->rows.count - 1].solution.devices);
+    show_kernels(arena, t->profile, plan_row(t)->solution.devices);
     printf("\n%-10s %11s %11s%s\n", "", "predicted", "measured",
            joules ? "   predicted     metered" : "");
     vec_each (row, t->rows) {
