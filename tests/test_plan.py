@@ -303,6 +303,20 @@ def test_energy():
     assert "too large" in refusal(profile, *energy, "--power-exponent", "900")
 
 
+def test_a_start_up_draws_the_devices_watts_unless_it_has_its_own(tmp_path):
+    profile = profile_of("AB", [launch({"A": 10, "B": 1})])
+    profile["devices"] = [{"name": "A", "watts": 10}, {"name": "B", "watts": 40, "startup_s": 2}]
+    energy = ["--objective", "energy"]
+    assert solved(profile, *energy)["mapping"] == ["A"]
+    assert solved(profile, *energy, "--solver", "only:B")["cost"] == 3 * 40
+    profile["devices"][1]["startup_watts"] = 15
+    assert solved(profile, *energy, "--merged", tmp_path / "copy.json")["cost"] == 2 * 15 + 40
+    assert solved(tmp_path / "copy.json", *energy)["mapping"] == ["B"]
+    assert solved(profile, "--power-cap", "40")["mapping"] == ["B"]
+    profile["devices"][1]["startup_watts"] = 41
+    assert solved(profile, "--power-cap", "40")["mapping"] == ["A"]
+
+
 def test_a_mip_out_of_time_still_gives_a_mapping_and_a_bound():
     profile = random_profile(1, "ABC", 300, "uvwxyz", [1, 2, 3, 4])
     result = solved(profile, "--solver", "mip", "--time-limit", "0")

@@ -6,6 +6,12 @@
 /* Keeps every cost finite, given the bounds on a profile's amounts. */
 static const double HIGHEST_RATE = 1e150;
 
+static double startup_watts(const struct profile_device *device)
+{
+    bool own = device->startup_s > 0 && device->startup_watts != ABSENT;
+    return own ? device->startup_watts : device->watts;
+}
+
 static bool set_rates(struct problem *problem, struct terms terms, struct error *error)
 {
     const struct profile *profile = problem->profile;
@@ -22,9 +28,12 @@ static bool set_rates(struct problem *problem, struct terms terms, struct error 
         all_idle += idle[d];
     }
     for (int d = 0; d < problem->devices; d++) {
-        problem->run_rate[d] =
-            energy ? pow(profile->devices[d].watts, terms.power_exponent) + all_idle - idle[d] : 1;
-        computable &= problem->run_rate[d] < HIGHEST_RATE;
+        const struct profile_device *device = &profile->devices[d];
+        double others = all_idle - idle[d];
+        problem->run_rate[d] = energy ? pow(device->watts, terms.power_exponent) + others : 1;
+        problem->startup_rate[d] =
+            energy ? pow(startup_watts(device), terms.power_exponent) + others : 1;
+        computable &= MAX(problem->run_rate[d], problem->startup_rate[d]) < HIGHEST_RATE;
         for (int to = 0; to < problem->devices; to++) {
             double rate =
                 energy ? pow(profile->links[d][to].watts, terms.power_exponent) + all_idle : 1;
@@ -44,13 +53,13 @@ static copies own_devices(const struct problem *problem, size_t launch)
     return possible & problem->allowed;
 }
 
-/* While it runs a launch, and the others idle. */
+/* While it starts or runs a launch, and the others idle. */
 static double machine_watts(const struct problem *problem, int device)
 {
+    const struct profile_device *all = problem->profile->devices;
     double watts = 0;
     for (int d = 0; d < problem->devices; d++)
-        watts += d == device ? problem->profile->devices[d].watts
-                             : problem->profile->devices[d].idle_watts;
+        watts += d == device ? MAX(all[d].watts, startup_watts(&all[d])) : all[d].idle_watts;
     return watts;
 }
 
@@ -133,6 +142,7 @@ struct problem *problem_blend(struct arena *arena, const struct problem *product
     blend->objective = OBJECTIVE_ENERGY;
     for (int d = 0; d < blend->devices; d++) {
         blend->run_rate[d] = time_weight + energy_weight * product->run_rate[d];
+        blend->startup_rate[d] = time_weight + energy_weight * product->startup_rate[d];
         for (int to = 0; to < blend->devices; to++)
             blend->copy_rate[d][to] =
                 time_weight * product->transfer_scale + energy_weight * product->copy_rate[d][to];
@@ -191,7 +201,7 @@ double startup_cost(const struct problem *problem, int device)
 {
     if (copies_has(problem->prepaid, device))
         return 0;
-    return problem->profile->devices[device].startup_s * problem->run_rate[device];
+    return problem->profile->devices[device].startup_s * problem->startup_rate[device];
 }
 
 static copies *state_started(const struct problem *problem, state now)

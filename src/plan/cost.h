@@ -19,8 +19,9 @@ struct problem {
     copies allowed; /* by the power cap */
     copies limited; /* the devices that cannot hold all the buffers at once */
     copies prepaid; /* devices that a search takes as started already */
-    /* Cost for each second of a launch or a start-up, and of a copy. */
-    double run_rate[MOST_PROFILE_DEVICES], copy_rate[MOST_PROFILE_DEVICES][MOST_PROFILE_DEVICES];
+    /* Cost for each second of a launch, a start-up and a copy. */
+    double run_rate[MOST_PROFILE_DEVICES], startup_rate[MOST_PROFILE_DEVICES];
+    double copy_rate[MOST_PROFILE_DEVICES][MOST_PROFILE_DEVICES];
     copies *kernel_devices; /* with per_kernel, those that can run all of a kernel's launches */
     size_t state_words;
 };

@@ -14,7 +14,8 @@ enum { PROFILE_VERSION = 1, MOST_PROFILE_DEVICES = 64, MOST_LAUNCHES = 50000000 
 #define ABSENT (-1.0)
 
 struct profile_device {
-    double watts, idle_watts, startup_s, memory_bytes; /* the first and last may be ABSENT */
+    double idle_watts, startup_s;
+    double watts, startup_watts, memory_bytes; /* or ABSENT */
 };
 
 struct profile_link {

@@ -57,6 +57,7 @@ static void read_declarations(struct reading *r, const struct json *root)
                 (struct profile_device){
                     .watts = json_member_amount(&r->file, item, "watts", ABSENT),
                     .idle_watts = json_member_amount(&r->file, item, "idle_watts", 0),
+                    .startup_watts = json_member_amount(&r->file, item, "startup_watts", ABSENT),
                     .startup_s = json_member_amount(&r->file, item, "startup_s", 0),
                     .memory_bytes = json_member_amount(&r->file, item, "memory_bytes", ABSENT) });
     }

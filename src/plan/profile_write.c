@@ -42,6 +42,7 @@ void profile_write_head(const struct profile *profile, FILE *out)
         add_amount(&head, "memory_bytes", device->memory_bytes, ABSENT);
         add_amount(&head, "watts", device->watts, ABSENT);
         add_amount(&head, "idle_watts", device->idle_watts, 0);
+        add_amount(&head, "startup_watts", device->startup_watts, ABSENT);
         text_add(&head, "}");
     }
     text_add(&head, "],\n \"links\": [");

@@ -55,7 +55,8 @@ static struct profile_link measure_link(int place, bool up)
 static void declare_devices(struct profile *profile, int devices[MOST_PLACES])
 {
     profile_add_device(profile, "cpu",
-                       (struct profile_device){ .watts = ABSENT, .memory_bytes = ABSENT });
+                       (struct profile_device){
+                           .watts = ABSENT, .startup_watts = ABSENT, .memory_bytes = ABSENT });
     for (int place = HOST + 1; place < place_count; place++) {
         const struct place *p = &places[place];
         int device = p->progress == READY ? names_find(&profile->device_names, p->device.name) : 0;
@@ -64,6 +65,7 @@ static void declare_devices(struct profile *profile, int devices[MOST_PLACES])
                 profile, p->device.name,
                 (struct profile_device){
                     .watts = ABSENT,
+                    .startup_watts = ABSENT,
                     .memory_bytes = (double)p->device.memory_bytes,
                     .startup_s = journal_round(p->ready_s - p->started_s + p->setup_s) });
             profile->links[HOST][device] = measure_link(place, true);
@@ -75,7 +77,8 @@ static void declare_devices(struct profile *profile, int devices[MOST_PLACES])
     }
 }
 
-/* A profile has one figure for a device, so its kernels count by the time that they took. */
+/* A profile has one figure for all of a device's kernels, so they count by the time that they took.
+ */
 static double mean_watts(int place)
 {
     double joules = 0, seconds = 0;
@@ -103,6 +106,7 @@ static void declare_power(struct profile *profile, const int devices[MOST_PLACES
             continue;
         profile->devices[device].watts = journal_round(mean_watts(place));
         profile->devices[device].idle_watts = journal_round(card->idle_watts);
+        profile->devices[device].startup_watts = journal_round(card->awake_watts);
         profile->links[HOST][device].watts = profile->links[device][HOST].watts =
             journal_round(MAX(card->copy_watts - card->idle_watts, 0));
     }

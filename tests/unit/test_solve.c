@@ -26,6 +26,8 @@ static struct profile *random_profile(uint64_t *seed, struct sizes sizes)
                 .watts = (double)draw(seed, 1, 9),
                 .idle_watts = sizes.extras ? (double)draw(seed, 0, 2) : 0,
                 .startup_s = sizes.extras && draw(seed, 0, 1) ? (double)draw(seed, 0, 20) : 0,
+                .startup_watts =
+                    sizes.extras && draw(seed, 0, 1) ? (double)draw(seed, 0, 9) : ABSENT,
                 .memory_bytes = limited ? (double)draw(seed, 5, 20) : ABSENT });
         for (int to = 0; to < sizes.devices; to++)
             profile->links[d][to] =
@@ -55,9 +57,8 @@ static struct profile *random_profile(uint64_t *seed, struct sizes sizes)
     return profile;
 }
 
-static double drawn_watts(const struct profile *p, int running)
+static double drawn_watts(const struct profile *p, int running, double watts)
 {
-    double watts = p->devices[running].watts;
     for (int d = 0; d < device_count(p); d++)
         watts += d == running ? 0 : p->devices[d].idle_watts;
     return watts;
@@ -70,7 +71,7 @@ static double charge(const struct profile *p, struct terms terms, double seconds
     double rate = pow(watts, terms.power_exponent);
     for (int d = 0; d < device_count(p); d++)
         rate += d == running ? 0 : pow(p->devices[d].idle_watts, terms.power_exponent);
-    bool over = running >= 0 && drawn_watts(p, running) > goal_cap_watts(terms.goal);
+    bool over = running >= 0 && drawn_watts(p, running, watts) > goal_cap_watts(terms.goal);
     return over ? INFINITY : terms.goal.objective == OBJECTIVE_TIME ? seconds : seconds * rate;
 }
 
@@ -103,8 +104,11 @@ static double reference_sum(const struct profile *p, struct terms terms, const u
         if (launch_seconds(p, i)[d] == ABSENT || (terms.per_kernel && *before >= 0 && *before != d))
             return INFINITY;
         *before = d;
-        cost += charge(p, terms, launch_seconds(p, i)[d] + (used[d] ? 0 : p->devices[d].startup_s),
-                       p->devices[d].watts, d);
+        struct profile_device own = p->devices[d];
+        cost += charge(p, terms, launch_seconds(p, i)[d], own.watts, d);
+        if (!used[d] && own.startup_s > 0)
+            cost += charge(p, terms, own.startup_s,
+                           own.startup_watts == ABSENT ? own.watts : own.startup_watts, d);
         used[d] = true;
         each_use (use, p, i) {
             cost += use->reads ? cheapest_copy(p, terms, use->buffer, valid[use->buffer], d) : 0;
