@@ -122,6 +122,20 @@ def test_tune_keeps_a_plan_for_each_objective(metered):
     assert plan["metered_joules"] > 129 * plan["measured_s"] and plan["predicted_joules"] > 0
 
 
+def test_tune_times_short_runs_with_no_meter_open_and_records_the_power_of_starting(metered):
+    env = metered.settings("auto") | CARD | {"KERNEL_US": 20}
+    script = f'grep -q libnvidia-ml /proc/$PPID/maps; echo $? >> closed; exec "$0" {SIZE} 30'
+    options = ["--objective", "energy", "--device", "cuda", "--record", "p.json"]
+    command = [cases.HETMAP, "tune", *options, "--", "sh", "-c", script, metered.built / "steps"]
+    done = cases.run(command, metered.home, env)
+    assert done.returncode == 0, done.stderr
+    verbs = [line.split()[0] for line in done.stderr.splitlines() if "... " in line]
+    seen = set(zip(verbs, (metered.home / "closed").read_text().split(), strict=True))
+    assert seen == {("recording", "1"), ("metering", "0"), ("running", "1")}
+    card = json.loads((metered.home / "p.json").read_text())["devices"][1]
+    assert card["idle_watts"] < card["startup_watts"] == 129 < card["watts"]
+
+
 @pytest.mark.parametrize(
     ("variable", "value", "message"),
     [

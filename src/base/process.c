@@ -7,7 +7,9 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -103,6 +105,37 @@ int process_become(struct arena *arena, strings command)
     int cause = errno;
     complain("cannot run %s: %s", arguments[0], strerror(cause));
     return cause == ENOENT ? NOT_FOUND : CANNOT_EXECUTE;
+}
+
+bool process_apart(bool (*run)(void *data, struct error *error), void *data, size_t bytes,
+                   const char *if_lost, struct error *error)
+{
+    struct {
+        bool returned, succeeded;
+        struct error error;
+        char data[];
+    } *shared = mmap(NULL, sizeof *shared + bytes, PROT_READ | PROT_WRITE,
+                     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (shared == MAP_FAILED)
+        return fail(error, "cannot allocate memory: %s", strerror(errno));
+    fflush(NULL);
+    pid_t child = fork();
+    if (child == 0) {
+        shared->succeeded = run(data, &shared->error);
+        memcpy(shared->data, data, bytes);
+        shared->returned = true;
+        exit(EXIT_SUCCESS); /* with a driver's destructors, as a program would */
+    }
+    if (child < 0)
+        fail(error, "cannot start a process: %s", strerror(errno));
+    process_wait(child);
+    bool succeeded = shared->returned && shared->succeeded;
+    if (succeeded)
+        memcpy(data, shared->data, bytes);
+    else if (child > 0)
+        fail(error, "%s", shared->returned ? shared->error.message : if_lost);
+    munmap(shared, sizeof *shared + bytes);
+    return succeeded;
 }
 
 strings words_in_variable(struct arena *arena, const char *variable, const char *otherwise)

@@ -25,6 +25,11 @@ int process_pass_on(int status);
 /* Becomes `command`. Returns only on failure, having said why, with a shell's status for it. */
 int process_become(struct arena *arena, strings command);
 
+/* Calls `run` in a copy of this process, so that whatever it loads or breaks ends with it. Only the
+ * `bytes` at `data` come back. False with its error, or with `if_lost` should it never return. */
+bool process_apart(bool (*run)(void *data, struct error *error), void *data, size_t bytes,
+                   const char *if_lost, struct error *error);
+
 /* Split at spaces; or else the one word `otherwise`. */
 strings words_in_variable(struct arena *arena, const char *variable, const char *otherwise);
 /* The words of HETMAP_CC, or "gcc". */

@@ -5,7 +5,6 @@
 #include "cli/wattage.h"
 #include "model/squares.h"
 
-#include <errno.h>
 #include <math.h>
 #include <signal.h>
 #include <stdio.h>
@@ -21,37 +20,28 @@ enum {
     LARGEST_BYTES = 4 << 3 * (SIZES - 1),
 };
 
-/* A child's question and answer, in shared memory. */
+/* A child's question and answer. */
 struct errand {
+    bool (*run)(struct errand *);
     strings names;
     struct device_list list;
     struct processor processor;
     struct error error;
-    bool succeeded;
 };
+
+static bool run_errand(void *data, struct error *error)
+{
+    struct errand *errand = data;
+    alarm(PATIENCE_S);
+    return errand->run(errand) || fail(error, "%s", errand->error.message);
+}
 
 static bool in_child(bool (*run)(struct errand *), struct errand *errand, struct error *error)
 {
-    struct errand *shared =
-        mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (shared == MAP_FAILED)
-        return fail(error, "cannot allocate memory: %s", strerror(errno));
-    *shared = *errand;
-    shared->succeeded = false;
-    fail(&shared->error, "the driver crashed, or did not answer in %d s", PATIENCE_S);
-    fflush(NULL);
-    pid_t child = fork();
-    if (child == 0) {
-        alarm(PATIENCE_S);
-        shared->succeeded = run(shared);
-        exit(EXIT_SUCCESS); /* with the driver's destructors, as a program would */
-    }
-    if (child < 0)
-        fail(&shared->error, "cannot start a process: %s", strerror(errno));
-    process_wait(child);
-    *errand = *shared;
-    munmap(shared, sizeof *shared);
-    return errand->succeeded || fail(error, "%s", errand->error.message);
+    struct error lost;
+    fail(&lost, "the driver crashed, or did not answer in %d s", PATIENCE_S);
+    errand->run = run;
+    return process_apart(run_errand, errand, sizeof *errand, lost.message, error);
 }
 
 static bool is_listed(const struct device_list *list, const char *name)

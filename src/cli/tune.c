@@ -6,7 +6,6 @@
 
 #include "base/sort.h"
 #include "cli/cli.h"
-#include "cli/energy.h"
 #include "cli/options.h"
 #include "runtime/settings.h"
 
@@ -18,7 +17,6 @@
 static const double HOPELESS_FACTOR = 1.25, HOPELESS_GRACE_S = 0.5;
 /* A plan that measures this much worse than one device alone gives way to that device. */
 static const double DISAPPOINTING = 1.05;
-static const double SHORT_RUN_S = 2;
 /* Writing the profile of many small launches takes as long as running them. */
 static const double SHORT_RECORDING_S = 4;
 enum { SHORT_RECORDINGS = 3 };
@@ -52,19 +50,6 @@ static int read_options(struct tuning *t, strings arguments)
     return t->command.count ? EXIT_SUCCESS : usage_error(&tune_command, "name a program to tune");
 }
 
-static bool run_trial(struct tuning *t, const char *activity, struct trial *trial)
-{
-    fprintf(stderr, "%s... ", activity);
-    trial->input = t->input;
-    bool ran = trial_run(t->arena, t->command, trial, &t->error);
-    fprintf(stderr,
-            !ran             ? "failed after %.2f s\n"
-            : trial->cut_off ? "cut off after %.2f s\n"
-                             : "%.2f s\n",
-            trial->seconds);
-    return ran;
-}
-
 static struct profile *read_record(struct tuning *t)
 {
     return has_record(t->record, &t->error) ? profile_read(t->record, &t->error) : NULL;
@@ -83,7 +68,7 @@ static bool record_forced(struct tuning *t, struct trial *trial)
     for (; ran && again && count < SHORT_RECORDINGS; count++) {
         tries[count] = *trial;
         tries[count].record = arena_format(t->arena, "%s.%zu", t->record, count);
-        ran = run_trial(t, activity, &tries[count]);
+        ran = tuning_run(t, activity, &tries[count]);
         times[count] = tries[count].seconds;
         again = times[0] <= SHORT_RECORDING_S && !tries[0].cut_off;
     }
@@ -129,7 +114,7 @@ static bool gather_profile(struct tuning *t)
     vec_each (name, t->devices)
         text_join(&candidates, ",", name);
     struct trial automatic = { .device = candidates.data, .record = t->record };
-    if (!run_trial(t, "recording an automatic run", &automatic) || !(t->profile = read_record(t)))
+    if (!tuning_run(t, "recording an automatic run", &automatic) || !(t->profile = read_record(t)))
         return false;
     double best_s = automatic.seconds;
     VEC(double) serial_s = { 0 };
@@ -225,55 +210,6 @@ static bool keep(struct tuning *t, mapping devices, const char *path)
            (!t->plan_path || plan_save(plan, t->plan_path, &t->error));
 }
 
-/* One short run is mostly noise. Those are made at least three times, and until they add up to a
- * long one. The number is odd, so that the median is a run's own time. */
-static bool needs_another_run(const struct row *row)
-{
-    if (row->recorded.cut_off || row->runs == MOST_TIMED_RUNS)
-        return false;
-    return row->runs % 2 == 0 || row->spent_s <= SHORT_RUN_S;
-}
-
-/* The machine's speed drifts, so rows that are to be compared take turns. */
-static bool take_turns(struct tuning *t, struct row *first, struct row *last)
-{
-    for (int turn = 0; turn < MOST_TIMED_RUNS; turn++)
-        for (struct row *row = first; row <= last; row++) {
-            if (!needs_another_run(row))
-                continue;
-            bool is_plan = row == plan_row(t);
-            struct trial trial = { .device = is_plan ? "auto" : row->label };
-            const char *activity =
-                is_plan ? "running the plan" : arena_format(t->arena, "running on %s", row->label);
-            if (!run_trial(t, activity, &trial))
-                return false;
-            row->spent_s += row->times[row->runs++] = trial.seconds;
-            row->measured.seconds = median_of(row->times, row->runs);
-        }
-    return true;
-}
-
-/* The meters are coarse, so a row's runs stay together, and give its mean power. */
-static bool meter_runs(struct tuning *t, struct row *row)
-{
-    struct metering *metering = metering_start(t->arena);
-    bool ran = take_turns(t, row, row);
-    metering_stop(metering);
-    row->measured.joules =
-        metering_joules(metering) * row->measured.seconds / metering->meters->seconds;
-    return ran;
-}
-
-static bool run_plainly(struct tuning *t, struct row *first)
-{
-    if (t->goal.objective == OBJECTIVE_TIME)
-        return take_turns(t, first, plan_row(t));
-    for (struct row *row = first; row <= plan_row(t); row++)
-        if (!row->recorded.cut_off && !meter_runs(t, row))
-            return false;
-    return true;
-}
-
 static double value_of(const struct tuning *t, const struct row *row)
 {
     return objective_value(t->goal.objective, row->measured.seconds, row->measured.joules);
@@ -282,7 +218,7 @@ static double value_of(const struct tuning *t, const struct row *row)
 static bool measure(struct tuning *t, const char *path)
 {
     struct row *plan = plan_row(t), *best = NULL;
-    if (!keep(t, plan->solution.devices, path) || !run_plainly(t, t->rows.items))
+    if (!keep(t, plan->solution.devices, path) || !tuning_time(t, t->rows.items))
         return false;
     for (struct row *row = t->rows.items; row < plan; row++)
         if (row->runs && row->solution.devices && (!best || value_of(t, row) < value_of(t, best)))
@@ -295,7 +231,7 @@ static bool measure(struct tuning *t, const char *path)
                           .solution = best->solution,
                           .predicted = best->predicted,
                           .measured = UNKNOWN };
-    return keep(t, best->solution.devices, path) && run_plainly(t, plan);
+    return keep(t, best->solution.devices, path) && tuning_time(t, plan);
 }
 
 static bool tune(struct tuning *t)

@@ -20,6 +20,7 @@ struct row {
     struct figures predicted, measured;
     size_t runs; /* the plain ones so far */
     double times[MOST_TIMED_RUNS], spent_s;
+    double watts; /* the mean over its metered runs */
 };
 
 struct tuning {
@@ -40,5 +41,9 @@ static inline struct row *plan_row(const struct tuning *t)
     return &t->rows.items[t->rows.count - 1];
 }
 
+/* One run of the command, with a line of progress. */
+bool tuning_run(struct tuning *t, const char *activity, struct trial *trial);
+/* Sets what is `measured` for the rows from `first` to the plan's. */
+bool tuning_time(struct tuning *t, struct row *first);
 /* The plan has been kept in `path`. */
 void tuning_show(const struct tuning *t, const char *path);
