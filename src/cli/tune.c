@@ -121,6 +121,7 @@ static bool gather_profile(struct tuning *t)
     vec_push(t->arena, &serial_s, profile_serial_s(t->profile));
     vec_each (name, t->devices) {
         struct row row = { .label = name,
+                           .serial_s = NAN,
                            .predicted = UNKNOWN,
                            .measured = UNKNOWN,
                            .recorded = { .device = name,
@@ -135,15 +136,18 @@ static bool gather_profile(struct tuning *t)
         }
         struct profile *other = read_record(t);
         bool merged = other ? profile_merge(t->profile, other, &t->error) : row.recorded.cut_off;
-        if (other && !row.recorded.cut_off)
-            vec_push(t->arena, &serial_s, profile_serial_s(other));
+        if (other && !row.recorded.cut_off) {
+            row.serial_s = profile_serial_s(other);
+            vec_push(t->arena, &serial_s, row.serial_s);
+        }
         profile_free(other);
         if (!merged)
             return false;
         best_s = row.recorded.cut_off ? best_s : MIN(best_s, row.recorded.seconds);
         vec_push(t->arena, &t->rows, row);
     }
-    profile_set_serial_s(t->profile, median_of(serial_s.items, (size_t)serial_s.count));
+    t->serial_s = median_of(serial_s.items, (size_t)serial_s.count);
+    profile_set_serial_s(t->profile, t->serial_s);
     count_leaving(t);
     return !t->profile_path || profile_save(t->profile, t->profile_path, &t->error);
 }
@@ -168,13 +172,29 @@ static const struct problem *problem_for(struct tuning *t, enum objective object
     return problem_new(t->arena, t->profile, terms, &t->error);
 }
 
+static bool has_mapping(const struct tuning *t, const struct row *row, const uint8_t *devices)
+{
+    return row->solution.devices &&
+           memcmp(row->solution.devices, devices, t->profile->launch_count) == 0;
+}
+
+/* A mapping that has been recorded whole has its own time outside loops, and not the median. */
+static double serial_excess(const struct tuning *t, const uint8_t *devices)
+{
+    vec_each (row, t->rows)
+        if (!isnan(row.serial_s) && has_mapping(t, &row, devices))
+            return row.serial_s - t->serial_s;
+    return 0;
+}
+
 static struct figures predict(struct tuning *t, mapping devices, bool as_plan)
 {
     const struct problem *time = problem_for(t, OBJECTIVE_TIME);
     const struct problem *energy =
         t->goal.objective == OBJECTIVE_TIME ? NULL : problem_for(t, OBJECTIVE_ENERGY);
     double seconds = mapping_cost(time, devices);
-    double shown_s = seconds - (as_plan ? hidden_startup(t, time, devices) : 0);
+    double shown_s =
+        seconds + serial_excess(t, devices) - (as_plan ? hidden_startup(t, time, devices) : 0);
     return (struct figures){ shown_s,
                              energy ? mapping_cost(energy, devices) * shown_s / seconds : NAN };
 }
@@ -194,11 +214,11 @@ static bool make_plan(struct tuning *t)
     memcpy(profile->seconds, raw, bytes);
     if (!solved)
         return false;
-    plan.predicted = predict(t, plan.solution.devices, true);
     for (struct row *row = t->rows.items; row < t->rows.items + t->rows.count; row++)
         if (solve(t->arena, problem, arena_format(t->arena, "only:%s", row->label), options,
                   &row->solution, &t->error))
             row->predicted = predict(t, row->solution.devices, false);
+    plan.predicted = predict(t, plan.solution.devices, true);
     vec_push(t->arena, &t->rows, plan);
     return true;
 }
@@ -218,20 +238,25 @@ static double value_of(const struct tuning *t, const struct row *row)
 static bool measure(struct tuning *t, const char *path)
 {
     struct row *plan = plan_row(t), *best = NULL;
-    if (!keep(t, plan->solution.devices, path) || !tuning_time(t, t->rows.items))
+    if (!keep(t, plan->solution.devices, path) || !tuning_time(t))
         return false;
     for (struct row *row = t->rows.items; row < plan; row++)
         if (row->runs && row->solution.devices && (!best || value_of(t, row) < value_of(t, best)))
             best = row;
     if (!best || !(value_of(t, plan) > DISAPPOINTING * value_of(t, best)) ||
-        memcmp(plan->solution.devices, best->solution.devices, t->profile->launch_count) == 0)
+        has_mapping(t, best, plan->solution.devices))
         return true;
     fprintf(stderr, "the plan lost to %s alone, which is kept instead\n", best->label);
     *plan = (struct row){ .label = plan->label,
                           .solution = best->solution,
                           .predicted = best->predicted,
                           .measured = UNKNOWN };
-    return keep(t, best->solution.devices, path) && tuning_time(t, plan);
+    /* Short runs compare only with those that they took turns with. */
+    if (best->runs > 1) {
+        best->runs = 0;
+        best->spent_s = 0;
+    }
+    return keep(t, best->solution.devices, path) && tuning_time(t);
 }
 
 static bool tune(struct tuning *t)

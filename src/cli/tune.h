@@ -16,11 +16,12 @@ enum { MOST_TIMED_RUNS = 9 };
 struct row {
     const char *label;
     struct trial recorded;
+    double serial_s; /* outside loops, in that recording; NaN unless it ran to its end */
     struct solution solution;
     struct figures predicted, measured;
-    size_t runs; /* the plain ones so far */
+    struct figures metered; /* of a run while the meters were open */
+    size_t runs;            /* the plain ones so far */
     double times[MOST_TIMED_RUNS], spent_s;
-    double watts; /* the mean over its metered runs */
 };
 
 struct tuning {
@@ -32,6 +33,7 @@ struct tuning {
     struct profile *profile;
     VEC(struct row) rows;                 /* each device, then the plan */
     double ready_s[MOST_PROFILE_DEVICES]; /* start-up without what leaving costs */
+    double serial_s;                      /* the rows' median, which the profile has */
     struct error error;
 };
 
@@ -43,7 +45,7 @@ static inline struct row *plan_row(const struct tuning *t)
 
 /* One run of the command, with a line of progress. */
 bool tuning_run(struct tuning *t, const char *activity, struct trial *trial);
-/* Sets what is `measured` for the rows from `first` to the plan's. */
-bool tuning_time(struct tuning *t, struct row *first);
+/* Sets what is `measured`, for the rows that have no runs yet. */
+bool tuning_time(struct tuning *t);
 /* The plan has been kept in `path`. */
 void tuning_show(const struct tuning *t, const char *path);

@@ -43,31 +43,33 @@ static bool run_row(struct tuning *t, struct row *row, const char *verb)
 }
 
 /* The machine's speed drifts, so rows that are to be compared take turns. */
-static bool take_turns(struct tuning *t, struct row *first)
+static bool take_turns(struct tuning *t)
 {
     for (int turn = 0; turn < MOST_TIMED_RUNS; turn++)
-        for (struct row *row = first; row <= plan_row(t); row++)
+        for (struct row *row = t->rows.items; row <= plan_row(t); row++)
             if (needs_another_run(row) && !run_row(t, row, "running"))
                 return false;
     return true;
 }
 
-struct metered {
+struct errand {
     struct tuning *tuning;
     struct row row;
 };
 
-/* The meters are coarse, so a row's runs stay together. */
+/* The meters are coarse, so a row's runs stay together, and give its mean power. */
 static bool meter_runs(void *data, struct error *error)
 {
-    struct metered *metered = data;
-    struct tuning *t = metered->tuning;
+    struct errand *errand = data;
+    struct tuning *t = errand->tuning;
+    struct row *row = &errand->row;
     struct metering *metering = metering_start(t->arena);
     bool ran = true;
-    while (ran && needs_another_run(&metered->row))
-        ran = run_row(t, &metered->row, "metering");
+    while (ran && needs_another_run(row))
+        ran = run_row(t, row, "metering");
     metering_stop(metering);
-    metered->row.watts = metering_joules(metering) / metering->meters->seconds;
+    double watts = metering_joules(metering) / metering->meters->seconds;
+    row->metered = (struct figures){ row->measured.seconds, watts * row->measured.seconds };
     return ran || fail(error, "%s", t->error.message);
 }
 
@@ -75,25 +77,33 @@ static bool meter_runs(void *data, struct error *error)
  * a child, and short runs are left to be timed without it. */
 static bool meter_row(struct tuning *t, struct row *row)
 {
-    struct metered metered = { t, *row };
-    if (!process_apart(meter_runs, &metered, sizeof metered, "reading the meters crashed",
-                       &t->error))
+    struct errand errand = { t, *row };
+    if (!process_apart(meter_runs, &errand, sizeof errand, "reading the meters crashed", &t->error))
         return false;
-    if (metered.row.runs == 1)
-        *row = metered.row;
-    row->watts = metered.row.watts;
+    if (errand.row.runs == 1)
+        *row = errand.row;
+    row->metered = errand.row.metered;
     return true;
 }
 
-bool tuning_time(struct tuning *t, struct row *first)
+/* The time that the meter has saved is otherwise spent waiting for the driver. */
+static double joules_without_meter(const struct tuning *t, const struct row *row)
+{
+    double idle_watts = 0;
+    for (int device = 0; device < device_count(t->profile); device++)
+        idle_watts += t->profile->devices[device].idle_watts;
+    return row->metered.joules + idle_watts * MAX(0, row->measured.seconds - row->metered.seconds);
+}
+
+bool tuning_time(struct tuning *t)
 {
     bool meters = t->goal.objective != OBJECTIVE_TIME;
-    for (struct row *row = first; meters && row <= plan_row(t); row++)
+    for (struct row *row = t->rows.items; meters && row <= plan_row(t); row++)
         if (needs_another_run(row) && !meter_row(t, row))
             return false;
-    if (!take_turns(t, first))
+    if (!take_turns(t))
         return false;
-    for (struct row *row = first; meters && row <= plan_row(t); row++)
-        row->measured.joules = row->watts * row->measured.seconds;
+    for (struct row *row = t->rows.items; meters && row <= plan_row(t); row++)
+        row->measured.joules = row->runs ? joules_without_meter(t, row) : NAN;
     return true;
 }

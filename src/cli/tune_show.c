@@ -39,8 +39,8 @@ static void show_table(const struct tuning *t, const char *path)
                cell(arena, row.measured.joules, 1, "J"));
     }
     if (joules)
-        puts("\nMetered joules are the measured time at the mean power of metered runs, which is\n"
-             "modelled for a cpu without a meter.");
+        puts("\nMetered joules are those of 'hetmap run --energy': modelled for a cpu without a "
+             "meter.\nThe time that metering saves a GPU's start is added at idle power.");
     printf("\n%s command now follows the plan in %s\n",
            joules || t->goal.capped ? "With this objective and cap, the" : "This", path);
 }
