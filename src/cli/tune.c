@@ -252,10 +252,8 @@ static bool measure(struct tuning *t, const char *path)
                           .predicted = best->predicted,
                           .measured = UNKNOWN };
     /* Short runs compare only with those that they took turns with. */
-    if (best->runs > 1) {
+    if (best->runs > 1)
         best->runs = 0;
-        best->spent_s = 0;
-    }
     return keep(t, best->solution.devices, path) && tuning_time(t);
 }
 

@@ -21,7 +21,7 @@ struct row {
     struct figures predicted, measured;
     struct figures metered; /* of a run while the meters were open */
     size_t runs;            /* the plain ones so far */
-    double times[MOST_TIMED_RUNS], spent_s;
+    double times[MOST_TIMED_RUNS];
 };
 
 struct tuning {
@@ -33,7 +33,7 @@ struct tuning {
     struct profile *profile;
     VEC(struct row) rows;                 /* each device, then the plan */
     double ready_s[MOST_PROFILE_DEVICES]; /* start-up without what leaving costs */
-    double serial_s;                      /* the rows' median, which the profile has */
+    double serial_s;                      /* the recordings' median, which the profile has */
     struct error error;
 };
 

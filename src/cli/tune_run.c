@@ -26,7 +26,10 @@ static bool needs_another_run(const struct row *row)
 {
     if (row->recorded.cut_off || row->runs == MOST_TIMED_RUNS)
         return false;
-    return row->runs % 2 == 0 || row->spent_s <= SHORT_RUN_S;
+    double spent_s = 0;
+    for (size_t i = 0; i < row->runs; i++)
+        spent_s += row->times[i];
+    return row->runs % 2 == 0 || spent_s <= SHORT_RUN_S;
 }
 
 static bool run_row(struct tuning *t, struct row *row, const char *verb)
@@ -37,7 +40,7 @@ static bool run_row(struct tuning *t, struct row *row, const char *verb)
         arena_format(t->arena, "%s %s %s", verb, is_plan ? "the" : "on", row->label);
     if (!tuning_run(t, activity, &trial))
         return false;
-    row->spent_s += row->times[row->runs++] = trial.seconds;
+    row->times[row->runs++] = trial.seconds;
     row->measured.seconds = median_of(row->times, row->runs);
     return true;
 }

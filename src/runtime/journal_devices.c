@@ -77,8 +77,7 @@ static void declare_devices(struct profile *profile, int devices[MOST_PLACES])
     }
 }
 
-/* A profile has one figure for all of a device's kernels, so they count by the time that they took.
- */
+/* A profile has one figure for a device's kernels, so they count by the time that they took. */
 static double mean_watts(int place)
 {
     double joules = 0, seconds = 0;
